@@ -1,0 +1,260 @@
+"""Probabilities that say how they are known: exact, bounded or estimated.
+
+They are held as natural logs, because a hub's error can be far below the smallest float.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dynamics.signals.rationals import log_fraction
+
+KINDS = ("exact", "estimated", "bounded")
+EXACT, ESTIMATED, BOUNDED = range(3)
+_LN10 = math.log(10)
+_MARGIN = 1e-10  # proved bounds move outwards by this share, which covers their rounding
+
+
+@dataclass(frozen=True, repr=False)
+class Probability:
+    """One probability.
+
+    Attributes:
+        kind: `"exact"`: the model's value, to a relative 1e-9. `"bounded"`: proved to lie
+            between `low` and `high`. `"estimated"`: `low` and `high` are a 95% error bar.
+        fraction: The exact value as a `Fraction`, where the method gives one.
+    """
+
+    kind: str
+    log: float | None
+    log_low: float
+    log_high: float
+    fraction: Fraction | None = None
+
+    @staticmethod
+    def exact(value: Fraction | float) -> Probability:
+        """Make an exact probability from a `Fraction` or a float."""
+        log = min(log_fraction(Fraction(value)), 0.0)
+        return Probability("exact", log, log, log, value if isinstance(value, Fraction) else None)
+
+    @property
+    def value(self) -> float | None:
+        """The value, or `None` where it is only bounded."""
+        if self.fraction is not None:
+            return float(self.fraction)
+        return None if self.log is None else math.exp(self.log)
+
+    @property
+    def low(self) -> float:
+        """The lower end."""
+        return float(self) if self.kind == "exact" else float(_outwards(self.log_low, 0))
+
+    @property
+    def high(self) -> float:
+        """The upper end."""
+        return float(self) if self.kind == "exact" else float(_outwards(self.log_high, 1))
+
+    @property
+    def log10(self) -> float | None:
+        """The decimal log of the value, which holds where `value` underflows."""
+        return None if self.log is None else self.log / _LN10
+
+    @property
+    def log10_low(self) -> float:
+        """The decimal log of the lower end."""
+        return self.log_low / _LN10
+
+    @property
+    def log10_high(self) -> float:
+        """The decimal log of the upper end."""
+        return self.log_high / _LN10
+
+    def complement(self) -> Probability:
+        """Return 1 − p, known in the same way."""
+        if self.fraction is not None:
+            return Probability.exact(1 - self.fraction)
+        log = None if self.log is None else _log_complement(self.log)
+        return Probability(
+            self.kind, log, _log_complement(self.log_high), _log_complement(self.log_low)
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields as JSON can hold them. The log of 0 is `None`."""
+        logs = {"log10": self.log10, "log10_low": self.log10_low, "log10_high": self.log10_high}
+        return {
+            "kind": self.kind,
+            "value": self.value,
+            "low": self.low,
+            "high": self.high,
+            "fraction": None if self.fraction is None else fraction_text(self.fraction),
+            **{name: None if log == -math.inf else log for name, log in logs.items()},
+        }
+
+    def text(self, digits: int = 6) -> str:
+        """Write the number, the interval, or the estimate with its bar. Ends round outwards."""
+        if self.log is not None and self.kind == "exact":
+            return _decimal(self.log, digits, ROUND_HALF_EVEN)
+        low = _decimal(self.log_low, digits, ROUND_FLOOR)
+        interval = f"[{low}, {_decimal(self.log_high, digits, ROUND_CEILING)}]"
+        if self.log is None:
+            return interval
+        return f"{_decimal(self.log, digits, ROUND_HALF_EVEN)} {interval}"
+
+    def __float__(self) -> float:
+        if (value := self.value) is None:
+            raise ValueError(
+                f"this probability is only bounded, in {self.text()}: use .low and .high"
+            )
+        return value
+
+    def __str__(self) -> str:
+        if self.fraction is not None and 1 < self.fraction.denominator < 10**24:
+            return f"{self.fraction} ≈ {self.text()} (exact)"
+        return f"{self.text()} ({self.kind})"
+
+    def __repr__(self) -> str:
+        return f"<Probability {self}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Probabilities:
+    """An array of probabilities, in columns of one shape, so that a million agents stay cheap.
+
+    `kind` indexes `KINDS`, `log` is NaN where bounded, and `fraction` holds `None` where absent.
+    Indexing gives a smaller array; `at` gives one `Probability`.
+    """
+
+    kind: NDArray[np.int8]
+    log: NDArray[np.float64]
+    log_low: NDArray[np.float64]
+    log_high: NDArray[np.float64]
+    fraction: NDArray[np.object_]
+
+    @staticmethod
+    def exact(log: ArrayLike) -> Probabilities:
+        """Make exact probabilities from their natural logs."""
+        return Probabilities._of_kind(EXACT, log, log, log)
+
+    @staticmethod
+    def bounded(log_low: ArrayLike, log_high: ArrayLike) -> Probabilities:
+        """Make proved intervals from the natural logs of their ends, allowing for rounding."""
+        low, high = np.asarray(log_low, float), np.asarray(log_high, float)
+        low, high = low * (1 + 1e-14) - _MARGIN, high * (1 - 1e-14) + _MARGIN
+        return Probabilities._of_kind(BOUNDED, np.nan, low, high)
+
+    @staticmethod
+    def estimated(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> Probabilities:
+        """Make estimates with their 95% bars, from plain probabilities."""
+        with np.errstate(divide="ignore"):
+            logs = [np.log(np.clip(x, 0, 1)) for x in (value, low, high)]
+        return Probabilities._of_kind(ESTIMATED, *logs)
+
+    @staticmethod
+    def of(items: Iterable[Probability], shape: tuple[int, ...] = (-1,)) -> Probabilities:
+        """Gather single probabilities, in row order."""
+        ps = list(items)
+        return Probabilities(
+            np.array([KINDS.index(p.kind) for p in ps], np.int8).reshape(shape),
+            np.array([p.log for p in ps], float).reshape(shape),
+            np.array([p.log_low for p in ps], float).reshape(shape),
+            np.array([p.log_high for p in ps], float).reshape(shape),
+            np.array([p.fraction for p in ps], object).reshape(shape),
+        )
+
+    @staticmethod
+    def concatenate(parts: Iterable[Probabilities]) -> Probabilities:
+        """Join along the first axis."""
+        return Probabilities(*map(np.concatenate, zip(*(p._columns for p in parts), strict=True)))
+
+    @staticmethod
+    def _of_kind(kind: int, log: ArrayLike, low: ArrayLike, high: ArrayLike) -> Probabilities:
+        value, low, high = (
+            np.array(np.minimum(x, 0.0)) for x in np.broadcast_arrays(log, low, high)
+        )
+        kinds = np.full(value.shape, kind, np.int8)
+        return Probabilities(kinds, value, low, high, np.full(value.shape, None))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.kind.shape
+
+    @property
+    def _columns(self) -> tuple[NDArray[Any], ...]:
+        return self.kind, self.log, self.log_low, self.log_high, self.fraction
+
+    def __len__(self) -> int:
+        return len(self.kind)
+
+    def __getitem__(self, index: Any) -> Probabilities:
+        return Probabilities(*(column[index] for column in self._columns))
+
+    def __setitem__(self, index: Any, other: Probabilities) -> None:
+        for ours, theirs in zip(self._columns, other._columns, strict=True):
+            ours[index] = theirs
+
+    def at(self, *index: int) -> Probability:
+        """Return one entry."""
+        kind, log, low, high, fraction = (column.item(index) for column in self._columns)
+        return Probability(KINDS[kind], None if kind == BOUNDED else log, low, high, fraction)
+
+    def mean(self) -> Probability:
+        """Average a flat array. The mean is known only as well as its worst-known entry."""
+        if self.fraction[0] is not None and all(x is not None for x in self.fraction):
+            return Probability.exact(self.fraction.sum() / len(self))
+        kind = int(self.kind.max())
+        log = None if kind == BOUNDED else _log_mean(self.log)
+        return Probability(KINDS[kind], log, _log_mean(self.log_low), _log_mean(self.log_high))
+
+    def columns(self, name: str) -> dict[str, Any]:
+        """Return a frame's columns, flattened, with the values under `name`."""
+        kind, log, low, high, fraction = (column.ravel() for column in self._columns)
+        value, exact = np.exp(log), kind == EXACT
+        known = np.flatnonzero(np.not_equal(fraction, np.array(None)))
+        value[known] = fraction[known].astype(float)
+        return {
+            name: value,
+            "kind": np.array(KINDS, object)[kind],
+            "low": np.where(exact, value, _outwards(low, 0)),
+            "high": np.where(exact, value, _outwards(high, 1)),
+            "log10": log / _LN10,
+            "log10_low": low / _LN10,
+            "log10_high": high / _LN10,
+            "fraction": fraction,
+        }
+
+
+def fraction_text(fraction: Fraction) -> str:
+    """Write a fraction of any size; `str` refuses integers of over 4,300 digits."""
+    return f"{Decimal(fraction.numerator)}/{Decimal(fraction.denominator)}".removesuffix("/1")
+
+
+def _outwards(log: Any, towards: int) -> Any:
+    """An end of an interval as a float that is still a bound after rounding or underflow."""
+    return np.where(log == -np.inf, 0.0, np.nextafter(np.exp(log), towards))
+
+
+def _log_complement(log: float) -> float:
+    if log > -math.log(2):
+        return math.log(-math.expm1(log)) if log else -math.inf
+    return math.log1p(-math.exp(log))
+
+
+def _log_mean(logs: NDArray[np.float64]) -> float:
+    top = float(logs.max())
+    return top if top == -math.inf else top + math.log(np.exp(logs - top).mean())
+
+
+def _decimal(log: float, digits: int, rounding: str) -> str:
+    if log == -math.inf:
+        return "0"
+    precise = Context(prec=20, Emin=-(10**15)).exp(Decimal(log))
+    number = Context(prec=digits, rounding=rounding, Emin=-(10**15)).normalize(precise)
+    return f"{number:f}" if number.adjusted() >= -4 else f"{number:e}"

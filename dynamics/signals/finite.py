@@ -1,0 +1,111 @@
+"""Signals with finitely many values and rational weights."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dynamics.signals.base import Floats, Signal
+from dynamics.signals.rationals import Number, log_fraction, rational
+
+
+class Finite(Signal):
+    """A signal with values 0, 1, ..., given by their weights when S = 0 and when S = 1.
+
+    Values with the same likelihood ratio tell an agent the same thing, so the engines work with
+    *levels*: the distinct ratios, in increasing order.
+
+    Attributes:
+        mu0: The probability of each value when S = 0.
+        mu1: The same when S = 1.
+        weights0: The probability of each level when S = 0, times `total`, as Python integers.
+        weights1: The same when S = 1.
+        total: The sum of either tuple of weights.
+        z: The log-likelihood ratio of each level.
+
+    >>> Finite([7, 3], [2, 3]).weights1
+    (4, 6)
+    """
+
+    atomic = True
+    bounded = True
+
+    def __init__(self, mu0: Iterable[Number], mu1: Iterable[Number]) -> None:
+        self.mu0, self.mu1 = _distribution(mu0, "mu0"), _distribution(mu1, "mu1")
+        if len(self.mu0) != len(self.mu1):
+            raise ValueError(f"mu0 has {len(self.mu0)} weights and mu1 has {len(self.mu1)}")
+        by_ratio = defaultdict(list)
+        for value, (p0, p1) in enumerate(zip(self.mu0, self.mu1, strict=True)):
+            if (p0 == 0) != (p1 == 0):
+                raise ValueError(
+                    "the two measures are not mutually absolutely continuous: "
+                    f"the signal value {value} is possible under one state only"
+                )
+            if p0:
+                by_ratio[p1 / p0].append(value)
+        if len(by_ratio) == 1:
+            raise ValueError("the signal is uninformative: its two measures are the same")
+        ratios = sorted(by_ratio)
+        masses = [[sum(mu[v] for v in by_ratio[r]) for r in ratios] for mu in (self.mu0, self.mu1)]
+        self.total = math.lcm(*(p.denominator for mu in masses for p in mu))
+        self.weights0, self.weights1 = (tuple(int(p * self.total) for p in mu) for mu in masses)
+        self.z: Floats = np.array([log_fraction(ratio) for ratio in ratios])
+        self._levels = np.full(len(self.mu0), -1)
+        for level, ratio in enumerate(ratios):
+            self._levels[by_ratio[ratio]] = level
+
+    def level(self, values: ArrayLike) -> NDArray[np.int64]:
+        """Return the level of each signal value."""
+        signals, possible = np.asarray(values), np.flatnonzero(self._levels >= 0)
+        if not (valid := np.isin(signals, possible)).all():
+            value = signals[~valid].tolist()[0]
+            raise ValueError(f"a private signal must be one of {possible.tolist()}, not {value!r}")
+        return np.asarray(self._levels[signals.astype(np.intp)])
+
+    def log_ratio(self, values: ArrayLike) -> Floats:
+        return self.z[self.level(values)]
+
+    def sample(
+        self, state: int, size: int | tuple[int, ...], rng: np.random.Generator
+    ) -> NDArray[np.int64]:
+        return rng.choice(len(self.mu0), size, p=np.array(self.mu1 if state else self.mu0, float))
+
+    def _key(self) -> Hashable:
+        return self.mu0, self.mu1
+
+    def __str__(self) -> str:
+        scale = math.lcm(*(p.denominator for p in self.mu0 + self.mu1))
+        return "finite:" + ":".join(
+            ",".join(str(p * scale) for p in mu) for mu in (self.mu0, self.mu1)
+        )
+
+
+class Binary(Finite):
+    """A bit that equals S with probability `accuracy`, as in Example A.1.
+
+    >>> Binary(2 / 3)
+    <Signal binary:2/3>
+    """
+
+    def __init__(self, accuracy: Number) -> None:
+        self.accuracy = p = rational(accuracy, "the accuracy of a binary signal")
+        if not 0 <= p <= 1:
+            raise ValueError(f"the accuracy of a binary signal must lie between 0 and 1, not {p}")
+        super().__init__([p, 1 - p], [1 - p, p])
+
+    def __str__(self) -> str:
+        return f"binary:{self.accuracy}"
+
+
+def _distribution(weights: Iterable[Number], name: str) -> tuple[Fraction, ...]:
+    if isinstance(weights, str) or not isinstance(weights, Iterable):
+        raise ValueError(f"{name} must be a list of weights, not {weights!r}")
+    exact = [rational(weight, f"each weight of {name}") for weight in weights]
+    if any(weight < 0 for weight in exact):
+        raise ValueError(f"{name} has a negative weight")
+    if not (total := sum(exact)):
+        raise ValueError(f"{name} has no positive weight")
+    return tuple(weight / total for weight in exact)

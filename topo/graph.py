@@ -1,0 +1,357 @@
+"""The one graph type: a simple digraph in compressed rows, with the caller's labels."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from topo.errors import TooLarge, warn, whole_number
+
+if TYPE_CHECKING:
+    import igraph
+    import networkx
+    import scipy.sparse
+
+MAX_VERTICES = 100_000_000
+
+Labels = Sequence[Hashable] | NDArray[Any]
+Attributes = Mapping[str, Sequence[Any]]
+
+
+class Graph:
+    """An immutable simple digraph. An undirected graph is the digraph with both arcs.
+
+    Vertex `i` has the label `labels[i]` and observes `indices[indptr[i]:indptr[i + 1]]`, which
+    increase and never include `i`. The constructor trusts that. To build a graph from anything
+    else, use `as_graph`, `read_graph` or `Graph.from_edges`.
+
+    Attributes:
+        indptr: Row starts, a read-only int64 array of length n + 1.
+        indices: Row contents, a read-only int32 array.
+        n: The number of vertices.
+        attributes: Vertex attributes: name → one value for each vertex, `None` where missing.
+    """
+
+    indptr: NDArray[np.int64]
+    indices: NDArray[np.int32]
+    n: int
+    attributes: Attributes
+    _labels: Labels
+
+    def __init__(
+        self,
+        indptr: ArrayLike,
+        indices: ArrayLike,
+        labels: Labels | None = None,
+        attributes: Attributes | None = None,
+        *,
+        directed: bool | None = None,
+    ) -> None:
+        starts = _frozen(indptr, np.int64)
+        n = len(starts) - 1
+        if labels is None:
+            labels = range(n)
+        vars(self).update(
+            indptr=starts,
+            indices=_frozen(indices, np.int32),
+            n=n,
+            attributes=MappingProxyType({k: tuple(v) for k, v in (attributes or {}).items()}),
+            _labels=labels if isinstance(labels, range | np.ndarray) else tuple(labels),
+        )
+        if directed is not None:
+            vars(self)["directed"] = directed
+
+    @staticmethod
+    def from_edges(
+        n: int,
+        tails: ArrayLike,
+        heads: ArrayLike,
+        *,
+        mutual: bool = False,
+        labels: Labels | None = None,
+        attributes: Attributes | None = None,
+    ) -> Graph:
+        """Build the graph in which vertex number `tails[k]` observes number `heads[k]`.
+
+        Loops are dropped and repeats merged, with a warning. `mutual` adds each reverse arc.
+        The labels must be distinct; `with_labels` checks that.
+
+        >>> Graph.from_edges(3, [0, 1], [1, 2], mutual=True)
+        <Graph: 3 vertices, 2 edges>
+        """
+        if whole_number(n, "n") > MAX_VERTICES:
+            raise TooLarge(f"a graph may have {MAX_VERTICES:,} vertices, and this one has {n:,}")
+        tails, heads = _vertex_numbers(tails, n), _vertex_numbers(heads, n)
+        if len(tails) != len(heads):
+            raise ValueError(f"there are {len(tails)} tails and {len(heads)} heads")
+        keys = _pack(tails, heads)
+        loops = tails == heads
+        if count := np.count_nonzero(loops):
+            warn(f"dropped {_plural(count, 'loop')}")
+            keys = keys[~loops]
+        given, keys = len(keys), _distinct(keys)
+        if given > len(keys):
+            warn(f"merged {_plural(given - len(keys), 'repeated edge')}")
+        if mutual:
+            keys = _distinct(np.concatenate([keys, _pack(keys.astype(np.int32), keys >> 32)]))
+        return Graph(*_rows(keys, n), labels, attributes, directed=False if mutual else None)
+
+    @cached_property
+    def labels(self) -> tuple[Hashable, ...]:
+        """The caller's name for each vertex, in the caller's order."""
+        labels = self._labels
+        return tuple(labels.tolist() if isinstance(labels, np.ndarray) else labels)
+
+    @cached_property
+    def degrees(self) -> NDArray[np.int64]:
+        """How many vertices each vertex observes."""
+        return _frozen(np.diff(self.indptr), np.int64)
+
+    @property
+    def tails(self) -> NDArray[np.int32]:
+        """The observer of each arc: arc `k` runs from `tails[k]` to `indices[k]`."""
+        return np.repeat(np.arange(self.n, dtype=np.int32), self.degrees)
+
+    @cached_property
+    def directed(self) -> bool:
+        """Whether some edge is one-way."""
+        if not np.array_equal(np.bincount(self.indices, minlength=self.n), self.degrees):
+            return True
+        return not np.array_equal(self._transposed[1], self.indices)
+
+    @property
+    def m(self) -> int:
+        """The number of arcs if the graph is directed, and otherwise of pairs."""
+        return len(self.indices) if self.directed else len(self.indices) // 2
+
+    def index(self, label: Hashable) -> int:
+        """Return the number of the vertex with this label."""
+        try:
+            if isinstance(self._labels, range) and isinstance(label, int | np.integer):
+                return self._labels.index(int(label))
+            return self._numbers[label]
+        except (KeyError, TypeError, ValueError):
+            raise ValueError(f"unknown vertex {label!r}") from None
+
+    def labels_at(self, vertices: ArrayLike) -> list[Hashable]:
+        """Return the labels of these vertex numbers, at a cost that does not depend on n."""
+        numbers, labels = np.asarray(vertices, np.intp), self._labels
+        if isinstance(labels, np.ndarray):
+            return list(labels[numbers].tolist())
+        return [labels[i] for i in numbers.tolist()]
+
+    def row(self, vertex: int) -> NDArray[np.int32]:
+        """Return the numbers of the vertices that this vertex number observes."""
+        return self.indices[self.indptr[vertex] : self.indptr[vertex + 1]]
+
+    def neighbors(self, label: Hashable) -> list[Hashable]:
+        """Return the labels of the vertices that `label` observes."""
+        return self.labels_at(self.row(self.index(label)))
+
+    def edge_numbers(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Return the two ends of each of the `m` edges, as vertex numbers."""
+        tails, heads = self.tails, self.indices
+        return (tails, heads) if self.directed else (tails[tails < heads], heads[tails < heads])
+
+    def edges(self) -> list[tuple[Hashable, Hashable]]:
+        """Return the `m` edges as pairs of labels."""
+        tails, heads = self.edge_numbers()
+        return list(zip(self.labels_at(tails), self.labels_at(heads), strict=True))
+
+    def reverse(self) -> Graph:
+        """Return the graph with every arrow turned round. Its rows list each vertex's observers."""
+        rows = self._transposed if self.directed else (self.indptr, self.indices)
+        return Graph(*rows, self._labels, self.attributes, directed=self.directed)
+
+    def mutual(self) -> Graph:
+        """Return the graph with every edge made mutual."""
+        return Graph.from_edges(
+            self.n,
+            self.tails,
+            self.indices,
+            mutual=True,
+            labels=self._labels,
+            attributes=self.attributes,
+        )
+
+    def subgraph(self, vertices: ArrayLike) -> Graph:
+        """Return the subgraph induced on these vertex numbers, which keep the graph's order."""
+        kept = np.unique(_vertex_numbers(vertices, self.n))
+        starts = self.indptr[kept]
+        degrees = self.indptr[kept + 1] - starts
+        ends = np.cumsum(degrees)
+        heads = self.indices[np.repeat(starts + degrees - ends, degrees) + np.arange(degrees.sum())]
+        if len(heads) * 8 > self.n:
+            renumber = np.full(self.n, -1, np.int32)
+            renumber[kept] = np.arange(len(kept))
+            places = renumber[heads]
+        else:  # a small part of a large graph must not pay for a table of size n
+            places = np.searchsorted(kept, heads).astype(np.int32)
+        inside = kept.take(places, mode="clip") == heads
+        indptr = np.concatenate([[0], np.cumsum(inside)])[np.concatenate([[0], ends])]
+        attributes = {k: [v[i] for i in kept.tolist()] for k, v in self.attributes.items()}
+        return Graph(indptr, places[inside], self.labels_at(kept), attributes)
+
+    def with_labels(self, labels: Labels) -> Graph:
+        """Return the same graph with these labels, given in vertex order."""
+        names = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
+        if len(names) != self.n:
+            raise ValueError(f"there are {len(names)} labels for {self.n} vertices")
+        if len(set(names)) < self.n:
+            repeated = Counter(names).most_common(1)[0][0]
+            raise ValueError(f"the label {repeated!r} names more than one vertex")
+        return Graph(self.indptr, self.indices, names, self.attributes)
+
+    def with_attributes(self, attributes: Attributes) -> Graph:
+        """Return the same graph with these vertex attributes added, each in vertex order."""
+        for name, values in attributes.items():
+            if len(values) != self.n:
+                raise ValueError(f"{name!r} has {len(values)} values for {self.n} vertices")
+        return Graph(self.indptr, self.indices, self._labels, {**self.attributes, **attributes})
+
+    def rooted(self, root: Hashable) -> RootedGraph:
+        """Return the whole graph, rooted at this label."""
+        return RootedGraph(self, self.index(root))
+
+    def to_networkx(self) -> networkx.Graph:
+        """Return a new `networkx.Graph`, or a `DiGraph` if some edge is one-way."""
+        import networkx
+
+        graph = networkx.DiGraph() if self.directed else networkx.Graph()
+        graph.add_nodes_from((label, {}) for label in self.labels)
+        for name, values in self.attributes.items():
+            pairs = zip(self.labels, values, strict=True)
+            networkx.set_node_attributes(graph, {u: x for u, x in pairs if x is not None}, name)
+        graph.add_edges_from(self.edges())
+        return graph
+
+    def to_igraph(self) -> igraph.Graph:
+        """Return a new `igraph.Graph`. Labels other than 0 to n − 1 become the attribute `name`."""
+        import igraph
+
+        tails, heads = self.edge_numbers()
+        edges = zip(tails.tolist(), heads.tolist(), strict=True)
+        graph = igraph.Graph(n=self.n, edges=edges, directed=self.directed)
+        for name, values in self.attributes.items():
+            graph.vs[name] = list(values)
+        if "name" in self.attributes or self.labels != tuple(range(self.n)):
+            graph.vs["name"] = list(self.labels)
+        return graph
+
+    def to_scipy(self) -> scipy.sparse.csr_array:
+        """Return a new sparse adjacency matrix: A[i, j] = 1 when i observes j."""
+        import scipy.sparse
+
+        rows = np.ones(len(self.indices), np.int64), self.indices, self.indptr
+        return scipy.sparse.csr_array(rows, shape=(self.n, self.n), copy=True)
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, int]:
+        return dict(zip(self.labels, range(self.n), strict=True))
+
+    @cached_property
+    def _transposed(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        return _rows(np.sort(_pack(self.indices, self.tails)), self.n)
+
+    def __len__(self) -> int:
+        return self.n
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self.labels)
+
+    def __contains__(self, label: Hashable) -> bool:
+        try:
+            self.index(label)
+        except ValueError:
+            return False
+        return True
+
+    def __eq__(self, other: object) -> bool:
+        """Compare labels, edges and the root if any. Vertex order and attributes do not count."""
+        if not isinstance(other, Graph):
+            return NotImplemented
+        if type(self) is not type(other) or self._numbers.keys() != other._numbers.keys():
+            return False
+        if getattr(self, "root", None) != getattr(other, "root", None):
+            return False
+        ours = np.array([self._numbers[label] for label in other.labels], np.int32)
+        theirs = np.sort(_pack(ours[other.tails], ours[other.indices]))
+        return np.array_equal(_pack(self.tails, self.indices), theirs)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(zip(self.labels, self.degrees.tolist(), strict=True)))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a topo.Graph is immutable")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graph, (self.indptr, self.indices, self._labels, dict(self.attributes))
+
+    def __repr__(self) -> str:
+        vertices = "1 vertex" if self.n == 1 else f"{self.n:,} vertices"
+        edges = _plural(self.m, "arc" if self.directed else "edge")
+        root = f", root {self.root!r}" if isinstance(self, RootedGraph) else ""
+        return f"<{type(self).__name__}: {vertices}, {edges}{root}>"
+
+
+class RootedGraph(Graph):
+    """A graph with one distinguished vertex (Definition 3.5). See `ball` and `Graph.rooted`.
+
+    Attributes:
+        root: The root's label.
+        root_index: The root's vertex number.
+    """
+
+    root: Hashable
+    root_index: int
+
+    def __init__(self, graph: Graph, root_index: int) -> None:
+        vars(self).update(vars(graph), root_index=root_index, root=graph.labels_at([root_index])[0])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RootedGraph, (Graph(*super().__reduce__()[1]), self.root_index)
+
+
+def _frozen(values: ArrayLike, dtype: type) -> NDArray[Any]:
+    array: NDArray[Any] = np.ascontiguousarray(values, dtype).view()
+    array.flags.writeable = False
+    return array
+
+
+def _vertex_numbers(values: ArrayLike, n: int) -> NDArray[Any]:
+    numbers = np.asarray(values)
+    if numbers.size == 0:
+        return np.empty(0, np.int32)
+    if numbers.ndim != 1 or numbers.dtype.kind not in "iu":
+        raise ValueError("vertex numbers must be a flat sequence of integers")
+    if numbers.min() < 0 or numbers.max() >= n:
+        raise ValueError(f"vertex numbers must lie between 0 and {n - 1}")
+    return numbers
+
+
+def _pack(tails: NDArray[Any], heads: NDArray[Any]) -> NDArray[np.int64]:
+    """One integer for each arc, so that a plain sort puts arcs in row order."""
+    keys = tails.astype(np.int64)
+    keys <<= 32
+    keys |= heads.astype(np.int32, copy=False)
+    return keys
+
+
+def _distinct(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    keys.sort()
+    repeats = np.flatnonzero(keys[1:] == keys[:-1])
+    return np.delete(keys, repeats) if len(repeats) else keys
+
+
+def _rows(keys: NDArray[np.int64], n: int) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    return np.searchsorted(keys, np.arange(n + 1, dtype=np.int64) << 32), keys.astype(np.int32)
+
+
+def _plural(count: int | np.integer[Any], noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

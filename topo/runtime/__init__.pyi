@@ -1,0 +1,12 @@
+from .files import data_path as data_path
+from .files import replacing as replacing
+from .files import write_csv as write_csv
+from .jit import kernel as kernel
+from .progress import Reporter as Reporter
+from .progress import reporting as reporting
+from .progress import task as task
+from .seeds import Seed as Seed
+from .seeds import generator as generator
+from .threads import chunks as chunks
+from .threads import cores as cores
+from .threads import parallel_map as parallel_map
