@@ -15,6 +15,7 @@ from .censuses import compare_censuses as compare_censuses
 from .censuses import distance_matrix as distance_matrix
 from .censuses import local_property as local_property
 from .censuses import sampled_census as sampled_census
+from .centers import center as center
 from .connectivity import breaking_edges as breaking_edges
 from .connectivity import component_numbers as component_numbers
 from .connectivity import components as components
@@ -36,8 +37,10 @@ from .graph import RootedGraph as RootedGraph
 from .io import from_graph6 as from_graph6
 from .io import read_graph as read_graph
 from .io import read_graphs as read_graphs
+from .io import read_labels as read_labels
 from .io import to_graph6 as to_graph6
 from .io import write_graph as write_graph
 from .lazy import LazyGraph as LazyGraph
 from .metric import Distance as Distance
 from .metric import distance as distance
+from .summaries import summary as summary

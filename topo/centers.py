@@ -1,0 +1,36 @@
+"""A root for a graph that comes without one."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from topo.convert import as_graph
+
+_SWEEPS = 8
+
+
+def center(graph: Any) -> Hashable:
+    """Return a vertex far from the boundary: the middle of a path or a grid, the hub of a star.
+
+    Directions are ignored. A few searches find the vertex nearest to the graph's extremities,
+    which need not have the least eccentricity where there are many extremities.
+
+    >>> import topo
+    >>> center(topo.families.path(7))
+    3
+    """
+    from scipy.sparse.csgraph import dijkstra
+
+    graph = as_graph(graph, directed=False)
+    if graph.n == 0:
+        raise ValueError("the graph has no vertices")
+    matrix, reach, best = graph.to_scipy().astype(float), np.zeros(graph.n), 0
+    for _ in range(_SWEEPS):
+        distances = dijkstra(matrix, indices=best)
+        farthest = np.argmax(np.where(np.isinf(distances), -1, distances))
+        if distances[farthest] <= reach[best]:
+            break
+        reach = np.maximum(reach, dijkstra(matrix, indices=farthest))
+        best = int(np.argmin(reach))
+    return graph.labels_at([best])[0]

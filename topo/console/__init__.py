@@ -1,0 +1,32 @@
+"""What the `topo` and `dynamics` commands share. Importing it loads little more than click."""
+
+from topo.console.app import command_group
+from topo.console.inputs import (
+    Reading,
+    describe,
+    family_options,
+    find_vertex,
+    graph_options,
+    load_family,
+    load_graph,
+    parse_sizes,
+)
+from topo.console.output import Command, Output, Table, notice, output_options, to_frame
+
+__all__ = [
+    "Command",
+    "Output",
+    "Reading",
+    "Table",
+    "command_group",
+    "describe",
+    "family_options",
+    "find_vertex",
+    "graph_options",
+    "load_family",
+    "load_graph",
+    "notice",
+    "output_options",
+    "parse_sizes",
+    "to_frame",
+]

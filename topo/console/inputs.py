@@ -1,0 +1,209 @@
+"""Graphs, families, vertices and sizes as the command line names them."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import re
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+import topo
+from topo.console.output import Command, notice
+
+MAX_TERMS = 10_000
+
+_ALIASES = {"royal": "royal_family"}
+_ROOTS = ("center", "first", "middle", "last")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options that say how to understand a graph."""
+
+    directed: bool | None = None
+    reverse: bool = False
+    labels: str | None = None
+    format: str | None = None
+
+
+def graph_options(command: Command) -> Command:
+    """Add the options of `Reading`, and pass them on as `reading`."""
+
+    @click.option("--directed", is_flag=True, help="An edge u w means that u observes w.")
+    @click.option("--undirected", is_flag=True, help="Make every edge mutual.")
+    @click.option("--reverse", is_flag=True, help="The arrows mean 'informs': turn them round.")
+    @click.option("--labels", metavar="FILE", help="The vertices' names in order, one a line.")
+    @click.option("--format", metavar="NAME", help="The file's format, if it cannot be told.")
+    @functools.wraps(command)
+    def wrapped(
+        directed: bool,
+        undirected: bool,
+        reverse: bool,
+        labels: str | None,
+        format: str | None,
+        **others: Any,
+    ) -> None:
+        if directed and undirected:
+            raise ValueError("choose one of --directed and --undirected")
+        direction = directed if directed or undirected else None
+        command(reading=Reading(direction, reverse, labels, format), **others)
+
+    return wrapped
+
+
+def family_options(command: Command) -> Command:
+    """Add `--sizes`, `--root` and `--undirected`, the arguments of `parse_sizes`, `load_family`."""
+    for option in (
+        click.option("--undirected", is_flag=True, help="Make every edge mutual."),
+        click.option("--root", default="center", help=f"{', '.join(_ROOTS)}, or a label."),
+        click.option("--sizes", required=True, help="Such as 2..20, 10..100..10 or 8,16,32."),
+    ):
+        command = option(command)
+    return command
+
+
+def load_graph(spec: str, reading: Reading, *, infinite: bool = False) -> Any:
+    """Load a file, `-`, a dataset or a family, and say on standard error what it is.
+
+    Returns a `Graph`, or a `LazyGraph` if `infinite` allows one.
+    """
+    kind, name = _classify(spec)
+    labels = None if reading.labels is None else topo.read_labels(reading.labels)
+    how: dict[str, Any] = {"directed": reading.directed, "reverse": reading.reverse}
+    if kind == "file":
+        graph = topo.read_graph(name, labels=labels, format=reading.format, **how)
+    else:
+        graph = topo.datasets.load(name) if kind == "dataset" else _build(name)
+        if isinstance(graph, topo.Graph):
+            graph = topo.as_graph(graph, labels=labels, **how)
+        elif not infinite:
+            raise ValueError(f"{name} is an infinite graph, and this command needs a finite one")
+        elif reading != Reading():
+            raise ValueError(f"the options for reading a graph do not apply to the infinite {name}")
+    notice(f"Graph: {name} ({kind}), {describe(graph)}")
+    return graph
+
+
+def load_family(spec: str, root: str, undirected: bool) -> Callable[[int], topo.RootedGraph]:
+    """Read a family such as `path` or `grid:3xn`, where n stands for the size."""
+    name, _, arguments = spec.partition(":")
+    if not (makers := [f for f in _makers(name) if f.__module__ != topo.infinite.__name__]):
+        raise ValueError(f"unknown family {name!r}: choose from {_names(topo.families)}")
+    if not arguments:
+        parameters = inspect.signature(makers[0]).parameters.values()
+        arguments = ",".join("n" for p in parameters if p.default is p.empty)
+    if "n" not in arguments:
+        raise ValueError(f"{spec} has no size: write n for it, as in path or grid:3xn")
+
+    def term(n: int) -> topo.RootedGraph:
+        graph = _build(f"{name}:{arguments.replace('n', str(n))}")
+        graph = topo.as_graph(graph, directed=False if undirected else None)
+        if root == "center":
+            return graph.rooted(topo.center(graph))
+        places = {"first": 0, "middle": graph.n // 2, "last": graph.n - 1}
+        if root in places:
+            return topo.RootedGraph(graph, places[root])
+        return graph.rooted(find_vertex(graph, root))
+
+    mutual = ", every edge mutual" if undirected else ""
+    notice(f"Family: {name}:{arguments}{mutual}, root {root}")
+    return term
+
+
+def parse_sizes(text: str) -> list[int]:
+    """Read sizes such as `2..20`, `10..100..10` or `8,16,32`.
+
+    >>> parse_sizes("2..4,10..30..10")
+    [2, 3, 4, 10, 20, 30]
+    """
+    sizes: list[int] = []
+    for part in text.split(","):
+        found = re.fullmatch(r"(\d{1,12})(?:\.\.(\d{1,12})(?:\.\.([1-9]\d*))?)?", part.strip())
+        span = found and range(int(found[1]), int(found[2] or found[1]) + 1, int(found[3] or 1))
+        if not span:
+            raise ValueError(f"cannot read the sizes {text!r}: write 2..20, 10..100..10 or 8,16,32")
+        if len(sizes) + len(span) > MAX_TERMS:
+            raise topo.TooLarge(f"a sequence may have at most {MAX_TERMS:,} terms")
+        sizes += span
+    return sizes
+
+
+def find_vertex(graph: Any, text: str | None) -> Hashable:
+    """Return the label that prints as `text`. An infinite graph is named by its root alone."""
+    if isinstance(graph, topo.LazyGraph):
+        if text not in (None, "root", str(graph.root)):
+            raise ValueError(f"unknown vertex {text!r}: of an infinite graph, name only its root")
+        return graph.root
+    if text is None:
+        raise ValueError("name a vertex of the graph")
+    if re.fullmatch(r"0|-?[1-9]\d{0,99}", text) and int(text) in graph:
+        return int(text)
+    graph.index(text)
+    return text
+
+
+def describe(graph: Any) -> str:
+    """Say in a few words what a graph is."""
+    if isinstance(graph, topo.LazyGraph):
+        return f"infinite, root {graph.root}"
+    kind, edges = ("directed", "arcs") if graph.directed else ("undirected", "edges")
+    return f"{kind}, {graph.n:,} vertices, {graph.m:,} {edges}"
+
+
+def _classify(spec: str) -> tuple[str, str]:
+    prefix, _, rest = spec.partition(":")
+    if prefix in ("file", "dataset", "family") and rest:
+        return prefix, rest
+    possible = {
+        "file": spec == "-" or (Path(spec).exists() and not Path(spec).is_dir()),
+        "dataset": spec in topo.datasets.names(),
+        "family": bool(_makers(prefix)),
+    }
+    match [kind for kind, fits in possible.items() if fits]:
+        case [kind]:
+            return kind, spec
+        case [one, other, *_]:
+            raise ValueError(
+                f"{spec!r} is both a {one} and a {other}: write {one}:{spec} or {other}:{spec}"
+            )
+    if Path(spec).is_dir():
+        raise ValueError(f"{spec} is a folder; name the files in it")
+    raise ValueError(
+        f"{spec!r} is no file, no dataset (see `topo datasets`) and no family "
+        f"({_names(topo.families)}; infinite: {_names(topo.infinite)})"
+    )
+
+
+def _build(spec: str) -> Any:
+    name, _, text = spec.partition(":")
+    try:
+        parts = re.split("[x,]", text) if text else []
+        arguments = [float(part) if re.search("[.e]", part) else int(part) for part in parts]
+    except ValueError:
+        raise ValueError(f"cannot read {spec!r}: write numbers, as in path:12, grid:4x5") from None
+    usages = []
+    for make in _makers(name):
+        signature = inspect.signature(make)
+        with suppress(TypeError):
+            signature.bind(*arguments)
+            break
+        names = [p.name for p in signature.parameters.values() if p.kind != p.KEYWORD_ONLY]
+        usages.append(f"{name}:{','.join(names).upper()}".rstrip(":"))
+    else:
+        raise ValueError(f"cannot read {spec!r}: write {' or '.join(usages) or 'a known family'}")
+    return make(*arguments)
+
+
+def _makers(name: str) -> list[Callable[..., Any]]:
+    name = _ALIASES.get(name, name.replace("-", "_"))
+    return [getattr(m, name) for m in (topo.families, topo.infinite) if name in m.__all__]
+
+
+def _names(module: Any) -> str:
+    return ", ".join(module.__all__).replace("_", "-")
