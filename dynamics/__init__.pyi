@@ -4,6 +4,7 @@ from .agreements import agreement as agreement
 from .budget import Budget as Budget
 from .engines.cone import ConeCache as ConeCache
 from .probability import Probability as Probability
+from .reports import Report as Report
 from .reports import report as report
 from .runs import Run as Run
 from .runs import play as play

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dynamics.probability import Probabilities
+from dynamics.probability import Probabilities, Probability
 
 EVENTS = ("all_correct", "all_wrong", "disagreement")
 
@@ -17,6 +17,8 @@ class Curves:
         settled: Whether every later round is proved to repeat the last row, which is the limit.
         limit_errors: The limit for each agent, where it is known other than by settling.
         limit_events: The chances of `EVENTS` in that limit.
+        means: The mean error by round, where a simulation gives it a bar of its own.
+        limit_mean: The same in the limit.
         method: How they were computed, in a few words.
         notes: Sentences that a reader of the figures needs, such as that a rule oscillates.
     """
@@ -26,5 +28,7 @@ class Curves:
     settled: bool = False
     limit_errors: Probabilities | None = None
     limit_events: Probabilities | None = None
+    means: Probabilities | None = None
+    limit_mean: Probability | None = None
     method: str = ""
     notes: tuple[str, ...] = ()

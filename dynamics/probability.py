@@ -213,6 +213,15 @@ class Probabilities:
         log = None if kind == BOUNDED else _log_mean(self.log)
         return Probability(KINDS[kind], log, _log_mean(self.log_low), _log_mean(self.log_high))
 
+    def largest(self) -> Probability:
+        """Return the largest entry of a flat array, or its range where that is not settled."""
+        top = int(self.log_low.argmax())
+        if self.kind[top] == EXACT and self.log_high.max() <= self.log[top]:
+            return self.at(top)
+        kind = int(self.kind.max())
+        log = None if kind == BOUNDED else float(self.log.max())
+        return Probability(KINDS[kind], log, float(self.log_low[top]), float(self.log_high.max()))
+
     def columns(self, name: str) -> dict[str, Any]:
         """Return a frame's columns, flattened, with the values under `name`."""
         kind, log, low, high, fraction = (column.ravel() for column in self._columns)
@@ -229,6 +238,12 @@ class Probabilities:
             "log10_high": high / _LN10,
             "fraction": fraction,
         }
+
+
+def log_sum(logs: NDArray[np.float64]) -> float:
+    """Return the log of a sum of exponentials."""
+    top = float(logs.max())
+    return top if top == -math.inf else top + math.log(np.exp(logs - top).sum())
 
 
 def fraction_text(fraction: Fraction) -> str:
@@ -248,8 +263,7 @@ def _log_complement(log: float) -> float:
 
 
 def _log_mean(logs: NDArray[np.float64]) -> float:
-    top = float(logs.max())
-    return top if top == -math.inf else top + math.log(np.exp(logs - top).mean())
+    return min(log_sum(logs) - math.log(len(logs)), 0.0)
 
 
 def _decimal(log: float, digits: int, rounding: str) -> str:

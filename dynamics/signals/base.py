@@ -16,10 +16,20 @@ class Signal(ABC):
     Attributes:
         atomic: Whether some private belief has positive probability (Definition 2.4 fails).
         bounded: Whether private beliefs stay away from both 0 and 1.
+        z_range: The ends of the range of the log-likelihood ratio z, infinite if it has none.
     """
 
     atomic: bool
     bounded: bool
+    z_range: tuple[float, float]
+
+    @abstractmethod
+    def log_mass(self, low: ArrayLike, high: ArrayLike) -> tuple[Floats, Floats]:
+        """Return the natural logs of μ0 and μ1 of low < z ≤ high, elementwise.
+
+        The relative precision holds in far tails and on narrow intervals. The ends may be
+        infinite. An empty interval gives −inf. Being floats, these must never decide a tie.
+        """
 
     @abstractmethod
     def sample(self, state: int, size: int | tuple[int, ...], rng: np.random.Generator) -> Any:
@@ -43,21 +53,11 @@ class Signal(ABC):
 
 
 class NonAtomic(Signal):
-    """A signal whose log-likelihood ratio z has no atoms, so that ties have probability 0.
-
-    Attributes:
-        z_range: The ends of the range of z, infinite where beliefs are unbounded.
-    """
+    """A signal whose log-likelihood ratio z has no atoms, so that ties have probability 0."""
 
     atomic = False
-    z_range: tuple[float, float]
 
     def log_mass(self, low: ArrayLike, high: ArrayLike) -> tuple[Floats, Floats]:
-        """Return the natural logs of μ0 and μ1 of low < z < high, elementwise.
-
-        The relative precision holds in far tails and on narrow intervals. The ends may be
-        infinite. An empty interval gives −inf.
-        """
         low, high = np.broadcast_arrays(np.clip(low, *self.z_range), np.clip(high, *self.z_range))
         masses = np.full((2, *low.shape), -np.inf)
         proper = low < high

@@ -53,6 +53,7 @@ class Finite(Signal):
         self.total = math.lcm(*(p.denominator for mu in masses for p in mu))
         self.weights0, self.weights1 = (tuple(int(p * self.total) for p in mu) for mu in masses)
         self.z: Floats = np.array([log_fraction(ratio) for ratio in ratios])
+        self.z_range = (float(self.z[0]), float(self.z[-1]))
         self._levels = np.full(len(self.mu0), -1)
         for level, ratio in enumerate(ratios):
             self._levels[by_ratio[ratio]] = level
@@ -64,6 +65,17 @@ class Finite(Signal):
             value = signals[~valid].tolist()[0]
             raise ValueError(f"a private signal must be one of {possible.tolist()}, not {value!r}")
         return np.asarray(self._levels[signals.astype(np.intp)])
+
+    def log_mass(self, low: ArrayLike, high: ArrayLike) -> tuple[Floats, Floats]:
+        start, stop = (np.searchsorted(self.z, np.asarray(z), "right") for z in (low, high))
+        base = len(self.z) + 1
+        spans, which = np.unique(start * base + stop, return_inverse=True)
+        levels = [slice(*divmod(span, base)) for span in spans.tolist()]
+        mass0, mass1 = (
+            np.array([log_fraction(Fraction(sum(weights[part]), self.total)) for part in levels])
+            for weights in (self.weights0, self.weights1)
+        )
+        return mass0[which], mass1[which]
 
     def log_ratio(self, values: ArrayLike) -> Floats:
         return self.z[self.level(values)]

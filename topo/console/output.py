@@ -45,11 +45,11 @@ class Table:
         return Table(headings, [list(record.values()) for record in records])
 
 
-def to_frame(records: Sequence[Mapping[str, object]]) -> pandas.DataFrame:
+def to_frame(records: Sequence[Any], columns: Sequence[str] | None = None) -> pandas.DataFrame:
     """Make the frame that `--csv` writes from one record for each row."""
     import pandas
 
-    return pandas.DataFrame(records)
+    return pandas.DataFrame(records, columns=columns)
 
 
 @dataclass(frozen=True)

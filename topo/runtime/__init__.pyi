@@ -1,5 +1,6 @@
 from .files import data_path as data_path
 from .files import replacing as replacing
+from .files import unguarded as unguarded
 from .files import write_csv as write_csv
 from .jit import kernel as kernel
 from .progress import Reporter as Reporter

@@ -9,12 +9,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     import pandas
 
-_FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)\s*[=+\-@]|[\t\r]")
+_FORMULA = re.compile(r"'*(?:(?![+-]?\d+(\.\d+)?\Z)\s*[=+\-@]|[\t\r])")
 
 
 @contextmanager
@@ -41,18 +41,25 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_csv(frame: pandas.DataFrame, target: str | os.PathLike[str] | TextIO) -> None:
+def write_csv(
+    frame: pandas.DataFrame, target: str | os.PathLike[str] | TextIO, **options: Any
+) -> None:
     """Write a table's columns as CSV. Text that a spreadsheet would run gets a leading `'`."""
     safe = frame.copy(deep=False)
     for name in frame.select_dtypes(exclude=["number", "bool"]):
-        risky = [x for x in frame[name].unique() if isinstance(x, str) and _FORMULA.match(x)]
+        risky = {x for x in frame[name].unique() if isinstance(x, str) and _FORMULA.match(x)}
         if risky:
-            safe[name] = frame[name].astype(object).replace({text: f"'{text}" for text in risky})
+            safe[name] = [f"'{x}" if x in risky else x for x in frame[name].tolist()]
     if isinstance(target, str | os.PathLike):
         with replacing(target) as scratch:
-            safe.to_csv(scratch, index=False)
+            safe.to_csv(scratch, index=False, **options)
     else:
-        safe.to_csv(target, index=False)
+        safe.to_csv(target, index=False, **options)
+
+
+def unguarded(text: str) -> str:
+    """Take off the `'` that `write_csv` put before this text, if it did."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text[1:]) else text
 
 
 def data_path(name: str) -> Path:

@@ -1,0 +1,127 @@
+"""The error of the best guess from k private signals, which no agent that hears of only k beats."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dynamics.bounds.first_rounds import log_multinomial, round_two
+from dynamics.probability import Probabilities, log_sum
+from dynamics.signals import Finite, Gaussian, Signal
+from dynamics.signals.base import Floats
+from dynamics.ties import OWN
+
+_MAX_TYPES = 300_000
+_CELLS = 512
+_MAX_CONVOLVED = 1024
+_LOG_HALF = -math.log(2)
+
+
+def pooled(signal: Signal, counts: ArrayLike) -> Probabilities:
+    """Return the error from pooling each of these numbers of signals.
+
+    It is exact for one signal, for Gaussian and two-level signals, and for other finite ones
+    while their counts can be listed. Otherwise it is a proved interval.
+    """
+    distinct, which = np.unique(np.asarray(counts, np.int64), return_inverse=True)
+    low, high = np.reshape([_pooled(signal, k) for k in distinct.tolist()], (-1, 2)).T
+    result = Probabilities.bounded(low, high)
+    result[low == high] = Probabilities.exact(low[low == high])
+    return result[which]
+
+
+@lru_cache(maxsize=2**14)
+def _pooled(signal: Signal, k: int) -> tuple[float, float]:
+    """The logs of the two ends, which are equal where the value is exact."""
+    levels = len(signal.z) if isinstance(signal, Finite) else math.inf
+    if k == 1 or levels == 2:  # a first action then gives the signal away
+        exact = float(round_two(signal, OWN, [k - 1])[0])
+    elif isinstance(signal, Gaussian):
+        from scipy.special import log_ndtr
+
+        exact = float(log_ndtr(-math.sqrt(k) / signal.sigma))
+    elif isinstance(signal, Finite) and math.comb(k + len(signal.z) - 1, k) * levels <= _MAX_TYPES:
+        exact = _by_types(signal, k)
+    else:
+        finer, coarser = _neighbours(signal)
+        return _lattice_error(*finer, k)[0], min(_lattice_error(*coarser, k)[1], _LOG_HALF)
+    return exact, exact
+
+
+def _by_types(signal: Finite, k: int) -> float:
+    """Sum over the ways of sharing k signals among the levels."""
+    counts = np.array([[k]])
+    for _ in signal.z[1:]:
+        ways = counts[-1] + 1
+        counts = np.repeat(counts, ways, axis=1)
+        taken = np.arange(counts.shape[1]) - np.repeat(np.cumsum(ways) - ways, ways)
+        counts = np.vstack([counts[:-1], taken, counts[-1] - taken])
+    chances = signal.log_mass(np.append(-np.inf, signal.z[:-1]), signal.z)
+    return log_sum(np.minimum(*(log_multinomial(counts, mu) for mu in chances))) + _LOG_HALF
+
+
+Lattice = tuple[Floats, Floats, Floats]  # evenly spaced z, and the logs of μ0 and μ1 at each
+
+
+@lru_cache(maxsize=16)
+def _neighbours(signal: Signal) -> tuple[Lattice, Lattice]:
+    """Two signals on a lattice, one more and one less informative than this one (Blackwell).
+
+    The finer moves the mass of each cell of z to the cell's two ends, and leaves out far tails,
+    as if they gave the state away. The coarser tells only the cell.
+    """
+    z = np.linspace(-_tail_start(signal, -1), _tail_start(signal, 1), _CELLS + 1)
+    step = z[1] - z[0]
+    mass0, mass1 = signal.log_mass(z[:-1], z[1:])
+    with np.errstate(all="ignore"):
+        rise = np.clip(np.nan_to_num(mass1 - mass0 - z[:-1]), 0, step)
+        upper = np.exp(rise - step) * np.expm1(-rise) / np.expm1(-step)
+        lower = np.expm1(rise - step) / np.expm1(-step)
+        down, up = mass0 + np.log(lower), mass0 + np.log(upper)
+    finer0 = np.logaddexp(np.append(down, -np.inf), np.append(-np.inf, up))
+    cuts = np.concatenate([[-np.inf], z[1:-1], [np.inf]])
+    return (z, finer0, finer0 + z), (z[:-1] + step / 2, *signal.log_mass(cuts[:-1], cuts[1:]))
+
+
+def _tail_start(signal: Signal, way: int) -> float:
+    """How far z reaches in one direction, but for a negligible tail."""
+    end = way * signal.z_range[way > 0]
+    if math.isfinite(end):
+        return end * (1 + 1e-9)
+    ends = 1.2 ** np.arange(-60.0, 60)
+    tails = signal.log_mass(ends, np.inf) if way > 0 else signal.log_mass(-np.inf, -ends)
+    return float(ends[np.argmax((tails[0] + tails[1] < -40) | (ends == ends[-1]))])
+
+
+def _lattice_error(z: Floats, mass0: Floats, mass1: Floats, k: int) -> tuple[float, float]:
+    """Bound the error from the sum of k lattice signals: below if mass1 is mass0 + z, and above.
+
+    Tilting to Chernoff's point s puts the sums that matter, those near 0, in the bulk, where
+    floats hold them.
+    """
+    exponents = np.linspace(0.01, 0.99, 99)
+    with np.errstate(invalid="ignore"):
+        moments = [log_sum((1 - s) * mass0 + s * mass1) for s in exponents]
+    s, moment = exponents[np.argmin(moments)], min(moments)
+    tilted = np.exp(mass0 + s * z - moment)
+    mean = tilted @ z / tilted.sum()
+    spread = math.sqrt(k * (tilted @ (z - mean) ** 2) / tilted.sum() + (k * mean) ** 2)
+    low, high = -max(s, 1 - s) * spread, 0.0  # Jensen's inequality, and Chernoff's bound
+    if k <= _MAX_CONVOLVED and (z[1] - z[0]) * k < 100:
+        sums = k * z[0] + (z[1] - z[0]) * np.arange(k * (len(z) - 1) + 1)
+        masses = [_power(x, k) for x in (tilted, np.exp(mass1 + (s - 1) * z - moment))]
+        weights = np.exp(np.where(sums > 0, -s, 1 - s) * sums)
+        total = np.where(sums > 0, *masses) @ weights
+        noise = 1e-14 * k * math.sqrt(weights @ weights) * max(1, *(x.sum() for x in masses))
+        low = max(low, math.log(total - noise)) if total > noise else low
+        high = min(high, math.log(total + noise))
+    scale, slack = k * moment + _LOG_HALF, k * 1e-10
+    return scale + low - slack, scale + high + slack
+
+
+def _power(masses: Floats, k: int) -> Floats:
+    """The k-fold convolution."""
+    size = k * (len(masses) - 1) + 1
+    padded = 1 << size.bit_length()
+    return np.fft.irfft(np.fft.rfft(masses, padded) ** k, padded)[:size]
