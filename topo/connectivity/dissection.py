@@ -1,0 +1,160 @@
+"""The return length of every arc: by a search for each, or by cutting long cycles open.
+
+Two full searches from a vertex give every arc its shortest way back through that vertex, which
+can then be deleted. Where the cycles are long, a few such deletions leave no cycle at all.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topo.connectivity.searches import Numbers, Rows, distances_from, search_arcs
+from topo.connectivity.strong import component_numbers
+from topo.graph import Graph
+from topo.runtime import cores, parallel_map
+from topo.runtime.sweeps import STINT, sweep
+
+NO_WAY = np.iinfo(np.int32).max
+
+_SMALL_COMPONENT = 256  # vertices; these are searched together, and never cut
+_PROBES = 8
+_CUT_COST = 8  # steps of a search that one deleted vertex is worth, for each arc
+
+Arcs = NDArray[np.int64]
+
+
+def measure(graph: Graph, limit: int = NO_WAY - 1, *, until_failure: bool = False) -> Numbers:
+    """Return each arc's return length, or `limit + 1` where it is more than `limit`.
+
+    With `until_failure`, stop at the first such arc, and leave the unmeasured ones like it.
+    """
+    limit = min(limit, NO_WAY - 1)
+    if not graph.directed:
+        return np.ones(len(graph.indices), np.int32)
+    lengths = np.full(len(graph.indices), limit + 1, np.int32)
+    component = component_numbers(graph)
+    if until_failure and (component[graph.tails] != component[graph.indices]).any():
+        return lengths
+    pending = list(_pieces(graph, np.arange(len(lengths)), component))
+    while pending:
+        piece, arcs, may_cut = pending.pop()
+        search = _Search(piece, np.arange(len(arcs)), lengths[arcs])
+        cut = _cheap_cut(search) if may_cut else []
+        if cut:
+            lengths[arcs] = np.minimum(lengths[arcs], _lengths_through(search, cut))
+            kept = ~(np.isin(piece.tails, cut) | np.isin(piece.indices, cut))
+            rest = with_arcs(piece, kept)
+            pending += _pieces(rest, arcs[kept], component_numbers(rest))
+        else:
+            failed = search.run(limit if until_failure else NO_WAY)
+            lengths[arcs[search.arcs]] = search.lengths
+            if failed:
+                break
+    return lengths
+
+
+def trace(graph: Graph, arcs: Arcs, lengths: Numbers) -> list[Numbers]:
+    """Return a shortest way back, as vertex numbers, for arcs with these finite return lengths."""
+    search = _Search(graph, arcs, lengths + 1)
+    search.way_starts = np.concatenate([[0], np.cumsum(search.lengths, dtype=np.int64)])
+    search.ways = np.empty(search.way_starts[-1], np.int32)
+    search.run()
+    ways = [search.ways[start:stop] for start, stop in pairwise(search.way_starts.tolist())]
+    return [ways[k] for k in np.argsort(search.arcs).tolist()]
+
+
+def with_arcs(graph: Graph, kept: NDArray[np.bool_]) -> Graph:
+    """Return the unlabelled graph on the same vertices with only these arcs."""
+    return Graph(np.concatenate([[0], np.cumsum(kept)])[graph.indptr], graph.indices[kept])
+
+
+class _Search:
+    """Increasing arc numbers of a graph and bounds on their return lengths, regrouped by head."""
+
+    def __init__(self, graph: Graph, arcs: Arcs, lengths: Numbers) -> None:
+        reverse = graph.reverse()
+        self.graph = graph
+        self.forward: Rows = graph.indptr, graph.indices
+        self.backward: Rows = reverse.indptr, reverse.indices
+        order = np.sort(graph.indices[arcs].astype(np.int64) << 32 | np.arange(len(arcs)))
+        order &= 2**32 - 1
+        self.arcs, self.lengths = arcs[order], lengths[order]
+        self.tails = np.searchsorted(graph.indptr, arcs, "right").astype(np.int32)[order] - 1
+        self.heads = graph.indices[self.arcs]
+        self.ways, self.way_starts = np.empty(0, np.int32), np.empty(0, np.int64)
+
+    def settle(self, start: int, stop: int, stint: int) -> tuple[int, int]:
+        """Search from arc `start` on. Return how many arcs were settled, and the work."""
+        arcs = self.tails[start:stop], self.heads[start:stop], self.lengths[start:stop]
+        ways = self.ways, self.way_starts[start:stop]
+        return search_arcs(self.forward, self.backward, *arcs, *ways, stint)
+
+    def run(self, tolerated: int = NO_WAY) -> bool:
+        """Settle every arc, unless a length above `tolerated` turns up. Tell whether one did."""
+        failed = False
+        stint = STINT if tolerated == NO_WAY else 4 * self.graph.n
+
+        def step(start: int, stop: int) -> int:
+            nonlocal failed
+            if failed:
+                return stop
+            reached = start + self.settle(start, stop, stint)[0]
+            if self.lengths[start:reached].max() > tolerated:
+                failed = True
+            return reached
+
+        sweep(step, len(self.arcs), "Return lengths")
+        return failed
+
+
+def _pieces(graph: Graph, arcs: Arcs, component: Numbers) -> Iterator[tuple[Graph, Arcs, bool]]:
+    """Yield each large component and then all the small ones, with their arcs' numbers."""
+    large = int(np.count_nonzero(np.bincount(component) > _SMALL_COMPONENT))
+    if not component.any():
+        yield graph, arcs, bool(large)
+        return
+    piece_of = np.minimum(component, large)
+    sizes = np.bincount(piece_of)
+    place = np.empty(graph.n, np.int32)
+    place[np.argsort(piece_of, kind="stable")] = np.arange(graph.n)
+    place -= (np.cumsum(sizes) - sizes)[piece_of]
+    tails, heads = graph.tails, graph.indices
+    inside = np.flatnonzero(component[tails] == component[heads])
+    inside = inside[np.argsort(piece_of[tails[inside]], kind="stable")]
+    ends = np.cumsum(np.bincount(piece_of[tails[inside]]))
+    for number, own in enumerate(np.split(inside, ends[:-1])):
+        if len(own):
+            indptr = np.searchsorted(place[tails[own]], np.arange(sizes[number] + 1))
+            yield Graph(indptr, place[heads[own]]), arcs[own], number < large
+
+
+def _cheap_cut(search: _Search) -> list[int]:
+    """Return the middle level of a search, if deleting it costs less than searching each arc."""
+    count = len(search.arcs)
+    work = 0.0
+    for arc in range(count // (2 * _PROBES), count, count // _PROBES + 1):
+        start, stop = np.searchsorted(search.heads, search.heads[arc] + np.arange(2, dtype="i4"))
+        work += search.settle(start, stop, STINT)[1] / (stop - start) * count / _PROBES
+    affordable = work / (_CUT_COST * count)
+    if affordable < 8:
+        return []
+    distances = distances_from(search.forward, 0)
+    level = np.flatnonzero(distances == int(np.median(distances)))
+    return level.tolist() if len(level) <= affordable else []
+
+
+def _lengths_through(search: _Search, cut: list[int]) -> Numbers:
+    """Return each arc's shortest way back among those that touch the cut."""
+    tails, heads = search.graph.tails.astype(np.intp), search.graph.indices.astype(np.intp)
+
+    def through(vertex: int) -> Numbers:
+        to_cut = distances_from(search.backward, vertex)
+        return to_cut.take(heads) + distances_from(search.forward, vertex).take(tails)
+
+    lengths = np.full(len(tails), NO_WAY, np.int32)
+    for start in range(0, len(cut), cores()):
+        for found in parallel_map(through, cut[start : start + cores()]):
+            np.minimum(lengths, found, out=lengths)
+    return lengths
