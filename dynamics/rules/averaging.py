@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynamics.rules.degroot import leads, tie_note
+from dynamics.rules.memory import AHEAD, aligned, prefetch
 from dynamics.rules.problem import Problem
 from dynamics.rules.sampling import Sample, Simulator, Spend
 from dynamics.rules.stationary import PRIME, SOLVER_NOISE, Stationary, inverses
@@ -73,8 +74,8 @@ class _Averaging:
     def play(self, rng: np.random.Generator, spend: Spend) -> Sample:
         problem, graph = self.problem, self.problem.graph
         spend(self.draw_work)
-        beliefs = self._draw(rng)
-        spare = Beliefs(*map(np.empty_like, beliefs))
+        beliefs, spare = self._allocate(), self._allocate()
+        self._draw(rng, beliefs)
         nothing = np.zeros((graph.n, self.words), np.uint64)
         first = actions = self._act(beliefs, nothing, Actions(nothing, nothing, nothing))
         rows = problem.rows + (problem.rounds is None)
@@ -92,22 +93,25 @@ class _Averaging:
             self._record(sample, row, actions)
         return sample
 
-    def _draw(self, rng: np.random.Generator) -> Beliefs:
+    def _allocate(self) -> Beliefs:
+        n, lanes = self.problem.graph.n, self.words * _LANES
+        residues = aligned((n, lanes if self.problem.signal.atomic else 0), np.uint32)
+        return Beliefs(aligned((n, lanes), float), residues, np.zeros(n))
+
+    def _draw(self, rng: np.random.Generator, beliefs: Beliefs) -> None:
         signal, n, lanes = self.problem.signal, self.problem.graph.n, self.words * _LANES
         if not isinstance(signal, Finite):
-            values = np.empty((n, lanes))
             for state in (0, 1):
                 z = signal.log_ratio(signal.sample(state, (n, lanes // 2), rng))
-                values[:, state::2] = np.tanh(z / 2)
-            return Beliefs(values, np.empty((n, 0), np.uint32), np.zeros(n))
+                beliefs.values[:, state::2] = np.tanh(z / 2)
+            return
         whole = leads(signal)
         top = max(map(abs, whole))
         weights = np.array([signal.weights0, signal.weights1], object)
         cuts = (weights.cumsum(axis=1) / signal.total).astype(float)
-        beliefs = Beliefs(rng.random((n, lanes)), np.empty((n, lanes), np.uint32), np.zeros(n))
+        rng.random(out=beliefs.values)
         values = np.array([Fraction(lead, top) for lead in whole], float)
         _draw_levels(cuts, values, np.array([lead % PRIME for lead in whole], np.uint32), beliefs)
-        return beliefs
 
     def _act(self, beliefs: Beliefs, first: Words, previous: Actions) -> Actions:
         actions = Actions(*(np.zeros(first.shape, np.uint64) for _ in Actions._fields))
@@ -186,6 +190,12 @@ def _average(
             exact[lane] = np.uint64(own) * residues[u, lane]
         size, inherited = own + indptr[u + 1] - indptr[u], own * noise[u]
         for arc in range(indptr[u], indptr[u + 1]):
+            if len(sums) == _LANES and arc + AHEAD < len(indices):
+                soon = indices[arc + AHEAD]
+                prefetch(values, soon * _LANES)
+                prefetch(values, soon * _LANES + _LANES // 2)
+                prefetch(residues, soon * len(exact))
+                prefetch(noise, soon)
             v = np.uint32(indices[arc])
             inherited += noise[v]
             for lane in range(len(sums)):

@@ -80,7 +80,10 @@ def list_profiles(problem: Problem, signal: Finite) -> Curves:
             return int(zero + total - one)
 
         errors = parallel_map(act, range(n)) if tied.size > 2**16 else list(map(act, range(n)))
-        ones, zeros = masses(np.logical_and.reduce(actions)), masses(~actions.any(axis=0))
+        ones, zeros = (
+            masses(np.asarray(actions.all(axis=0))),
+            masses(~np.asarray(actions.any(axis=0))),
+        )
         right_, wrong = zeros[0] + ones[1], ones[0] + zeros[1]
         return actions, [
             *(errors[u] for u in problem.agents),

@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
+from dynamics.rules.memory import AHEAD, aligned, prefetch
 from dynamics.rules.problem import Problem
 from dynamics.rules.sampling import Spend
 from dynamics.rules.words import ALL, NONE, Counts, Words, tally, tie_table, tie_word
@@ -89,7 +90,7 @@ def _rounds(problem: Problem, first: Words, spend: Spend) -> Iterator[Words]:
     for _ in count():
         yield actions
         spend(work)
-        before, actions = actions, np.empty_like(first)
+        before, actions = actions, aligned(first.shape, np.uint64)
         _majority(graph.indptr, graph.indices, table, first, before, planes, actions)
 
 
@@ -97,8 +98,13 @@ def _same(ours: Words, theirs: Words) -> bool:
     return np.array_equal(ours[:64], theirs[:64]) and np.array_equal(ours, theirs)
 
 
+@kernel
 def _changed(ours: Words, theirs: Words) -> Words:
-    return np.asarray(np.bitwise_or.reduce(ours ^ theirs, axis=0))
+    runs = np.zeros(ours.shape[1], np.uint64)
+    for u in range(len(ours)):
+        for w in range(len(runs)):
+            runs[w] |= ours[u, w] ^ theirs[u, w]
+    return runs
 
 
 @kernel
@@ -115,9 +121,13 @@ def _majority(
 
     Where the degree is even, the tie rule casts one more vote. Row 32 holds a carry.
     """
-    words = before.shape[1]
+    words, fetched = before.shape[1], 0
     for u in range(len(before)):
         start, stop = indptr[u], indptr[u + 1]
+        while words <= 32 and fetched < min(stop + AHEAD, len(indices)):
+            prefetch(before, indices[fetched] * words)
+            prefetch(before, indices[fetched] * words + 8)
+            fetched += 1
         if (stop - start) % 2:
             v, start = np.uint32(indices[start]), start + 1
             for w in range(words):

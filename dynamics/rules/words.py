@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from dynamics.rules.memory import aligned
 from dynamics.ties import action
 from topo.runtime import kernel
 
@@ -101,7 +102,7 @@ def random_words(
         (~STATES if zero >> place & 1 else NONE) | (STATES if one >> place & 1 else NONE)
         for place in reversed(range(64))
     ]
-    words = np.empty(shape, np.uint64)
+    words = aligned(shape, np.uint64)
     _draw(np.array(digits), rng.integers(2**64, dtype=np.uint64), words.reshape(-1))
     return words
 
