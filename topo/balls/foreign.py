@@ -1,0 +1,215 @@
+"""Balls of graphs that are read a vertex at a time: lazy, networkx, igraph and matrices."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from itertools import chain, islice
+from typing import Any, Self
+
+import numpy as np
+
+from topo.balls.reach import Reach
+from topo.convert import as_graph, igraph_label_attribute
+from topo.errors import TooLarge, warn
+from topo.graph import Attributes, Graph, RootedGraph
+from topo.lazy import LazyGraph
+
+MAX_LAZY_DEGREE = 1_000_000
+MAX_LAZY_ARCS = 10_000_000  # or 20 for each vertex that max_vertices allows, if that is more
+
+Row = Collection[Any]
+
+
+class _Search:
+    """A breadth-first search that keeps each row it reads, and stops at a radius or a size."""
+
+    def __init__(self, root: Any) -> None:
+        self.root, self.radius = root, 0
+        self.depth: dict[Any, int] = {root: 0}
+        self.rows: dict[Any, Row] = {}
+        self.rim = [root]
+
+    def run(self, row_of: Callable[[Any], Row], radius: int, size: int) -> Self:
+        while self.rim and self.radius < radius and self._widen(row_of, size):
+            pass
+        return self
+
+    def _widen(self, row_of: Callable[[Any], Row], size: int) -> bool:
+        depth, rows, layer, radius = self.depth, self.rows, [], self.radius + 1
+        for v in self.rim:
+            row = rows[v] = row_of(v)
+            for w in row if len(row) <= size else islice(_distinct(row), size + 1):
+                if w not in depth:
+                    depth[w] = radius
+                    layer.append(w)
+            if len(depth) > size:
+                for w in layer:
+                    del depth[w]
+                return False
+        self.rim, self.radius = layer, radius if layer else self.radius
+        return True
+
+    def finish(
+        self,
+        rim_row_of: Callable[[Any], Row],
+        members: Sequence[Any],
+        labels: Sequence[Hashable] | None = None,
+        attributes: Attributes | None = None,
+        *,
+        mutual: bool = False,
+    ) -> Reach:
+        """Build the ball, with its vertices in the order of `members`."""
+        rows, count = self.rows, len(members)
+        place = dict(zip(members, range(count), strict=True))
+        inside, whole = place.__contains__, True
+        for v in self.rim:
+            row = rows[v] if v in rows else rim_row_of(v)
+            hub = len(row) > 4 * count and hasattr(row, "keys")
+            rows[v] = list(filter(row.__contains__, members) if hub else filter(inside, row))
+            whole = whole and len(rows[v]) == len(row)
+        indptr, indices = _compressed([rows[v] for v in members], place, mutual)
+        directed = False if mutual else None
+        graph = Graph(indptr, indices, labels or members, attributes, directed=directed)
+        depths = list(map(self.depth.__getitem__, members))
+        return Reach(RootedGraph(graph, place[self.root]), depths, self.radius, whole)
+
+
+def _distinct(row: Row) -> Row:
+    return row if hasattr(row, "keys") else dict.fromkeys(row)
+
+
+def _compressed(rows: list[Row], place: dict[Any, int], mutual: bool) -> tuple[Any, Any]:
+    degrees = np.fromiter(map(len, rows), np.int64, len(rows))
+    tails = np.arange(len(rows)).repeat(degrees)
+    heads = np.fromiter(map(place.__getitem__, chain.from_iterable(rows)), np.int64, len(tails))
+    arcs = tails << 32 | heads
+    arcs.sort()
+    if np.count_nonzero(tails == heads) or np.count_nonzero(arcs[1:] == arcs[:-1]):
+        once = tails <= heads if mutual else slice(None)
+        clean = Graph.from_edges(len(rows), tails[once], heads[once], mutual=mutual)
+        return clean.indptr, clean.indices
+    return tails.searchsorted(np.arange(len(rows) + 1)), arcs.astype(np.int32)
+
+
+def search_lazy(graph: LazyGraph, root: Hashable, radius: int, size: int) -> Reach:
+    """Search a lazy graph, whose `neighbors` may be endless or return anything."""
+    neighbors, allowed = graph.neighbors, max(MAX_LAZY_ARCS, 20 * size)
+    left, search = allowed, _Search(_hashable(root))
+
+    def row_of(v: Hashable) -> Row:
+        nonlocal left
+        row: Any = neighbors(v)
+        if type(row) is not list:
+            if isinstance(row, str) or not isinstance(row, Iterable):
+                raise ValueError(f"neighbors({v!r}) must list vertices, but it returned {row!r}")
+            row = list(islice(row, MAX_LAZY_DEGREE + 1))
+        if len(row) > MAX_LAZY_DEGREE:
+            raise TooLarge(
+                f"neighbors({v!r}) lists more than {MAX_LAZY_DEGREE:,} vertices, and may never end"
+            )
+        if (left := left - len(row)) < 0:
+            raise TooLarge(
+                f"this ball needs more than {allowed:,} edges to be read; "
+                f"radius {max(search.radius - 1, 0):,} fits"
+            )
+        try:
+            hash(row := tuple(row))  # a copy, since the function may reuse its list
+        except TypeError:
+            raise ValueError(f"neighbors({v!r}) lists a vertex that is not hashable") from None
+        return tuple(row)
+
+    search.run(row_of, radius, size)
+    return search.finish(row_of, list(search.depth))
+
+
+def search_networkx(graph: Any, root: Hashable, radius: int, size: int, colors: Any) -> Reach:
+    """Search a networkx graph or view."""
+    if root not in graph:
+        raise ValueError(f"unknown vertex {root!r}")
+    # The public views wrap each row in an object, which would double the cost.
+    adjacency, nodes = graph._adj, graph._node
+    row_of = adjacency.__getitem__
+    search = _Search(root).run(row_of, radius, size)
+    # networkx can tell its order only by listing every vertex.
+    affordable = isinstance(nodes, dict) and len(nodes) <= 16 * len(search.depth) + 256
+    members = list(filter(search.depth.__contains__, nodes) if affordable else search.depth)
+    data = list(map(nodes.__getitem__, members))
+    names = dict.fromkeys(chain.from_iterable(data))
+    if isinstance(colors, str) and colors not in names and any(colors in d for d in nodes.values()):
+        names[colors] = None
+    attributes = {name: [values.get(name) for values in data] for name in names}
+    found = search.finish(row_of, members, None, attributes, mutual=not graph.is_directed())
+    if graph.is_multigraph() and any(len(adjacency[u][w]) > 1 for u, w in found.ball.edges()):
+        warn("merged repeated edges")
+    return found
+
+
+def search_igraph(graph: Any, root: Hashable, radius: int, size: int) -> Reach:
+    """Search an igraph graph. Its own `neighborhood` and subgraphs cost as much as the graph."""
+    label_name = igraph_label_attribute(graph)
+    start = _igraph_number(graph, label_name, root)
+    search = _Search(start).run(graph.successors, radius, size)
+    members = sorted(search.depth)
+
+    def rim_row_of(v: int) -> Row:
+        if graph.degree(v, "out") <= 64 * len(members):
+            return list(graph.successors(v))
+        return [-1, *(w for w in members if graph.are_adjacent(v, w))]  # -1: the rest of a hub
+
+    names = graph.vertex_attributes()
+    chosen = graph.vs.select(members) if names else None
+    attributes = {name: chosen[name] for name in names} if chosen else {}
+    labels = attributes.pop(label_name, None)
+    found = search.finish(rim_row_of, members, labels, attributes, mutual=not graph.is_directed())
+    if labels and len(set(labels)) < len(labels):
+        found.ball.with_labels(labels)  # raises, naming the label
+    return found
+
+
+def _igraph_number(graph: Any, label_name: str | None, label: Any) -> int:
+    numeric = isinstance(label, int | np.integer) and 0 <= label < graph.vcount()
+    if numeric and (label_name is None or graph.vs[label][label_name] == label):
+        return int(label)
+    try:
+        if label_name == "name" and isinstance(label, str):  # igraph keeps an index of these
+            return int(graph.vs.find(label).index)
+        return int((graph.vs[label_name] if label_name else []).index(label))
+    except ValueError:
+        raise ValueError(f"unknown vertex {label!r}") from None
+
+
+def has_rows(matrix: Any) -> bool:
+    """Whether this is a square numeric matrix whose rows can be read one at a time."""
+    readable = isinstance(matrix, np.ndarray) or getattr(matrix, "format", None) == "csr"
+    return readable and matrix.shape == matrix.shape[:1] * 2 and matrix.dtype.kind in "biuf"
+
+
+def search_matrix(matrix: Any, root: Any, radius: int, size: int) -> Reach:
+    """Search a dense matrix or one in compressed rows. Only the rows that are read are checked."""
+    if not isinstance(root, int | np.integer) or not 0 <= root < matrix.shape[0]:
+        raise ValueError(f"unknown vertex {root!r}")
+
+    def row_of(v: int) -> Row:
+        if isinstance(matrix, np.ndarray):
+            row = np.asarray(matrix[v]).ravel()
+            columns = row.nonzero()[0]
+            values = row[columns]
+        else:
+            span = slice(matrix.indptr[v], matrix.indptr[v + 1])
+            columns, values = matrix.indices[span], matrix.data[span]
+        positive = columns[values > 0].tolist()
+        if len(positive) < len(values) and not (values >= 0).all():
+            as_graph(matrix)  # raises, naming the bad entry
+        return list(positive)
+
+    search = _Search(int(root)).run(row_of, radius, size)
+    found = search.finish(row_of, sorted(search.depth))
+    if found.ball.directed:
+        warn("the matrix is asymmetric, so it is directed: A[i, j] means that i observes j")
+    return found
+
+
+def _hashable(root: Any) -> Any:
+    try:
+        hash(root)
+    except TypeError:
+        raise ValueError(f"unknown vertex {root!r}") from None
+    return root

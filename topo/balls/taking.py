@@ -1,0 +1,104 @@
+"""The choice of a search for each kind of graph, and the colours that a ball keeps."""
+
+import sys
+from collections.abc import Hashable
+from typing import Any
+
+from topo.balls import foreign
+from topo.balls.reach import Reach
+from topo.colors import BALL_COLOR, color_values, colors_at, in_vertex_order
+from topo.convert import as_graph, comes_from
+from topo.errors import TooLarge, whole_number
+from topo.graph import Graph, RootedGraph
+from topo.lazy import LazyGraph
+
+MAX_LAZY_VERTICES = 500_000
+
+_UNLIMITED = sys.maxsize // 64
+
+
+def ball(
+    graph: Any, root: Hashable, radius: int, *, colors: Any = None, max_vertices: int | None = None
+) -> RootedGraph:
+    """Return the subgraph induced on the vertices within `radius` steps of `root`.
+
+    This is Definition 3.7: steps follow the arrows, and edges between two outermost vertices are
+    kept. The cost depends on the ball, not on the graph around it. Labels and vertex attributes
+    are kept, and so is the vertices' order, except that a lazy graph and a small part of a large
+    networkx graph are listed outwards from the root.
+
+    Args:
+        graph: Any finite graph, or a `LazyGraph`.
+        root: A vertex's label.
+        radius: The greatest distance from the root.
+        colors: A mapping or function on the labels, or the name of a vertex attribute. The ball
+            keeps them, and `canonical_form` and `isomorphism` then respect them.
+        max_vertices: Raise `TooLarge` past this size. By default a lazy graph's ball may have
+            `MAX_LAZY_VERTICES`, and a finite graph's has no limit.
+
+    >>> import topo
+    >>> ball(topo.families.cycle(10), 0, 2)
+    <RootedGraph: 5 vertices, 4 edges, root 0>
+    """
+    radius = whole_number(radius, "the radius")
+    if max_vertices is not None:
+        max_vertices = whole_number(max_vertices, "max_vertices", 1)
+    elif isinstance(graph, LazyGraph):
+        max_vertices = MAX_LAZY_VERTICES
+    found = largest_ball(graph, root, radius, max_vertices, colors)
+    if found.radius < radius and not found.whole:
+        raise TooLarge(
+            f"the ball of radius {radius:,} has more than {max_vertices:,} vertices; radius "
+            f"{found.radius:,} is the last that fits, unless you raise max_vertices"
+        )
+    return found.ball
+
+
+def largest_ball(
+    graph: Any, root: Hashable, radius: int | None, max_vertices: int | None, colors: Any = None
+) -> Reach:
+    """Return the largest ball within both limits, of which `None` is no limit."""
+    radius = _UNLIMITED if radius is None else min(radius, _UNLIMITED)
+    size = _UNLIMITED if max_vertices is None else min(max_vertices, _UNLIMITED)
+    if isinstance(graph, LazyGraph):
+        if in_vertex_order(colors):
+            raise ValueError("the colours of a lazy graph must be a mapping or a function")
+        found = foreign.search_lazy(graph, root, radius, size)
+    elif isinstance(graph, Graph) or in_vertex_order(colors):
+        return _search_arrays(as_graph(graph), root, radius, size, colors)
+    elif comes_from(graph, "networkx", "Graph"):
+        found = foreign.search_networkx(graph, root, radius, size, colors)
+    elif comes_from(graph, "igraph", "Graph"):
+        found = foreign.search_igraph(graph, root, radius, size)
+    elif foreign.has_rows(graph):
+        found = foreign.search_matrix(graph, root, radius, size)
+    else:
+        return _search_arrays(as_graph(graph), root, radius, size, colors)
+    return found if colors is None else _colored(found, color_values(found.ball, colors))
+
+
+def _search_arrays(graph: Graph, root: Hashable, radius: int, size: int, colors: Any) -> Reach:
+    from topo.balls.compiled import search  # a foreign graph's ball need not wait for numba
+
+    start = graph.index(root)
+    members, depths, indptr, indices, root_index, reached, whole = search(
+        graph.indptr, graph.indices, start, radius, size
+    )
+    attributes = {}
+    if graph.attributes:
+        numbers = members.tolist()
+        attributes = {name: [row[v] for v in numbers] for name, row in graph.attributes.items()}
+    # Looking up many labels would cost more than the search, so integers stay in an array.
+    plain = isinstance(graph._labels, range) and graph._labels == range(graph.n)
+    labels = members if plain else graph.labels_at(members)
+    directed = False if vars(graph).get("directed") is False else None
+    induced = Graph(indptr, indices, labels, attributes, directed=directed)
+    found = Reach(RootedGraph(induced, root_index), depths, reached, whole)
+    if in_vertex_order(colors):
+        return _colored(found, colors_at(colors, graph.n, members.tolist()))
+    return found if colors is None else _colored(found, color_values(induced, colors))
+
+
+def _colored(found: Reach, values: Any) -> Reach:
+    graph = found.ball.with_attributes({BALL_COLOR: values})
+    return found._replace(ball=RootedGraph(graph, found.ball.root_index))

@@ -1,0 +1,19 @@
+"""Canonical forms, isomorphisms and orbits of coloured, rooted graphs and digraphs.
+
+`refinement` and `splitting` cut a graph into the small pieces in which its symmetry lies.
+`labelling` hands those to `solvers` (nauty, BLISS), and `forms` is the public face.
+"""
+
+from topo.canonical.forms import CanonicalForm, canonical_form, canonical_order, isomorphism, orbits
+from topo.canonical.labelling import canonize
+from topo.canonical.pieces import Labelling
+
+__all__ = [
+    "CanonicalForm",
+    "Labelling",
+    "canonical_form",
+    "canonical_order",
+    "canonize",
+    "isomorphism",
+    "orbits",
+]

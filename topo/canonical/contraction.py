@@ -1,0 +1,75 @@
+"""Shrink a large piece before a search, for which each local symmetry costs a pass over it all."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topo.canonical.pieces import Colored, Labelling, answer
+from topo.canonical.primitives import Ints
+from topo.canonical.solvers import to_igraph
+from topo.graph import Graph
+
+Label = Callable[[Colored], Labelling]
+
+
+def without_twins(piece: Colored, label: Label) -> bytes | None:
+    """Solve a piece through one vertex of each class of twins, or return `None` if it has none.
+
+    Twins have the same colour and the same neighbours, apart from each other.
+    """
+    observers = Graph(piece.indptr, piece.indices).reverse()
+    back = Colored.of(observers.indptr, observers.indices).rows()
+    views = list(zip(piece.colors.tolist(), piece.rows(), back, strict=True))
+    for adjacent in (0, 1):
+        seen: dict[tuple[int, ...], int] = {}
+        twin = np.empty(piece.n, np.int32)
+        for v, (color, row, column) in enumerate(views):
+            own = [v] * adjacent
+            twin[v] = seen.setdefault((color, *sorted(row + own), -1, *sorted(column + own)), v)
+        if len(seen) < piece.n:
+            kinds = piece.colors.astype(np.int64) << 32 | np.bincount(twin, minlength=piece.n)
+            return _expand(piece, twin, kinds, piece.colors, piece.colors, label)
+    return None
+
+
+def without_branches(piece: Colored, label: Label, label_with_orbits: Label) -> bytes | None:
+    """Solve a piece through its one largest block, coloured by what hangs from each vertex.
+
+    Returns `None` if nothing hangs from that block, or another is as large.
+    """
+    import scipy.sparse.csgraph
+
+    blocks = sorted(to_igraph(piece).biconnected_components(), key=len)
+    if len(blocks) < 2 or len(blocks[-1]) == len(blocks[-2]):
+        return None
+    core = np.array(blocks[-1])
+    in_core = np.isin(np.arange(piece.n), core)
+    hanging = ~(in_core[piece.tails] & in_core[piece.indices])
+    forest = Graph.from_edges(piece.n, piece.tails[hanging], piece.indices[hanging])
+    found = label_with_orbits(Colored.of(forest.indptr, forest.indices, 2 * piece.colors + in_core))
+    place = found.order.argsort()
+    kinds = np.full(piece.n, piece.n)
+    np.minimum.at(kinds, found.orbits, place)
+    count, branch = scipy.sparse.csgraph.connected_components(forest.to_scipy())
+    foot = np.empty(count, np.int32)
+    foot[branch[core]] = core
+    return _expand(piece, foot[branch], kinds[found.orbits], place, found.orbits, label)
+
+
+def _expand(
+    piece: Colored, owner: Ints, kinds: NDArray[Any], ranks: Ints, roles: Ints, label: Label
+) -> bytes:
+    """Label the owners, coloured by kind, and list under each the vertices it owns, by rank.
+
+    Two vertices share an orbit if they have one role and their owners share an orbit.
+    """
+    kept, owner = np.unique(owner, return_inverse=True)
+    core = Graph(piece.indptr, piece.indices).subgraph(kept)
+    colors = np.unique(kinds[kept], return_inverse=True)[1]
+    found = label(Colored.of(core.indptr, core.indices, colors))
+    order = np.lexsort((ranks, found.order.argsort()[owner]))
+    pairs = found.orbits[owner].astype(np.int64) << 32 | roles
+    _, first, orbit = np.unique(pairs, return_index=True, return_inverse=True)
+    return answer(order, first[orbit])
