@@ -10,7 +10,7 @@ import topo
 from dynamics.budget import Budget
 from dynamics.curves import Curves
 from dynamics.probability import Probabilities
-from dynamics.rules import averaging, degroot, majority, trees
+from dynamics.rules import averaging, consensus, degroot, majority, trees
 from dynamics.rules.problem import USUAL_SHARE, Problem, first_error
 from dynamics.rules.sampling import simulate
 from dynamics.signals import Finite, Signal
@@ -62,12 +62,15 @@ def run(
         return Curves(known, method=method)
     if listing <= allowed:
         return _listed(problem, voting)
-    if exact:
+    limit = None if voting or rounds else consensus.limit(problem, allowed)
+    if exact and not limit:
         raise topo.TooLarge(_refusal(problem, rule, listing, len(known)))
-    curves = simulate(
-        problem, (majority if voting else averaging).simulator(problem), tolerance, rng
-    )
-    return _with_known(curves, known)
+    curves = Curves(known)
+    if not exact:
+        simulated = dataclasses.replace(problem, rounds=problem.rows) if limit else problem
+        simulator = (majority if voting else averaging).simulator(simulated)
+        curves = _with_known(simulate(simulated, simulator, tolerance, rng), known)
+    return _with_limit(curves, *limit) if limit else curves
 
 
 def _listed(problem: Problem, voting: bool) -> Curves:
@@ -83,6 +86,16 @@ def _with_known(curves: Curves, known: Probabilities) -> Curves:
         later = (known[row].mean() for row in range(1, len(known)))
         curves.means[: len(known)] = Probabilities.of([known.at(0, 0), *later])
     return dataclasses.replace(curves, method=f"exact to round {len(known)}, then {curves.method}")
+
+
+def _with_limit(curves: Curves, row: Probabilities, notes: tuple[str, ...]) -> Curves:
+    return dataclasses.replace(
+        curves,
+        limit_errors=row[:-3],
+        limit_events=row[-3:],
+        method="; ".join(filter(None, [curves.method, "the limit from the stationary weights"])),
+        notes=notes + curves.notes,
+    )
 
 
 def _refusal(problem: Problem, rule: str, listing: float, rounds: int) -> str:

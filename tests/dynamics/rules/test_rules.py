@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import dynamics
 import topo
-from dynamics.rules import averaging, majority, trees
+from dynamics.rules import averaging, consensus, majority, trees
 from dynamics.rules.problem import Problem
 from dynamics.rules.sampling import simulate
 from dynamics.ties import tie_code
@@ -100,6 +100,21 @@ def test_messages_stop_where_a_cone_has_a_cycle(graph, ties):
     found = trees.exact_rounds(problem(graph, BIT, ties, 5), 1e9)
     listed = run("majority", graph, BIT, ties, 5).errors.log
     assert found == pytest.approx(listed[1 : len(found) + 1], abs=1e-11)
+
+
+@given(graphs(max_n=7, directed=False, connected=True), finite_signals(), tie_rules)
+def test_the_consensus_agrees_with_listing(graph, signal, ties):
+    row, notes = consensus.limit(problem(graph, signal, ties, None), 1e9)
+    listed = run("degroot", graph, signal, ties)
+    assert (row.fraction == np.hstack([part.fraction for part in limit_of(listed)])).all()
+    assert notes == listed.notes
+
+
+def test_the_consensus_of_a_long_cycle_is_a_majority_of_all():
+    wrong = sum(math.comb(101, right) * 2**right for right in range(51))
+    for options in ({"exact": True}, {"tolerance": 0.1}):
+        curves = run("degroot", from_networkx(networkx.cycle_graph, 101), BIT, **options)
+        assert curves.limit_errors.at(7).fraction == Fraction(wrong, 3**101)
 
 
 def test_majority_is_exact_for_a_continuous_signal():
