@@ -1,0 +1,159 @@
+"""The private signal's part: intervals of z, their masses, and where a threshold cuts them.
+
+By Claim 3.44 an agent plays 1 where z + Y > 0, so the values of z behind a history form an
+interval. For a finite signal its ends are level numbers, the upper one excluded.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from dynamics.engines.cone import masses
+from dynamics.engines.cone.masses import EPSILON, REAL, Floats, Integers, Masses, Ring
+from dynamics.engines.cone.tables import distinct_keys
+from dynamics.signals import Finite, NonAtomic, Signal
+from dynamics.signals.rationals import log_fraction
+from dynamics.ties import action
+from topo.runtime import kernel
+
+# Given some rows and a level for each, the exact signs of z + Y.
+Leads = Callable[[Integers, Integers], Integers]
+
+_SLIVER = 1e-13  # a narrower piece of a continuous interval is rounding, not a new history
+_NEGLIGIBLE = -1e12  # stands for the log of a mass that a signal reports as 0
+
+
+class Histories(NamedTuple):
+    """An agent's own actions, the first in the highest bit, and the interval that plays them."""
+
+    own: Integers
+    low: Floats
+    high: Floats
+
+    def take(self, rows: Integers | slice) -> "Histories":
+        return Histories(self.own[rows], self.low[rows], self.high[rows])
+
+
+class Beliefs:
+    """A signal and a tie rule.
+
+    Attributes:
+        first: The two histories of one round.
+        first_z: The log-likelihood ratio of each.
+        level_logs: `masses.to_logs` of each level, and no rows if the signal is not finite.
+        slack: A bound on the relative rounding error of an interval's mass.
+    """
+
+    def __init__(self, signal: Signal, ties: int) -> None:
+        assert isinstance(signal, Finite | NonAtomic)
+        self.signal, self.ties = signal, ties
+        self.level_logs, self.slack, self._largest_z = np.empty((0, 2)), 0.0, 0.0
+        self._intervals: dict[tuple[int, Ring], list[float]] = {}
+        if isinstance(signal, Finite):
+            self._sums = [[0, *accumulate(w)] for w in (signal.weights0, signal.weights1)]
+            logs = [log_fraction(Fraction(w, signal.total)) for w in signal.weights0]
+            self.level_logs = np.column_stack([logs, signal.z])
+            self._largest_z = float(np.abs(signal.z).max())
+            self.slack = 4 * EPSILON * (1 + self._largest_z - min(logs))
+            low, high = 0.0, float(len(logs))
+        else:
+            low, high = signal.z_range
+        start = Histories(np.zeros(1, np.int64), np.array([low]), np.array([high]))
+        _, self.first = self.split(start, np.zeros(1), 0.0, 1, self._first_leads)
+        self.first_z = masses.to_logs(self.masses(self.first, REAL))[:, 1]
+
+    def masses(self, histories: Histories, ring: Ring) -> Masses:
+        """Return the mass of each interval. Residues are of the integer weights."""
+        if isinstance(self.signal, NonAtomic):
+            logs = self.signal.log_mass(histories.low, histories.high)
+            return masses.from_logs(*np.maximum(logs, _NEGLIGIBLE))
+        codes = histories.low * len(self._sums[0]) + histories.high
+        distinct, places = distinct_keys(codes.astype(np.int64))
+        rows = [self._interval(code, ring) for code in distinct.tolist()]
+        return np.array(rows).reshape(-1, 4).take(places, 0)
+
+    def split(
+        self, histories: Histories, y: Floats, tolerance: float, round: int, leads: Leads
+    ) -> tuple[Integers, Histories]:
+        """Play a round, where `y` is within `tolerance` of Y. Return each new history's parent."""
+        own, low, high = histories
+        cuts = self.cuts(histories, y, tolerance, round, leads)
+        zeros, ones = np.flatnonzero(low < cuts), np.flatnonzero(cuts < high)
+        return np.concatenate([zeros, ones]), Histories(
+            np.concatenate([2 * own[zeros], 2 * own[ones] + 1]),
+            np.concatenate([low[zeros], cuts[ones]]),
+            np.concatenate([cuts[zeros], high[ones]]),
+        )
+
+    def cuts(
+        self, histories: Histories, y: Floats, tolerance: float, round: int, leads: Leads
+    ) -> Floats:
+        """Return the point of each interval from which the action is 1."""
+        own, low, high = histories
+        if isinstance(self.signal, NonAtomic):
+            margin = _SLIVER * (1 + np.abs(y))
+            return np.where(-y < low + margin, low, np.where(-y > high - margin, high, -y))
+        z, tolerance = self.signal.z, tolerance + 4 * EPSILON * self._largest_z
+        cuts = np.minimum(np.maximum(z.searchsorted(-y - tolerance), low), high)
+        sure = np.minimum(z.searchsorted(tolerance - y, "right"), high)
+        rows = np.flatnonzero(cuts < sure)
+        while len(rows):
+            signs = leads(rows, cuts[rows].astype(np.int64))
+            rows = rows[_actions(signs, self.ties, own[rows], round) == 0]
+            cuts[rows] += 1
+            rows = rows[cuts[rows] < sure[rows]]
+        return np.asarray(cuts)
+
+    def after_counts(self, degrees: Integers, ones: Integers) -> tuple[Floats, float, Leads]:
+        """Return Y, its tolerance and its exact signs, having seen these first actions."""
+        y = ones * self.first_z[1] + (degrees - ones) * self.first_z[0]
+        each = 2 * self.slack + 8 * EPSILON * (1 + np.abs(self.first_z).max())
+
+        def leads(rows: Integers, levels: Integers) -> Integers:
+            cases = list(
+                zip(degrees[rows].tolist(), ones[rows].tolist(), levels.tolist(), strict=True)
+            )
+            signs = {case: self._count_lead(*case) for case in set(cases)}
+            return np.array([signs[case] for case in cases], np.int64)
+
+        return y, float(each * degrees.max(initial=0)), leads
+
+    def _count_lead(self, degree: int, ones: int, level: int) -> int:
+        cut = int(self.first.high[0])
+        zero, one = (
+            (sums[level + 1] - sums[level])
+            * sums[cut] ** (degree - ones)
+            * (sums[-1] - sums[cut]) ** ones
+            for sums in self._sums
+        )
+        return int(one > zero) - int(one < zero)
+
+    def _first_leads(self, rows: Integers, levels: Integers) -> Integers:
+        gaps = [self.weights(k, k + 1) for k in levels.tolist()]
+        return np.array([(one > zero) - (one < zero) for zero, one in gaps], np.int64)
+
+    def weights(self, low: int, high: int) -> tuple[int, int]:
+        """Return the integer weights of a run of levels under each state."""
+        zero, one = (sums[high] - sums[low] for sums in self._sums)
+        return zero, one
+
+    def _interval(self, code: int, ring: Ring) -> list[float]:
+        if (code, ring) not in self._intervals:
+            weights = self.weights(*divmod(code, len(self._sums[0])))
+            if ring == REAL:
+                logs = [[log_fraction(Fraction(w, self._sums[0][-1]))] for w in weights]
+                self._intervals[code, ring] = masses.from_logs(*np.array(logs))[0].tolist()
+            else:
+                self._intervals[code, ring] = masses.residues([weights], ring)[0].tolist()
+        return self._intervals[code, ring]
+
+
+@kernel
+def _actions(signs: Integers, ties: int, own: Integers, round: int) -> Integers:
+    actions = np.empty_like(signs)
+    for row in range(len(signs)):
+        actions[row] = action(signs[row], ties, own[row] >> max(round - 2, 0), own[row] & 1)
+    return actions

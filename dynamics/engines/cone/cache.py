@@ -1,0 +1,58 @@
+"""What outlives a call."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import topo
+from dynamics.budget import Budget
+from dynamics.engines.cone.beliefs import Beliefs
+from dynamics.engines.cone.classing import Classes, Classifier
+from dynamics.engines.cone.meter import Meter, Store
+from dynamics.engines.cone.solver import Solver
+from dynamics.signals import Signal
+
+KEPT_BYTES = 2**27
+
+
+class ConeCache:
+    """Shares solved light cones between calls, such as those for the graphs of a sequence.
+
+    It keeps every cone's class and error, for any signals and tie rules, and the most recent
+    tables behind them. Work that the cache saves goes to other agents, so a call with a cache
+    may be exact for more of them. Calls that share one take turns, and a copy starts empty.
+    """
+
+    def __init__(self) -> None:
+        self._classes, self._store = Classes(), Store()
+        self._models: dict[tuple[Signal, int], Beliefs] = {}
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def opened(
+        self, graph: topo.Graph, signal: Signal, ties: int, budget: Budget
+    ) -> Iterator[tuple[Classifier, Solver, Meter]]:
+        """Yield the engine's parts for one call."""
+        with self._lock:
+            if (signal, ties) not in self._models:
+                self._models[signal, ties] = Beliefs(signal, ties)
+            meter = Meter(budget, self._store)
+            try:
+                yield (
+                    Classifier(graph, self._classes, meter),
+                    Solver(self._models[signal, ties], meter),
+                    meter,
+                )
+            finally:
+                self._store.shrink(KEPT_BYTES)
+
+    def __len__(self) -> int:
+        """The number of errors known."""
+        return sum(len(cone.errors) for cone in self._classes.cones.values())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ConeCache, ()
+
+    def __repr__(self) -> str:
+        return f"<ConeCache: {len(self):,} cones solved>"

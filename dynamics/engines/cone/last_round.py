@@ -1,0 +1,214 @@
+"""The error of the root's last action, which needs neither its rule nor any tie.
+
+The error is half the sum, over all that the root can know, of the smaller of the two masses.
+Within a cell of its rule for two rounds before, the branches are independent, so only the
+distribution of the product of their likelihood ratios matters. It is built in two halves, with
+equal ratios merged, and the halves meet through a sort.
+
+An *item* is a row (log of the mass under S = 0, log-likelihood ratio).
+"""
+
+import math
+
+import numpy as np
+
+from dynamics.engines.cone.beliefs import Beliefs, Histories
+from dynamics.engines.cone.masses import Floats, Integers
+from dynamics.engines.cone.meter import STEP, Meter, Refused
+from dynamics.engines.cone.rules import HEARD, START, STOP, Inbox, Rule, pieces
+from dynamics.engines.cone.tables import Indices
+from dynamics.signals import NonAtomic
+from topo.runtime import kernel, parallel_map
+
+MAX_CELL_WORK = 4e8  # one cell is one call of a kernel, which Ctrl-C must wait for
+ITEM_WORK, CONTINUOUS_ITEM_WORK = 3.0, 15.0
+_PIECE_WORK = 1e6
+_SAME_RATIO = 4e-15  # merging within this moves the error by as little, tie or no tie
+
+
+def log_error(rule: Rule, inbox: Inbox, beliefs: Beliefs, meter: Meter) -> float:
+    """Return the log of the error in the inbox's round, which is two after the rule's."""
+    spans, slots, signal = rule.spans(inbox, meter), inbox.slots, beliefs.signal
+    longest_first = np.argsort((slots[:, START] - slots[:, STOP]) >> slots[:, HEARD], kind="stable")
+    _, low, high = rule.histories
+    work = _forecast(spans, longest_first, low, high, len(beliefs.level_logs) > 0)
+    if (largest := work.max()) > MAX_CELL_WORK:
+        raise Refused
+    meter.reserve(rule.nbytes + spans.nbytes + 2 * inbox.table.nbytes + 32 * largest)
+    meter.charge(STEP + work.sum() + 2 * len(inbox.table))
+    logs = inbox.table.logs
+
+    def solve(piece: slice) -> float:
+        cells = spans[piece], longest_first, logs, _log_multiplicities(rule.rows[piece], slots)
+        if not isinstance(signal, NonAtomic):
+            return _finite_error(*cells, low[piece], high[piece], beliefs.level_logs)
+        items = _cut_items(*cells, low[piece], high[piece])
+        return _continuous_error(signal, items, rule.histories.take(piece))
+
+    return float(np.logaddexp.reduce(parallel_map(solve, pieces(work, _PIECE_WORK)))) - math.log(2)
+
+
+def _continuous_error(signal: NonAtomic, items: Floats, histories: Histories) -> float:
+    log0, z, cells = items.T
+    _, low, high = histories.take(cells.astype(np.int64))
+    cuts = np.clip(-z, low, high)
+    terms = np.concatenate(
+        [log0 + signal.log_mass(cuts, high)[0], log0 + z + signal.log_mass(low, cuts)[1]]
+    )
+    top = float(terms.max(initial=-np.inf))
+    return top if top == -np.inf else top + math.log(np.exp(terms - top).sum())
+
+
+@kernel
+def _forecast(spans: Indices, order: Integers, low: Floats, high: Floats, finite: bool) -> Floats:
+    """Estimate each cell's work, merging only the ratios that equal branches share."""
+    work = np.empty(len(spans))
+    for cell in range(len(spans)):
+        size, other = 1.0, high[cell] - low[cell] if finite else np.inf
+        run, other_run, before, total = 0, 0, -1, 0.0
+        for slot in order:
+            first, length = spans[cell, slot, 0], spans[cell, slot, 1] - spans[cell, slot, 0]
+            if first != before:
+                run, other_run, before = 0, 0, first
+            if other < size:
+                size, other, run, other_run = other, size, other_run, run
+            total += 10 + size * length * (1 + math.log2(length + 1) / 2 * (size > 1))
+            size, run = size * (length + run) / (run + 1), run + 1
+        work[cell] = total + (ITEM_WORK * (size + other) if finite else CONTINUOUS_ITEM_WORK * size)
+    return work
+
+
+@kernel
+def _log_multiplicities(rows: Indices, slots: Integers) -> Floats:
+    """How many views each multiset stands for."""
+    logs = np.zeros(len(rows))
+    for cell in range(len(rows)):
+        alike = run = 1
+        for slot in range(1, len(slots)):
+            same = slots[slot, START] == slots[slot - 1, START]
+            alike = alike + 1 if same else 1
+            run = run + 1 if same and rows[cell, slot] == rows[cell, slot - 1] else 1
+            if alike > run:
+                logs[cell] += math.log(alike / run)
+    return logs
+
+
+@kernel
+def _finite_error(
+    spans: Indices, order: Integers, logs: Floats, weights: Floats,
+    low: Floats, high: Floats, levels: Floats,
+) -> float:  # fmt: skip
+    total = -np.inf
+    for cell in range(len(spans)):
+        # Each half is a list of items in sorted runs. The own signal starts the second.
+        probes, probe_run = np.zeros((1, 2)), np.int64(1)
+        items, run = levels[int(low[cell]) : int(high[cell])], np.int64(len(levels))
+        for slot in order:
+            factor = logs[spans[cell, slot, 0] : spans[cell, slot, 1]]
+            if len(probes) <= len(items):
+                probes, probe_run = _product(_merged(probes, probe_run), factor)
+            else:
+                items, run = _product(_merged(items, run), factor)
+        total = _log_add(total, weights[cell] + _meet(probes, _merged(items, run)))
+    return total
+
+
+@kernel
+def _meet(probes: Floats, items: Floats) -> float:
+    """Sum the smaller mass over all pairs of a probe and one of the sorted items."""
+    count = len(items)
+    wrong = np.full((count + 1, 2), -np.inf)  # S = 0 from an item on, and S = 1 before it
+    for k in range(count):
+        wrong[count - k - 1, 0] = _log_add(wrong[count - k, 0], items[count - k - 1, 0])
+        wrong[k + 1, 1] = _log_add(wrong[k, 1], items[k, 0] + items[k, 1])
+    scale, total = -1e300, 0.0
+    for k in range(len(probes)):
+        cut, size = 0, count
+        while size:
+            half = (size + 1) // 2
+            cut += half * (items[cut + half - 1, 1] + probes[k, 1] < 0)
+            size //= 2
+        for state in range(2):
+            term = probes[k, 0] + state * probes[k, 1] + wrong[cut, state]
+            if term > scale:
+                scale, total = term, total * math.exp(scale - term)
+            total += math.exp(term - scale)
+    return scale + np.log(total)
+
+
+@kernel
+def _cut_items(
+    spans: Indices, order: Integers, logs: Floats, weights: Floats, low: Floats, high: Floats
+) -> Floats:
+    """List items with their cells, pooling those whose thresholds miss the interval on one side."""
+    found, size = np.empty((64, 3)), 0
+    for cell in range(len(spans)):
+        items, run = np.zeros((1, 2)), np.int64(1)
+        for slot in order:
+            items, run = _product(
+                _merged(items, run), logs[spans[cell, slot, 0] : spans[cell, slot, 1]]
+            )
+        if len(order) > 1:
+            items = _merged(items, run)
+        if size + len(items) > len(found):
+            old, found = found, np.empty((2 * (size + len(items)), 3))
+            for k in range(size):
+                found[k, 0], found[k, 1], found[k, 2] = old[k, 0], old[k, 1], old[k, 2]
+        below = above = -1
+        for k in range(len(items)):
+            log0, z = items[k, 0] + weights[cell], items[k, 1]
+            pool = below if -z <= low[cell] else above if -z >= high[cell] else -1
+            if pool >= 0:
+                log1 = _log_add(found[pool, 0] + found[pool, 1], log0 + z)
+                found[pool, 0] = _log_add(found[pool, 0], log0)
+                found[pool, 1] = log1 - found[pool, 0]
+            else:
+                below = size if -z <= low[cell] else below
+                above = size if -z >= high[cell] else above
+                found[size, 0], found[size, 1], found[size, 2] = log0, z, cell
+                size += 1
+    return found[:size]
+
+
+@kernel
+def _product(items: Floats, factor: Floats) -> tuple[Floats, int]:
+    """Multiply sorted items by each item of `factor`. Return the runs, and their length."""
+    count = len(items)
+    product = np.empty((count * len(factor), 2))
+    for j in range(len(factor)):
+        for k in range(count):
+            product[j * count + k, 0] = items[k, 0] + factor[j, 0]
+            product[j * count + k, 1] = items[k, 1] + factor[j, 1]
+    return product, count
+
+
+@kernel
+def _merged(items: Floats, run: int) -> Floats:
+    """Sort runs of items by ratio, in place or not, and pool those of equal ratio."""
+    count = len(items)
+    if run >= count:
+        return items
+    spare = np.empty((count, 2))
+    while run < count:
+        for start in range(0, count, 2 * run):
+            a, b, middle, stop = start, start + run, start + run, min(start + 2 * run, count)
+            for k in range(start, stop):
+                left = b >= stop or (a < middle and items[a, 1] <= items[b, 1])
+                source = a if left else b
+                spare[k, 0], spare[k, 1] = items[source, 0], items[source, 1]
+                a, b = a + left, b + 1 - left
+        items, spare, run = spare, items, 2 * run
+    size, margin = 1, _SAME_RATIO * (8 + items[count - 1, 1] - items[0, 1])
+    for k in range(1, count):
+        if items[k, 1] - items[size - 1, 1] <= margin:
+            items[size - 1, 0] = _log_add(items[size - 1, 0], items[k, 0])
+        else:
+            items[size, 0], items[size, 1] = items[k, 0], items[k, 1]
+            size += 1
+    return items[:size]
+
+
+@kernel
+def _log_add(a: float, b: float) -> float:
+    top, rest = max(a, b), min(a, b)
+    return top if rest == -np.inf else top + math.log(1 + math.exp(rest - top))

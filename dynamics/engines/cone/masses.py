@@ -1,0 +1,179 @@
+"""Arithmetic on masses, either as floats that cannot underflow or as exact residues.
+
+A row of `Masses` holds two numbers for S = 0 and two for S = 1. In the ring `REAL`, the pair
+(m, e) stands for m·2^(−300e). In any other ring, which is a pair of primes, it is an integer's
+two residues. The same kernels run in both, and give their rows in the same order.
+"""
+
+import math
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topo.runtime import kernel
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Masses = NDArray[np.float64]
+Ring = tuple[float, float]
+Pair = tuple[float, float]
+Mass = tuple[float, float, float, float]
+
+REAL: Ring = (0.0, 0.0)
+EPSILON = 2.0**-52
+_UNIT = 2.0**300
+_LOG_UNIT = 300 * math.log(2)
+_PRIMES_BELOW = 1_061_803_398_874_989  # under 2^50, and near no number that a weight would be
+
+
+@cache
+def residue_ring(index: int) -> Ring:
+    """Return one of an endless sequence of pairs of distinct primes. Ask for them in order."""
+    first = _prime_below(int(residue_ring(index - 1)[1]) if index else _PRIMES_BELOW)
+    return float(first), float(_prime_below(first))
+
+
+def _prime_below(bound: int) -> int:
+    return next(n for n in range(bound - 2, 0, -2) if _is_prime(n))
+
+
+def _is_prime(n: int) -> bool:
+    """The Miller–Rabin test, which these bases make a proof below 3·10^18."""
+    twos = ((n - 1) & (1 - n)).bit_length() - 1
+    odd = (n - 1) >> twos
+    return all(
+        pow(base, odd, n) == 1 or any(pow(base, odd << k, n) == n - 1 for k in range(twos))
+        for base in (2, 3, 5, 7, 11, 13, 17, 19, 23)
+    )
+
+
+def from_logs(log0: Floats, log1: Floats) -> Masses:
+    """Return the real masses with these finite natural logs."""
+    masses = np.empty((len(log0), 4))
+    for column, logs in ((0, log0), (2, log1)):
+        masses[:, column + 1] = exponents = np.floor(np.abs(logs) / _LOG_UNIT)
+        masses[:, column] = np.exp(logs + exponents * _LOG_UNIT)
+    return masses
+
+
+def to_logs(masses: Masses) -> Floats:
+    """Return two columns: the log of the mass under S = 0, and the log-likelihood ratio."""
+    logs = np.empty((len(masses), 2))
+    logs[:, 0] = np.log(masses[:, 0]) - masses[:, 1] * _LOG_UNIT
+    logs[:, 1] = np.log(masses[:, 2] / masses[:, 0]) + (masses[:, 1] - masses[:, 3]) * _LOG_UNIT
+    return logs
+
+
+def residues(weights: Iterable[tuple[int, int]], ring: Ring) -> Masses:
+    """Return the residues of integer weights, one pair of weights for each row."""
+    rows = [[weight % int(p) for weight in pair for p in ring] for pair in weights]
+    return np.array(rows, float).reshape(-1, 4)
+
+
+def ones(count: int, ring: Ring) -> Masses:
+    masses = np.ones((count, 4))
+    if ring == REAL:
+        masses[:, 1::2] = 0
+    return masses
+
+
+def naturals(count: int, ring: Ring) -> tuple[Masses, Masses]:
+    """Return the numbers from 1 to `count`, and their inverses."""
+    numbers, inverses = ones(count, ring), ones(count, ring)
+    if ring == REAL:
+        numbers[:, ::2] = np.arange(1, count + 1)[:, None]
+        inverses[:, ::2] = 1 / numbers[:, ::2]
+    else:
+        numbers[:] = np.arange(1, count + 1)[:, None]
+        for column, p in enumerate(ring):
+            inverses[:, column::2].T[:] = [pow(k + 1, -1, int(p)) for k in range(count)]
+    return numbers, inverses
+
+
+def binomial(count: int, chances: Masses, ring: Ring) -> Masses:
+    """Return the mass of k ones among `count` bits, where one bit has the two `chances`."""
+    numbers, inverses = naturals(count, ring)
+    zero, one = (np.repeat(chances[bit : bit + 1], count, axis=0) for bit in (0, 1))
+    steps = multiply(multiply(numbers[::-1].copy(), inverses, ring), one, ring)
+    return multiply(_running_product(steps, ring), _running_product(zero, ring)[::-1].copy(), ring)
+
+
+@kernel
+def multiply(left: Masses, right: Masses, ring: Ring) -> Masses:
+    product = np.empty_like(left)
+    for row in range(len(left)):
+        store(product, row, times(load(left, row), load(right, row), ring))
+    return product
+
+
+@kernel
+def _running_product(steps: Masses, ring: Ring) -> Masses:
+    products = np.empty((len(steps) + 1, 4))
+    mass = unit(ring)
+    store(products, len(steps) * 0, mass)
+    for row in range(len(steps)):
+        mass = times(mass, load(steps, row), ring)
+        store(products, row + 1, mass)
+    return products
+
+
+@kernel
+def load(masses: Masses, row: int) -> Mass:
+    return masses[row, 0], masses[row, 1], masses[row, 2], masses[row, 3]
+
+
+@kernel
+def store(masses: Masses, row: int, mass: Mass) -> None:
+    masses[row, 0], masses[row, 1], masses[row, 2], masses[row, 3] = mass
+
+
+@kernel
+def unit(ring: Ring) -> Mass:
+    second = 1.0 if ring[0] else 0.0
+    return 1.0, second, 1.0, second
+
+
+@kernel
+def times(a: Mass, b: Mass, ring: Ring) -> Mass:
+    zero, one = a[0] * b[0], a[2] * b[2]
+    if ring[0] == 0 and min(zero, one) > 1 / _UNIT and max(zero, one) < _UNIT:
+        return zero, a[1] + b[1], one, a[3] + b[3]
+    return _times(a[0], a[1], b[0], b[1], ring) + _times(a[2], a[3], b[2], b[3], ring)
+
+
+@kernel
+def plus(a: Mass, b: Mass, ring: Ring) -> Mass:
+    if ring[0] == 0 and a[1] == b[1] and a[3] == b[3]:
+        return a[0] + b[0], a[1], a[2] + b[2], a[3]
+    return _plus(a[0], a[1], b[0], b[1], ring) + _plus(a[2], a[3], b[2], b[3], ring)
+
+
+@kernel
+def _times(a: float, a_second: float, b: float, b_second: float, ring: Ring) -> Pair:
+    if ring[0]:
+        return _times_modulo(a, b, ring[0]), _times_modulo(a_second, b_second, ring[1])
+    mantissa, exponent = a * b, a_second + b_second
+    if mantissa < 1 / _UNIT:
+        return mantissa * _UNIT, exponent + 1
+    if mantissa > _UNIT:
+        return mantissa / _UNIT, exponent - 1
+    return mantissa, exponent
+
+
+@kernel
+def _plus(a: float, a_second: float, b: float, b_second: float, ring: Ring) -> Pair:
+    if ring[0]:
+        first, second = a + b, a_second + b_second
+        return first - ring[0] * (first >= ring[0]), second - ring[1] * (second >= ring[1])
+    if a_second < b_second:
+        return a + b * _UNIT ** (a_second - b_second), a_second
+    return b + a * _UNIT ** (b_second - a_second), b_second
+
+
+@kernel
+def _times_modulo(a: float, b: float, p: float) -> float:
+    # The float quotient is off by at most one, so the wrapped difference is the true one.
+    rest = float(int(a) * int(b) - int(a * b / p) * int(p))
+    return rest + p if rest < 0 else rest - p if rest >= p else rest

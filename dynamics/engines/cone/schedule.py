@@ -1,0 +1,126 @@
+"""Spending a budget: earlier rounds first, and within a round the cheaper cones."""
+
+import heapq
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import topo
+from dynamics.budget import Budget
+from dynamics.engines.cone.cache import ConeCache
+from dynamics.engines.cone.classing import Classifier
+from dynamics.engines.cone.masses import Floats, Integers
+from dynamics.engines.cone.meter import Meter, Refused
+from dynamics.engines.cone.solver import Solver
+from dynamics.signals import Signal
+from topo.runtime import task
+
+AGENT_SHARE = 1e-6  # of the budget's work, added for each agent
+CONE_SHARE = 1 / 200  # of the work, which a cone may take however few of the agents have it
+_FIRST_TRY = 1e6
+_PATIENCE = 8  # a job may take this many times what it is known to need, before it queues again
+
+
+def errors(
+    graph: topo.Graph,
+    agents: ArrayLike,
+    signal: Signal,
+    ties: int,
+    rounds: int,
+    budget: Budget,
+    *,
+    cache: ConeCache | None = None,
+    exact: bool = False,
+) -> Floats:
+    """Compute log(1 − p_u(t)) from round 3 on, as far as the budget goes (Corollary 3.16).
+
+    Returns:
+        An array of shape (rounds, graph.n), with NaN wherever nothing was computed.
+
+    Raises:
+        topo.TooLarge: If `exact` is set and some agent's round does not fit.
+    """
+    logs = np.full((rounds, graph.n), np.nan)
+    waiting = by_degree(graph, agents)
+    count, budget = len(waiting), widened(budget, len(waiting))
+    with (ConeCache() if cache is None else cache).opened(graph, signal, ties, budget) as parts:
+        for round in range(3, rounds + 1):
+            if exact:
+                _solve_all(*parts, graph, waiting, round, logs[round - 1])
+            else:
+                _solve_some(*parts, waiting, count, round, logs[round - 1])
+            waiting = waiting[~np.isnan(logs[round - 1, waiting])]
+            if not len(waiting):
+                break
+    return logs
+
+
+def by_degree(graph: topo.Graph, agents: ArrayLike) -> Integers:
+    numbers = np.unique(np.asarray(agents, np.int64))
+    return numbers[np.argsort(graph.indptr[numbers + 1] - graph.indptr[numbers], kind="stable")]
+
+
+def widened(budget: Budget, agents: int) -> Budget:
+    return Budget(budget.work * (1 + AGENT_SHARE * agents), budget.memory)
+
+
+def fair_share(work: float, served: int, agents: int) -> float:
+    """The most that one cone may take, so that a few hard agents do not burn the budget."""
+    return work * max(served / agents, CONE_SHARE)
+
+
+def _solve_some(
+    classifier: Classifier, solver: Solver, meter: Meter,
+    agents: Integers, asked: int, round: int, logs: Floats,
+) -> None:  # fmt: skip
+    groups = classifier.groups(agents, round, meter.left / 4)
+    queue = [(float(group.edges), k) for k, group in enumerate(groups)]
+    heapq.heapify(queue)
+    served: dict[object, int] = {}  # agents of different groups may turn out to share a class
+    with task(f"Light cones, round {round}", len(agents)) as advance:
+        while queue and queue[0][0] < meter.left:
+            need, k = heapq.heappop(queue)
+            alike = groups[k].agents
+            meter.allow(max(_PATIENCE * need, _FIRST_TRY))
+            cone = None
+            try:
+                cone = classifier.place(alike[0], round).cone
+                if need == groups[k].edges:
+                    served[cone] = served.get(cone, 0) + len(alike)
+                logs[alike] = solver.error(cone)
+            except Refused as refusal:
+                if (
+                    need
+                    < refusal.need
+                    <= fair_share(meter.work, served.get(cone, len(alike)), asked)
+                ):
+                    heapq.heappush(queue, (refusal.need, k))
+                    continue
+            advance(len(alike))
+
+
+def _solve_all(
+    classifier: Classifier, solver: Solver, meter: Meter,
+    graph: topo.Graph, agents: Integers, round: int, logs: Floats,
+) -> None:  # fmt: skip
+    groups = classifier.groups(agents, round, meter.left)
+    if missed := agents[sum(len(group.agents) for group in groups) :].tolist():
+        raise _too_large(graph, missed[0], round, Refused(meter.work))
+    with task(f"Light cones, round {round}", len(agents)) as advance:
+        for group in sorted(groups, reverse=True):  # the likeliest refusals first
+            meter.allow(meter.left)
+            try:
+                logs[group.agents] = solver.error(classifier.place(group.agents[0], round).cone)
+            except Refused as refusal:
+                raise _too_large(graph, group.agents[0], round, refusal) from None
+            advance(len(group.agents))
+
+
+def _too_large(graph: topo.Graph, agent: int, round: int, refusal: Refused) -> topo.TooLarge:
+    [label] = graph.labels_at([agent])
+    cause = "work" if refusal.need < math.inf else "memory"
+    return topo.TooLarge(
+        f"the light cone of agent {label!r} in round {round} needs more {cause} than the budget "
+        f"allows; exact values fit up to round {round - 1}"
+    )

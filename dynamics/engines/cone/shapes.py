@@ -1,0 +1,140 @@
+"""Isomorphism classes of light cones, which know nothing of signals.
+
+Without its root a cone falls into *branches*. Given the root's own actions and S they are
+independent, so each sends a *message*: the mass of each history of its *ports*, the agents that
+the root observes. A class of branches holds the factors whose product is that message.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+# (agent, round) is an action. (agent, 0) counts the ones among the first actions of the agents
+# of horizon 1 that this agent shares with others. The root is agent 0.
+Variable = tuple[int, int]
+
+# A table's variables from the lowest bits up. An action maps to the number of factors that have
+# brought it in, and a count to its largest value.
+Scope = dict[Variable, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Leaves:
+    """Agents of horizon 1 that the same `observers` see: a binomial count, once for each."""
+
+    count: int
+    observers: int
+
+
+@dataclass(frozen=True, slots=True)
+class Threshold:
+    """An agent of horizon 2, whose second action turns on a count of first actions.
+
+    Of those, `named` are variables and `shared` arrive as a count. The rest are summed out.
+    """
+
+    degree: int
+    named: int
+    shared: int
+
+
+@dataclass(frozen=True, slots=True)
+class Marginal:
+    """An agent of horizon 3 or more: its rule, with the branches not `exposed` summed out."""
+
+    cone: Cone
+    exposed: tuple[bool, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Support:
+    """The keys of the root's `Marginal`, with mass 1: it drops histories that never occur."""
+
+    marginal: Marginal
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """A branch's message for the root's action in `round`, which may be before its own."""
+
+    branch: Branch
+    round: int
+
+
+Factor = Leaves | Threshold | Marginal | Support | Message
+
+
+class Network(NamedTuple):
+    """Factors to multiply, and the variables to keep, from the lowest bit up."""
+
+    factors: list[tuple[Factor, Scope]]
+    output: list[Variable]
+
+
+@dataclass(eq=False, slots=True)
+class Branch:
+    """A class of branches, together with what their agents see of the rest of the cone.
+
+    Attributes:
+        round: The root's round.
+        ports: The agents that the root observes, in the order of a message's bits.
+        heard: How many of the root's actions the branch responds to.
+        earlier: The branches into which it falls a round before, each with its ports here.
+    """
+
+    number: int
+    round: int
+    ports: list[int]
+    heard: int
+    factors: list[tuple[Factor, Scope]]
+    earlier: list[tuple[Branch, list[int]]]
+
+    def heard_by(self, round: int) -> int:
+        return max(self.heard - (self.round - round), 0)
+
+    def network(self, round: int) -> Network:
+        """Return what makes the message for this round or an earlier one."""
+        output = message_bits(self.ports, round, self.heard_by(round))
+        if round == self.round:
+            return Network(self.factors, output)
+        factors: list[tuple[Factor, Scope]] = [
+            (
+                Message(part, round),
+                dict.fromkeys(message_bits(ports, round, part.heard_by(round)), 1),
+            )
+            for part, ports in self.earlier
+        ]
+        return Network(factors, output)
+
+
+@dataclass(eq=False, slots=True)
+class Cone:
+    """A class of light cones: a multiset of branches, with equal ones side by side.
+
+    Attributes:
+        agents: How many agents it holds.
+        errors: The log of the root's error, for each model that it has been solved in.
+    """
+
+    number: int
+    round: int
+    branches: tuple[Branch, ...]
+    agents: int
+    errors: dict[object, float] = field(default_factory=dict)
+
+
+LEAF = Branch(0, 2, [1], 0, [(Leaves(1, 1), {(1, 1): 1})], [])
+
+
+def view_bits(agents: list[int], rounds: int) -> list[Variable]:
+    """Lay out histories round by round, so that a shorter history is a prefix of the key."""
+    return [(agent, round) for round in range(rounds, 0, -1) for agent in agents]
+
+
+def message_bits(ports: list[int], round: int, heard: int) -> list[Variable]:
+    return view_bits(ports, round - 1) + view_bits([0], heard)
+
+
+def width(variable: Variable, amount: int) -> int:
+    return 1 if variable[1] else amount.bit_length()
