@@ -1,0 +1,1 @@
+from .classes import generate as generate
