@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from topo.convert import as_graph
 from topo.errors import TooLarge
-from topo.graph import MAX_VERTICES, Graph
+from topo.graph import Graph
+from topo.io.listings import Listing, claimed_size
 from topo.io.sources import Fault, Source, naming, opened
 
 MAX_GRAPH6_VERTICES = 30_000
@@ -68,12 +69,24 @@ def read_graphs(source: Source) -> Iterator[Graph]:
         done = 0
         while batch := stream.readlines(_BATCH_BYTES):
             lines = [(line, done + k) for k, raw in enumerate(batch, 1) if (line := _bare(raw))]
-            for start, alike in groupby(lines, lambda entry: start_at(*entry)):
+            for start, alike in groupby(lines, lambda entry: _start_at(*entry)):
                 yield from _decode(start, [line for line, _ in alike])
             done += len(batch)
 
 
-def start_at(line: bytes, number: int) -> bytes:
+def read_graph6(text: bytes) -> Listing:
+    """Parse a file that should hold a single graph."""
+    found = [(line, k) for k, raw in enumerate(text.splitlines(), 1) if (line := _bare(raw))]
+    starts = [_start_at(*entry) for entry in found]
+    if len(found) != 1:
+        raise ValueError(
+            f"the file holds {len(found):,} graphs; choose one, or read all with topo.read_graphs"
+        )
+    graph = _decode(starts[0], [found[0][0]])[0]
+    return Listing(range(graph.n), *graph.edge_numbers(), not graph.directed, named=False)
+
+
+def _start_at(line: bytes, number: int) -> bytes:
     """Check a line of a file, and return the part that gives its format and size."""
     try:
         return _checked_start(line)
@@ -93,9 +106,7 @@ def _checked_start(line: bytes) -> bytes:
         raise ValueError(f"the character {chr(stray[0])!r} is outside the graph6 range, ? to ~")
     if not (size := _SIZE.match(line)):
         raise ValueError("too few bytes to give the number of vertices")
-    n, found = _order(size), len(line) - size.end()
-    if n > MAX_VERTICES:
-        raise TooLarge(f"a graph may have {MAX_VERTICES:,} vertices, and this one claims {n:,}")
+    n, found = claimed_size(_order(size)), len(line) - size.end()
     if not line.startswith(b":") and found != (needed := _body_length(n, line.startswith(b"&"))):
         amount = "few" if found < needed else "many"
         raise ValueError(f"too {amount} bytes for {n:,} vertices: {found:,} and not {needed:,}")

@@ -107,13 +107,22 @@ def contents(source: Source) -> bytes:
     return data
 
 
-def decoded(data: bytes) -> str:
-    """Return the text of UTF-8, UTF-16 or UTF-32 bytes, without a byte-order mark."""
+def as_utf8(data: bytes) -> bytes:
+    """Return UTF-8, UTF-16 or UTF-32 text as UTF-8 without a byte-order mark."""
+    encoding = json.detect_encoding(data)
     try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        text = data if encoding == "utf-8" and data.isascii() else data.decode(encoding).encode()
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise Fault("this is not UTF-8 text; save the file in the UTF-8 encoding", line) from None
+    if b"\0" in text:
+        raise ValueError("this holds binary data, not a graph in a text format")
+    return text
+
+
+def lines(text: bytes) -> Iterator[tuple[int, str]]:
+    """Yield each line with its number, lazily, whichever line ending the file has."""
+    return enumerate(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), 1)
 
 
 def _read_all(stream: Any) -> bytes:
