@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from dynamics.bounds.first_rounds import _first_action as first_action
+from dynamics.bounds.first_rounds import first_action
 from dynamics.curves import Curves
 from dynamics.probability import Probabilities
 from dynamics.rules.problem import Problem, exact_table, first_ones

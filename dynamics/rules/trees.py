@@ -9,8 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.bounds.first_rounds import _first_action as first_action
-from dynamics.bounds.first_rounds import log_multinomial
+from dynamics.bounds.first_rounds import first_action, log_multinomial
 from dynamics.probability import log_sum
 from dynamics.rules.problem import Problem
 from dynamics.rules.words import tie_table

@@ -107,19 +107,25 @@ def random_words(
     return words
 
 
+@kernel(inline=True)
+def random_word(seed: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """Return the next seed and 64 random bits, by SplitMix64."""
+    following = seed + np.uint64(0x9E37_79B9_7F4A_7C15)
+    bits = (following ^ (following >> np.uint64(30))) * np.uint64(0xBF58_476D_1CE4_E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D0_49BB_1331_11EB)
+    return following, bits ^ (bits >> np.uint64(31))
+
+
 @kernel
 def _draw(digits: Words, seed: np.uint64, words: Words) -> None:
     """Compare 64 uniform numbers with their chances, a binary digit at a time.
 
-    About eight digits settle them all. The generator is SplitMix64.
+    About eight digits settle them all.
     """
     for k in range(len(words)):
         below, equal, place = NONE, ALL, 0
         while place < 8 or (equal and place < 64):
-            seed += np.uint64(0x9E37_79B9_7F4A_7C15)
-            bits = (seed ^ (seed >> np.uint64(30))) * np.uint64(0xBF58_476D_1CE4_E5B9)
-            bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D0_49BB_1331_11EB)
-            bits ^= bits >> np.uint64(31)
+            seed, bits = random_word(seed)
             below |= equal & digits[place] & ~bits
             equal &= ~(digits[place] ^ bits)
             place += 1
