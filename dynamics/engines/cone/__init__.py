@@ -1,6 +1,14 @@
-"""The light-cone engine: exact errors on graphs of any size, one agent's cone at a time."""
+"""The light-cone engine: exact errors on graphs of any size, one agent's cone at a time.
+
+`classing` cuts cones out of a graph and sorts them into the classes of `shapes`. `solver` turns a
+class into tables: a branch's message is a product of factors (`counts`, `rules`), multiplied by
+`contraction` in the order that `ordering` plans, and `last_round` gets the error from the
+messages. `schedule` spends the budget, `plans` forecasts it, and `runs` plays one run.
+"""
 
 from dynamics.engines.cone.cache import ConeCache
+from dynamics.engines.cone.plans import ConePlan, plan
+from dynamics.engines.cone.runs import replay
 from dynamics.engines.cone.schedule import errors
 
-__all__ = ["ConeCache", "errors"]
+__all__ = ["ConeCache", "ConePlan", "errors", "plan", "replay"]

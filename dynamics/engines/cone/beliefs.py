@@ -107,6 +107,16 @@ class Beliefs:
             rows = rows[cuts[rows] < sure[rows]]
         return np.asarray(cuts)
 
+    def play(
+        self, own: Integers, private: Floats, y: Floats, tolerance: float, round: int, leads: Leads
+    ) -> Integers:
+        """Return the actions of agents who hold these levels, or these z if it is not atomic."""
+        if isinstance(self.signal, NonAtomic):
+            signs = np.sign(private + y) * (np.abs(private + y) > _SLIVER * np.abs(y))
+            return _actions(signs.astype(np.int64), self.ties, own, round)
+        cuts = self.cuts(Histories(own, private, private + 1), y, tolerance, round, leads)
+        return np.asarray(cuts == private, np.int64)
+
     def after_counts(self, degrees: Integers, ones: Integers) -> tuple[Floats, float, Leads]:
         """Return Y, its tolerance and its exact signs, having seen these first actions."""
         y = ones * self.first_z[1] + (degrees - ones) * self.first_z[0]

@@ -17,6 +17,7 @@ from dynamics.engines.cone.shapes import Network, Variable
 from dynamics.engines.cone.tables import KEY_BITS, PAIR_WORK, ROW_WORK
 from topo.runtime import kernel
 
+SLICE_ROWS = 1 << 23
 _PLANNING_SHARE = 0.03
 _MAX_SWEEPS = 4096
 _HOPELESS = 1e4  # times the budget: more annealing will not bring it within reach
@@ -62,7 +63,7 @@ def best_order(
     while spent < _PLANNING_SHARE * best.work and sweeps <= _MAX_SWEEPS:
         work = sweeps * count * (10 + len(total) / 2)
         meter.charge(work)
-        children, costs = _anneal(*problem, sweeps)
+        children, costs = _anneal(*problem, sweeps, sweeps, 0.5)
         order = Order(children.tolist(), costs[:, _WORK].sum(), 2 ** costs[:, _SIZE].max())
         best, spent, sweeps = min(best, order, key=lambda o: o.work), spent + work, 2 * sweeps
         if sweeps > 32 and best.work > _HOPELESS * meter.work:
@@ -72,21 +73,25 @@ def best_order(
 
 @kernel
 def _anneal(
-    amounts: Integers, total: Integers, weights: Floats, sizes: Floats, sweeps: int
+    amounts: Integers,
+    total: Integers,
+    weights: Floats,
+    sizes: Floats,
+    sweeps: int,
+    seed: int,
+    hot: float,
 ) -> tuple[Integers, Floats]:
     """Rotate the tree at random, from a chain that starts with the outermost factors."""
     count, spare = len(sizes), 2 * len(sizes) - 1
     children, costs = np.empty((count - 1, 2), np.int64), np.zeros((2 * count, 3))
     for k in range(count):
         costs[k, _JOINT] = costs[k, _SIZE] = sizes[k]
-    for k in range(count - 1):
-        children[k, 0], children[k, 1] = count + k - 1, count - k - 2
-        _estimate(amounts, costs, children[k, 0], children[k, 1], count + k, total, weights)
-    random = sweeps
+    _greedy(amounts, costs, children, total, weights, seed)
+    random = seed
     for sweep in range(sweeps):
-        heat = 0.5 * (1 - (sweep + 1) / sweeps) ** 2
+        heat = hot * (1 - (sweep + 1) / sweeps) ** 2
         for k in range(count - 1):
-            random = random * 6364136223846793005 + 1442695040888963407
+            random = _next(random)
             side, turn = (random >> 62) & 1, (random >> 61) & 1
             side = side if children[k, side] >= count else 1 - side
             child, aunt, node = children[k, side], children[k, 1 - side], count + k
@@ -97,7 +102,7 @@ def _anneal(
             _estimate(amounts, costs, stays, aunt, spare, total, weights)
             _estimate(amounts, costs, spare, leaves, node, total, weights)
             ratio = (costs[spare, _WORK] + costs[node, _WORK]) / (costs[child, _WORK] + kept)
-            if ratio * (((random >> 30) & 0xFFFFFF) / 0xFFFFFF) ** heat <= 1:
+            if ratio * _uniform(random) ** heat <= 1:
                 children[child - count, 1 - turn], children[k, 1 - side] = aunt, leaves
                 _estimate(amounts, costs, stays, aunt, child, total, weights)
             else:
@@ -106,14 +111,59 @@ def _anneal(
 
 
 @kernel
+def _greedy(
+    amounts: Integers,
+    costs: Floats,
+    children: Integers,
+    total: Integers,
+    weights: Floats,
+    random: int,
+) -> None:
+    """Always join the two tables that shrink most, give or take some noise."""
+    count = len(children) + 1
+    spare, nodes, scores = 2 * count - 1, np.arange(count), np.empty((2 * count, 2 * count))
+    random = _next(_next(random))
+    thrift, noise = 0.5 + _uniform(random) / 2, _uniform(_next(random)) ** 2
+    for k in range(count - 1):
+        best, first, second = np.inf, 0, 1
+        for j in range(count - k):
+            for i in range(j):
+                a, b = nodes[i], nodes[j]
+                if k == 0 or b == count + k - 1:
+                    linked = _estimate(amounts, costs, a, b, spare, total, weights)
+                    inputs = math.log2(math.exp2(costs[a, _SIZE]) + math.exp2(costs[b, _SIZE]))
+                    random = _next(random)
+                    scores[a, b] = costs[spare, _SIZE] - thrift * inputs + noise * _uniform(random)
+                    scores[a, b] += 0 if linked else 1000
+                if scores[a, b] < best:
+                    best, first, second = scores[a, b], i, j
+        children[k, 0], children[k, 1] = nodes[first], nodes[second]
+        _estimate(amounts, costs, nodes[first], nodes[second], count + k, total, weights)
+        for j in range(first, count - k - 2):
+            nodes[j] = nodes[j + 1 + (j + 1 >= second)]
+        nodes[count - k - 2] = count + k
+
+
+@kernel
+def _next(random: int) -> int:
+    return random * 6364136223846793005 + 1442695040888963407
+
+
+@kernel
+def _uniform(random: int) -> float:
+    return ((random >> 30) & 0xFFFFFF) / 0xFFFFFF
+
+
+@kernel
 def _estimate(
     amounts: Integers, costs: Floats, a: int, b: int, node: int, total: Integers, weights: Floats
-) -> None:
-    """Make `node` the join of `a` and `b`."""
-    matched, values, counts, bits = 0.0, 0.0, 1.0, 0
+) -> bool:
+    """Make `node` the join of `a` and `b`. Return whether they share a variable."""
+    matched, values, counts, bits, linked = 0.0, 0.0, 1.0, 0, False
     for v in range(len(total)):
         amounts[node, v] = amount = amounts[a, v] + amounts[b, v]
         both, stays = amounts[a, v] * amounts[b, v] > 0, 0 < amount < total[v]
+        linked |= both
         if weights[v] >= 0:
             matched += both * weights[v]
             values += stays * weights[v]
@@ -130,3 +180,4 @@ def _estimate(
     pairs = math.exp2(max(costs[a, _SIZE] + costs[b, _SIZE] - matched, size))
     rows = math.exp2(costs[a, _SIZE]) + math.exp2(costs[b, _SIZE]) + math.exp2(size)
     costs[node, _WORK] = STEP + PAIR_WORK * pairs + ROW_WORK * rows
+    return linked

@@ -123,6 +123,10 @@ class Cone:
     agents: int
     errors: dict[object, float] = field(default_factory=dict)
 
+    @property
+    def degree(self) -> int:
+        return sum(len(branch.ports) for branch in self.branches)
+
 
 LEAF = Branch(0, 2, [1], 0, [(Leaves(1, 1), {(1, 1): 1})], [])
 

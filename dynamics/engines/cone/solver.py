@@ -30,7 +30,7 @@ from dynamics.signals import Finite
 
 T = TypeVar("T")
 
-_OPTIMISM = 4  # try a plan that is forecast to pass the allowance by up to this factor
+_OPTIMISM = 4e4  # try a plan that is forecast to pass the allowance by up to this factor
 
 
 class Solver:
@@ -66,7 +66,7 @@ class Solver:
         """
         signal, signs = self.beliefs.signal, np.zeros(len(rows), np.int64)
         assert isinstance(signal, Finite)
-        agents = cone.agents if inbox.round > 2 else 1 + sum(len(b.ports) for b in cone.branches)
+        agents = cone.agents if inbox.round > 2 else 1 + cone.degree
         bits = agents * math.log2(signal.total)
         if bits + math.log2(inbox.tolerance() + self.beliefs.slack) < -3:
             return signs  # a difference of 1 would have shown in the floats
@@ -141,8 +141,11 @@ class Solver:
         children = [[0, 1]]
         if len(tables) > 2:
             if message not in self._orders:
-                rows = [float(len(table)) for table in tables]
                 entropies = _entropies(network, tables)
+                rows = [float(len(table)) for table in tables]
+                for k, (factor, scope) in enumerate(network.factors):
+                    if isinstance(factor, Marginal | Support):
+                        rows[k] = math.sqrt(rows[k] * 2 ** sum(entropies.get(v, 1) for v in scope))
                 self._orders[message] = ordering.best_order(network, rows, entropies, meter)
             children, work, _ = self._orders[message]
             meter.expect(work / _OPTIMISM)

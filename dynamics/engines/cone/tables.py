@@ -72,7 +72,7 @@ def join(left: Table, right: Table, wiring: Wiring, ring: Ring, meter: Meter) ->
     held = left.nbytes + right.nbytes + 16 * len(left) + 96 * len(right)
     meter.reserve(held)
     index = _index(remap(right.keys, wiring.right[0]) + wiring.offset)
-    slots, matches, starts, order = index
+    _, matches, starts, order = index
     right_keys, right_masses = (
         remap(right.keys, wiring.right[1])[order],
         right.masses.take(order, 0),

@@ -1,0 +1,124 @@
+"""What cones are likely to cost, from their shapes alone."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable
+
+from dynamics.engines.cone import ordering
+from dynamics.engines.cone.last_round import CONTINUOUS_ITEM_WORK, ITEM_WORK
+from dynamics.engines.cone.meter import STEP, Meter
+from dynamics.engines.cone.shapes import (
+    Branch,
+    Cone,
+    Factor,
+    Leaves,
+    Marginal,
+    Message,
+    Scope,
+    Support,
+    Threshold,
+    Variable,
+)
+from dynamics.engines.cone.tables import ROW_BYTES, ROW_WORK
+from dynamics.signals import Finite, Signal
+
+# With a finite signal most histories never occur. An agent's action adds fewer bits to a table
+# than its action before did, by this factor for a binary signal and degree 3 (fitted on lattices).
+_DECAY = 0.8
+_LEAST_ENTROPY = 0.15
+
+# The work and the bytes of each step that a job needs. Jobs may share steps.
+Steps = dict[Hashable, tuple[float, float]]
+
+
+class Forecast:
+    """Follows the solver's steps with a model of the tables' sizes in place of the tables."""
+
+    def __init__(self, signal: Signal, meter: Meter) -> None:
+        self._levels = len(signal.z) if isinstance(signal, Finite) else math.inf
+        self._meter = meter
+        self._entropies: dict[Branch, dict[Variable, float]] = {}
+        self._messages: dict[Message, tuple[float, float]] = {}
+
+    def steps(self, cone: Cone, done: Steps) -> Steps:
+        """Return the steps of a cone's error, other than those already `done`."""
+        steps: Steps = {}
+        self._add_rule(cone, cone.round - 2, steps, done)
+        for branch in set(cone.branches):
+            self._add_message(Message(branch, cone.round), steps, done)
+        cells = self._cells(cone, cone.round - 2)
+        items = self._cells(cone, cone.round) / cells
+        work = CONTINUOUS_ITEM_WORK * items
+        if self._levels < math.inf:
+            longest = max((self._views(b, cone.round) for b in cone.branches), default=1)
+            items = max(2 * math.sqrt(items), min(longest, items))
+            work = 2 * ITEM_WORK * items
+        steps[cone] = 4 * STEP + cells * (work + 20 * len(cone.branches)), ROW_BYTES * items
+        return steps
+
+    def _add_rule(self, cone: Cone, round: int, steps: Steps, done: Steps) -> None:
+        if round > 1 and (cone, round) not in done and (cone, round) not in steps:
+            cells, slots = self._cells(cone, round), len(cone.branches)
+            steps[cone, round] = 8 * STEP + cells * (6 + slots), cells * (130 + 10 * slots)
+            self._add_rule(cone, round - 1, steps, done)
+            for branch in set(cone.branches):
+                self._add_message(Message(branch, round), steps, done)
+
+    def _add_message(self, message: Message, steps: Steps, done: Steps) -> None:
+        if message in done or message in steps:
+            return
+        steps[message] = self._contraction(message)
+        for factor, _ in message.branch.network(message.round).factors:
+            if isinstance(factor, Message):
+                self._add_message(factor, steps, done)
+            elif isinstance(factor, Marginal) and factor not in done:
+                cone = factor.cone
+                self._add_rule(cone, cone.round, steps, done)
+                steps[factor] = 3 * STEP + 4 * ROW_WORK * self._cells(cone, cone.round), 0
+
+    def _contraction(self, message: Message) -> tuple[float, float]:
+        if message not in self._messages:
+            network, entropies = message.branch.network(message.round), self._bits(message.branch)
+            sizes = [self._rows(factor, scope, entropies) for factor, scope in network.factors]
+            work, rows = STEP * len(sizes) + 2 * ROW_WORK * sum(sizes), max(sizes)
+            if len(sizes) > 2:
+                order = ordering.best_order(network, sizes, entropies, self._meter)
+                work, rows = work + order.work, min(order.rows, ordering.SLICE_ROWS)
+            rows = max(rows, self._views(message.branch, message.round))
+            self._messages[message] = work, 4 * ROW_BYTES * rows
+        return self._messages[message]
+
+    def _rows(self, factor: Factor, scope: Scope, entropies: dict[Variable, float]) -> float:
+        match factor:
+            case Leaves(count):
+                return count + 1
+            case Threshold(_, named, shared):
+                return 3 * (shared + 1) * 2.0**named
+            case Marginal() | Support() | Message():
+                return float(2 ** sum(entropies.get(variable, 1) for variable in scope))
+
+    def _cells(self, cone: Cone, round: int) -> float:
+        """How many cells the root's rule has: multisets of views, and some intervals for each."""
+        log = math.log(min(self._levels, round + 1))
+        for branch, count in Counter(cone.branches).items():
+            views = self._views(branch, round)
+            log += sum(math.log((views + k) / (k + 1)) for k in range(count))
+        return math.exp(min(log, 600))
+
+    def _views(self, branch: Branch, round: int) -> float:
+        entropies = self._bits(branch)
+        return float(2 ** sum(entropies[port, r] for port in branch.ports for r in range(1, round)))
+
+    def _bits(self, branch: Branch) -> dict[Variable, float]:
+        """The bits that each action adds to a table."""
+        if branch not in self._entropies:
+            self._entropies[branch] = entropies = {(port, 1): 1.0 for port in branch.ports}
+            for factor, scope in branch.factors:
+                if isinstance(factor, Threshold | Marginal):
+                    actions = [variable for variable in scope if variable[1]]
+                    degree = factor.degree if isinstance(factor, Threshold) else factor.cone.degree
+                    decay = _DECAY ** (6 / self._levels / max(degree, 0.1))
+                    for agent, round in actions:
+                        if agent in (0, actions[-1][0]):
+                            entropies[agent, round] = max(decay ** (round - 1), _LEAST_ENTROPY)
+        return self._entropies[branch]

@@ -1,0 +1,135 @@
+"""The cost of a call, forecast without running it."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import topo
+from dynamics.budget import GIB, Budget
+from dynamics.engines.cone.classing import Classes, Classifier
+from dynamics.engines.cone.forecast import Forecast, Steps
+from dynamics.engines.cone.masses import Integers
+from dynamics.engines.cone.meter import Meter, Refused, Store
+from dynamics.engines.cone.schedule import by_degree, fair_share, widened
+from dynamics.engines.cone.shapes import Cone
+from dynamics.signals import Signal
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class RoundPlan(NamedTuple):
+    """One round: how many agents fit, and the distinct cones, work and bytes that serve them."""
+
+    round: int
+    agents: int
+    cones: int
+    work: float
+    memory: float
+
+
+@dataclass(frozen=True, repr=False)
+class ConePlan:
+    """A forecast from round 3 to the first in which no agent fits. Earlier rounds are free.
+
+    The classes of cones are exact. The sizes of tables come from a model, so the costs are
+    orders of magnitude: the engine itself goes by the sizes that it finds.
+    """
+
+    agents: int
+    rounds: int
+    budget: Budget
+    by_round: tuple[RoundPlan, ...]
+
+    @property
+    def complete(self) -> bool:
+        """Whether every agent is forecast to fit in every round."""
+        return all(row.agents == self.agents for row in self.by_round)
+
+    @property
+    def work(self) -> float:
+        """The work for every agent and round, which is infinite if they do not all fit."""
+        return sum(row.work for row in self.by_round) if self.complete else math.inf
+
+    @property
+    def memory(self) -> float:
+        """The most bytes that one of the cones that fit will hold."""
+        return max((row.memory for row in self.by_round), default=0.0)
+
+    def to_frame(self) -> pandas.DataFrame:
+        """Return a row for each round."""
+        import pandas
+
+        return pandas.DataFrame(list(self.by_round), columns=list(RoundPlan._fields))
+
+    def __repr__(self) -> str:
+        lines = [
+            f"Light cones of {self.agents:,} agent{'s' * (self.agents != 1)}, forecast within "
+            f"work {self.budget.work:.2g} and {self.budget.memory / GIB:.2g} GiB",
+            f"{'round':>5} {'agents that fit':>16} {'cones':>9} {'work':>9} {'MiB':>7}",
+        ]
+        lines += [
+            f"{row.round:>5} {row.agents:>16,} {row.cones:>9,} {row.work:>9.0e} "
+            f"{math.ceil(row.memory / 2**20):>7,}"
+            for row in self.by_round
+        ]
+        return "\n".join(lines)
+
+
+def plan(
+    graph: topo.Graph, agents: ArrayLike, signal: Signal, rounds: int, budget: Budget
+) -> ConePlan:
+    """Class the agents' cones and order their joins, and forecast what `errors` would spend."""
+    waiting = by_degree(graph, agents)
+    asked, budget, rows = len(waiting), widened(budget, len(waiting)), []
+    meter = Meter(budget, Store())
+    classifier, forecast = Classifier(graph, Classes(), meter), Forecast(signal, meter)
+    done: Steps = {}
+    for round in range(3, rounds + 1):
+        before, fit, cones, memory = meter.spent, [], 0, 0.0
+        for cone, served in _cheapest_first(classifier, forecast, meter, waiting, round, done):
+            steps = forecast.steps(cone, done)
+            work, size = _work(steps), max(size for _, size in steps.values())
+            if (
+                work <= min(meter.left, fair_share(budget.work, len(served), asked))
+                and size <= budget.memory
+            ):
+                meter.spent += work
+                done |= steps
+                fit += served
+                cones, memory = cones + 1, max(memory, size)
+        rows.append(RoundPlan(round, len(fit), cones, meter.spent - before, memory))
+        if not fit:
+            break
+        waiting = waiting[np.isin(waiting, fit)]
+    return ConePlan(asked, rounds, budget, tuple(rows))
+
+
+def _cheapest_first(
+    classifier: Classifier,
+    forecast: Forecast,
+    meter: Meter,
+    agents: Integers,
+    round: int,
+    done: Steps,
+) -> list[tuple[Cone, list[int]]]:
+    served: dict[Cone, list[int]] = defaultdict(list)
+    costs: dict[Cone, float] = {}
+    for group in sorted(classifier.groups(agents, round, meter.left / 4)):
+        meter.allow(meter.left)
+        with suppress(Refused):
+            cone = classifier.place(group.agents[0], round).cone
+            costs[cone] = costs.get(cone) or _work(forecast.steps(cone, done))
+            served[cone] += group.agents
+    return sorted(served.items(), key=lambda item: costs[item[0]])
+
+
+def _work(steps: Steps) -> float:
+    return sum(work for work, _ in steps.values())
