@@ -41,7 +41,7 @@ def read_banner(text: bytes) -> Banner:
     if konect := _KONECT.match(comments):
         kind, edges, sides = konect.groups()
         sizes = tuple(claimed_size(int(size)) for size in (sides or "").split())
-        return Banner(kind != "asym", edges and int(edges), None, sizes, kind == "bip")
+        return Banner(kind != "asym", int(edges) if edges else None, None, sizes, kind == "bip")
     direction, size = _DIRECTION.search(comments), _SNAP_SIZE.search(comments)
     if (version := re.search(r"topo edge list, version \w+", comments)) and version[0] != OURS:
         raise ValueError(f"this is a {version[0]}, which needs a newer release")

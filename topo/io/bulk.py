@@ -29,7 +29,7 @@ def scan_regular(text: bytes, columns: Columns, first_line: int) -> Ends | None:
     tails, heads = table[str(columns.header.source)], table[str(columns.header.target)]
     lone = _to_numpy(pc.binary_length(heads), np.int32) == 0
     if lone.any():
-        if not columns.header.names and columns.delimiter != "\t":
+        if columns.doubt or columns.delimiter == BLANKS:
             return None
         heads = pc.if_else(pc.equal(pc.binary_length(heads), 0), tails, heads)
     found = _numbered_integers(tails, heads) or _numbered_texts(tails, heads, columns)

@@ -24,6 +24,7 @@ BULK_BYTES = 1 << 19
 
 MUTUAL = {"undirected": True, "mutual": True, "directed": False}
 
+_ARROW = re.compile("[-<=>→]+")
 _VALUE = re.compile(r"[+\-.]?[0-9].*|\{\}|na|nan|true|false|", re.I)
 
 
@@ -34,6 +35,7 @@ class Columns:
     Attributes:
         kind: Gephi's column of Directed and Undirected, if there is one.
         only_values: Whether the cells after the first two are numbers and the like, not words.
+        doubt: Whether nothing but their look says that the rows are edges.
     """
 
     delimiter: str
@@ -41,6 +43,7 @@ class Columns:
     width: int
     kind: int | None
     only_values: bool
+    doubt: bool
 
 
 @dataclass
@@ -61,8 +64,8 @@ def read_edges(text: bytes, delimiter: str, header: Header, banner: Banner, doub
     if not header.names and (not doubt or not top or len(top[0][1]) == 1):
         width = max([2, *(len(cells) for _, cells in top)])
     only_values = all(_VALUE.fullmatch(cell) for _, cells in top for cell in cells[2:])
-    columns = Columns(delimiter, header, width, _kind_column(header, top), only_values)
     doubt = doubt and not header.names
+    columns = Columns(delimiter, header, width, _kind_column(header, top), only_values, doubt)
     if doubt:
         _check_cells(top, delimiter)
     ends = None
@@ -70,7 +73,7 @@ def read_edges(text: bytes, delimiter: str, header: Header, banner: Banner, doub
         from topo.io.bulk import scan_regular
 
         ends = scan_regular(text, columns, top[0][0])
-    ends = ends or scan(text, columns, doubt)
+    ends = ends or scan(text, columns)
     if doubt and top:
         _check_first_row(top, ends)
     if header.guessed and header.names[header.source] in _texts(ends.labels):
@@ -90,7 +93,7 @@ def read_adjacency_lists(text: bytes) -> Listing:
     return Listing(typed(list(number)), tails, [w for row in lists for w in row[1:]], None)
 
 
-def scan(text: bytes, columns: Columns, doubt: bool) -> Ends:
+def scan(text: bytes, columns: Columns) -> Ends:
     """Read row by row, which copes with any irregularity and knows each line's number."""
     header, names = columns.header, list(columns.header.names)
     source, target, kind = header.source, header.target, columns.kind
@@ -101,7 +104,7 @@ def scan(text: bytes, columns: Columns, doubt: bool) -> Ends:
     body = rows(text, columns.delimiter, after=header.line, headed=bool(names), comments=comments)
     for line, cells in body:
         if len(cells) != columns.width:
-            cells = _padded(cells, columns, line, doubt)
+            cells = _padded(cells, columns, line)
         if cells == names:  # files that were joined end to end repeat their header
             continue
         if not cells[source]:
@@ -116,7 +119,7 @@ def scan(text: bytes, columns: Columns, doubt: bool) -> Ends:
             if cells[kind].lower() not in MUTUAL:
                 raise Fault(f"the type {cells[kind]!r} is neither Directed nor Undirected", line)
             mutual.append(MUTUAL[cells[kind].lower()])
-    if doubt:
+    if columns.doubt:
         _check_lone_rows(lone, number, bool(numbers))
         _check_comments(comments, number, columns.width)
     pairs = np.frombuffer(numbers, np.int32)
@@ -132,13 +135,14 @@ def _kind_column(header: Header, top: list[Row]) -> int | None:
     return None
 
 
-def _padded(cells: list[str], columns: Columns, line: int, doubt: bool) -> list[str]:
+def _padded(cells: list[str], columns: Columns, line: int) -> list[str]:
     """Fill a short row. An uneven row could be an adjacency list, or hold an unquoted name."""
     if columns.header.names:
         unclear = len(cells) > columns.width
     else:
         values = columns.only_values and all(map(_VALUE.fullmatch, cells[2:]))
-        unclear = doubt and len(cells) > 1 and (not values or all(map(INTEGER.fullmatch, cells)))
+        listlike = all(map(INTEGER.fullmatch, cells))
+        unclear = columns.doubt and len(cells) > 1 and (listlike or not values)
     if unclear:
         raise Fault(
             f"this row has {len(cells)} cells where {columns.width} are expected. Quote any name "
@@ -158,7 +162,8 @@ def _check_cells(top: list[Row], delimiter: str) -> None:
         if all(map(NUMBER.fullmatch, cells[:2])):
             continue
         for cell in cells[2:]:
-            if cell and not _VALUE.fullmatch(cell) and (delimiter == BLANKS or cell in vertices):
+            word = not _VALUE.fullmatch(cell) and (delimiter == BLANKS or cell in vertices)
+            if word or _ARROW.fullmatch(cells[1]) or (cell in vertices and cells[0].isdigit()):
                 raise Fault(
                     f"{cell!r} follows the first two cells, so it is unclear which are the ends. "
                     f"Quote names that hold spaces, or {HOW_TO_HEAD}",

@@ -40,7 +40,8 @@ def to_graph6(graph: Any) -> str:
     body = np.full(_body_length(n, graph.directed), 63, np.uint8)
     np.add.at(body, places // 6, (32 >> places % 6).astype(np.uint8))
     size = [n] if n < 63 else [63, n >> 12, n >> 6 & 63, n & 63]
-    return "&" * graph.directed + (bytes(63 + digit for digit in size) + body.tobytes()).decode()
+    start = bytes(63 + digit for digit in size)
+    return ("&" if graph.directed else "") + (start + body.tobytes()).decode()
 
 
 def from_graph6(text: str | bytes) -> Graph:

@@ -110,7 +110,7 @@ def _title_count(top: list[Row]) -> int:
     start = numeric.index(True) if True in numeric else 0
     if 0 < start <= MAX_TITLE_ROWS and all(numeric[start:]):
         width = len(top[start][1])
-        if all(len(cells) != width for _, cells in top[: start - 1]):
+        if start == 1 or any(len(cells) != width for _, cells in top[:start]):
             return start - (len(top[start - 1][1]) == width > 1)
     lone = next((k for k, (_, cells) in enumerate(top) if len(cells) > 1), 0)
     if lone and len(top) > lone + 1 and _stands_out(top[lone][1], [c for _, c in top[lone + 1 :]]):

@@ -24,6 +24,8 @@ def looks_like_matrix(top: list[Row]) -> bool:
     top = _below_titles(top)
     (line, first), below = top[0], [cells for _, cells in top[1:]]
     width = _usual_width(top)
+    if not first[0] and len(first) > 3 and [cells[0] for cells in below] == first[1:]:
+        return True
     full = [cells for cells in below if len(cells) == width and _numeric(cells[1:])]
     if width < 3 or 2 * len(full) < len(below) or not full:
         return False
@@ -167,16 +169,18 @@ def _is_adjacency(block: NDArray[np.float64], line: int) -> bool:
     """Tell a block of entries from edges with weights, times and so on after them."""
     count, width = block.shape
     known = np.nan_to_num(block)
-    if np.isin(known, (0, 1)).all() and count > 1 and (width > 2 or count == 2):
+    if np.isin(known, (-1, 0, 1)).all() and count > 1 and (width > 2 or count == 2):
         return True
     if count != width or width < 3:
-        return width > 4
+        return bool(width > 4)
     symmetric, hollow = np.array_equal(known, known.T), not known.diagonal().any()
     ends = known[:, :2]
     ambiguous = (
         symmetric and len(set(known[0])) == width > 3 and np.isin(known[1:, 1:], (0, 1)).all()
     )
-    if not ambiguous and ((ends != ends.round()).any() or (hollow and (symmetric or width > 3))):
+    if not ambiguous and (
+        (ends != abs(ends).round()).any() or (hollow and (symmetric or width > 3))
+    ):
         return True
     simple = len(np.unique(ends, axis=0)) == count and (ends[:, 0] != ends[:, 1]).all()
     if not ambiguous and width > (8 if simple else 4):
