@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from topo.convert import comes_from
 from topo.graph import Graph
 
 BALL_COLOR = "ball_color"  # the attribute in which a ball keeps the colours it was taken with
@@ -146,11 +145,12 @@ def _plain(value: Any) -> Any:
         return {"enum": f"{type(value).__module__}.{type(value).__qualname__}.{value.name}"}
     if isinstance(value, _Stored):
         return json.loads(value.text)
-    if comes_from(value, "pandas.api.typing", "NAType"):
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
         return None
+    if isinstance(value, datetime.datetime) and value.tzinfo:
+        value = value.astimezone(datetime.UTC)
     if isinstance(value, datetime.date):
-        zoned = isinstance(value, datetime.datetime) and value.tzinfo
-        return {"date": (value.astimezone(datetime.UTC) if zoned else value).isoformat()}
+        return {"date": value.isoformat()}
     raise ValueError(
         f"cannot use a {type(value).__name__} as a colour: use numbers, text, dates, enum members, "
         "or tuples or sets of those"

@@ -156,9 +156,9 @@ def _radix_order(values: Ints, count: int, n: int) -> Ints:
             starts[(values[k] >> shift & mask) + 1] += 1
         for digit in range(mask):
             starts[digit + 1] += starts[digit]
-        for k in order:
-            digit = values[k] >> shift & mask
-            spare[starts[digit]] = k
+        for item in order:
+            digit = values[item] >> shift & mask
+            spare[starts[digit]] = item
             starts[digit] += 1
         order, spare, shift = spare, order, shift + bits
     return order

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from topo.balls.reach import Reach
+from topo.balls.reach import BallTooLarge, Reach
 from topo.convert import as_graph, igraph_label_attribute
 from topo.errors import TooLarge, warn
 from topo.graph import Attributes, Graph, RootedGraph
@@ -106,9 +106,10 @@ def search_lazy(graph: LazyGraph, root: Hashable, radius: int, size: int) -> Rea
                 f"neighbors({v!r}) lists more than {MAX_LAZY_DEGREE:,} vertices, and may never end"
             )
         if (left := left - len(row)) < 0:
-            raise TooLarge(
-                f"this ball needs more than {allowed:,} edges to be read; "
-                f"radius {max(search.radius - 1, 0):,} fits"
+            fits = max(search.radius - 1, 0)
+            raise BallTooLarge(
+                f"this ball needs more than {allowed:,} edges to be read; radius {fits:,} fits",
+                fits,
             )
         try:
             hash(row := tuple(row))  # a copy, since the function may reuse its list

@@ -1,10 +1,20 @@
-"""What every search for a ball returns."""
+"""What a search for a ball returns or raises."""
 
 from typing import NamedTuple
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from topo.errors import TooLarge
 from topo.graph import RootedGraph
+
+
+class BallTooLarge(TooLarge):
+    """A ball outgrew its budget. `radius` is the last radius that fits."""
+
+    def __init__(self, message: str, radius: int = 0) -> None:
+        super().__init__(message)
+        self.radius = radius
 
 
 class Reach(NamedTuple):
@@ -21,3 +31,9 @@ class Reach(NamedTuple):
     depths: ArrayLike
     radius: int
     whole: bool
+
+    def growth(self) -> NDArray[np.int64]:
+        """Return a row for each radius: how many vertices and how many arcs it adds."""
+        depths = np.asarray(self.depths)
+        arcs = np.maximum(depths.repeat(self.ball.degrees), depths[self.ball.indices])
+        return np.array([np.bincount(depths), np.bincount(arcs, minlength=self.radius + 1)]).T

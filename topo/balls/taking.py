@@ -5,10 +5,10 @@ from collections.abc import Hashable
 from typing import Any
 
 from topo.balls import foreign
-from topo.balls.reach import Reach
+from topo.balls.reach import BallTooLarge, Reach
 from topo.colors import BALL_COLOR, color_values, colors_at, in_vertex_order
 from topo.convert import as_graph, comes_from
-from topo.errors import TooLarge, whole_number
+from topo.errors import whole_number
 from topo.graph import Graph, RootedGraph
 from topo.lazy import LazyGraph
 
@@ -47,9 +47,10 @@ def ball(
         max_vertices = MAX_LAZY_VERTICES
     found = largest_ball(graph, root, radius, max_vertices, colors)
     if found.radius < radius and not found.whole:
-        raise TooLarge(
+        raise BallTooLarge(
             f"the ball of radius {radius:,} has more than {max_vertices:,} vertices; radius "
-            f"{found.radius:,} is the last that fits, unless you raise max_vertices"
+            f"{found.radius:,} is the last that fits, unless you raise max_vertices",
+            found.radius,
         )
     return found.ball
 
@@ -75,6 +76,18 @@ def largest_ball(
     else:
         return _search_arrays(as_graph(graph), root, radius, size, colors)
     return found if colors is None else _colored(found, color_values(found.ball, colors))
+
+
+def graph_and_root(rooted: Any) -> tuple[Any, Hashable]:
+    """Read a pair (graph, root), a `RootedGraph` or a `LazyGraph`."""
+    if isinstance(rooted, RootedGraph | LazyGraph):
+        return rooted, rooted.root
+    if isinstance(rooted, tuple | list) and len(rooted) == 2:
+        return rooted[0], rooted[1]
+    raise ValueError(
+        f"a {type(rooted).__name__} has no root: pass a pair (graph, root), a RootedGraph or a "
+        "LazyGraph"
+    )
 
 
 def _search_arrays(graph: Graph, root: Hashable, radius: int, size: int, colors: Any) -> Reach:

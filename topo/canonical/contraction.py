@@ -1,17 +1,16 @@
 """Shrink a large piece before a search, for which each local symmetry costs a pass over it all."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topo.canonical.pieces import Colored, Labelling, answer
-from topo.canonical.primitives import Ints
+from topo.canonical.pieces import Colored, Label, answer
+from topo.canonical.primitives import join_all
 from topo.canonical.solvers import to_igraph
 from topo.graph import Graph
 
-Label = Callable[[Colored], Labelling]
+Numbers = NDArray[Any]
 
 
 def without_twins(piece: Colored, label: Label) -> bytes | None:
@@ -39,8 +38,6 @@ def without_branches(piece: Colored, label: Label, label_with_orbits: Label) -> 
 
     Returns `None` if nothing hangs from that block, or another is as large.
     """
-    import scipy.sparse.csgraph
-
     blocks = sorted(to_igraph(piece).biconnected_components(), key=len)
     if len(blocks) < 2 or len(blocks[-1]) == len(blocks[-2]):
         return None
@@ -52,14 +49,45 @@ def without_branches(piece: Colored, label: Label, label_with_orbits: Label) -> 
     place = found.order.argsort()
     kinds = np.full(piece.n, piece.n)
     np.minimum.at(kinds, found.orbits, place)
-    count, branch = scipy.sparse.csgraph.connected_components(forest.to_scipy())
-    foot = np.empty(count, np.int32)
+    branch = _components(piece, hanging)
+    foot = np.empty(piece.n, np.int32)
     foot[branch[core]] = core
     return _expand(piece, foot[branch], kinds[found.orbits], place, found.orbits, label)
 
 
+def without_copies(piece: Colored, label: Label, label_with_orbits: Label) -> bytes | None:
+    """Solve a piece through one of each set of equal components that its smallest cell separates.
+
+    These are the pages of a book, whatever its spine. Returns `None` if no two are equal.
+    """
+    in_spine = piece.colors == piece.colors[piece.smallest_cell()[0]]
+    page = _components(piece, ~in_spine[piece.tails] & ~in_spine[piece.indices])
+    if np.count_nonzero(np.bincount(page[~in_spine])) < 2:
+        return None
+    # The numbering of the spine is arbitrary, but which pages are equal does not depend on it.
+    fixed = np.where(in_spine, -1 - np.arange(piece.n), piece.colors)
+    found = label_with_orbits(Colored.of(piece.indptr, piece.indices, fixed))
+    least = np.full(piece.n, piece.n)
+    np.minimum.at(least, page, found.orbits)
+    model = least[page]
+    if (model == page).all():
+        return None
+    by_page = found.order[page[found.order].argsort(kind="stable")]
+    starts = page[by_page].searchsorted(np.arange(piece.n))
+    original = by_page[by_page.argsort() - starts[page] + starts[model]]
+    kinds = piece.colors.astype(np.int64) << 32 | np.bincount(original, minlength=piece.n)
+    return _expand(piece, original, kinds, page, piece.colors, label)
+
+
+def _components(piece: Colored, arcs: NDArray[np.bool_]) -> Numbers:
+    """Return the least vertex in each vertex's component, using only the chosen arcs."""
+    least = np.arange(piece.n, dtype=np.int32)
+    join_all(least, piece.tails[arcs], piece.indices[arcs])
+    return least
+
+
 def _expand(
-    piece: Colored, owner: Ints, kinds: NDArray[Any], ranks: Ints, roles: Ints, label: Label
+    piece: Colored, owner: Numbers, kinds: Numbers, ranks: Numbers, roles: Numbers, label: Label
 ) -> bytes:
     """Label the owners, coloured by kind, and list under each the vertices it owns, by rank.
 

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from topo.canonical.contraction import without_branches, without_twins
+from topo.canonical.contraction import without_branches, without_copies, without_twins
 from topo.canonical.pieces import Colored, Labelling, answer
 from topo.canonical.primitives import join_all
 from topo.canonical.solvers import MAX_NAUTY_VERTICES, by_bliss, by_nauty
+from topo.canonical.surroundings import by_surroundings
 
 _MAX_PINS = 5  # vertices that may be pinned before the piece must fall in half
 _MAX_ORBITS = 4  # in the cell from which a pin is taken
@@ -68,7 +69,9 @@ class _Solver:
             label = partial(Colored.label, root=-1, solve=self.solve)
             label_with_orbits = partial(label, solve=_Solver(orbits=True).solve)
             return (
-                without_branches(piece, label, label_with_orbits)
+                by_surroundings(piece, label)
+                or without_branches(piece, label, label_with_orbits)
+                or without_copies(piece, label, label_with_orbits)
                 or without_twins(piece, label)
                 or by_bliss(piece, self.orbits)
             )
@@ -87,9 +90,7 @@ class _Solver:
                 raise _NoShortcut
             return self._pin(Colored.from_record(record), pins - 1, half)
 
-        _, starts, sizes = np.unique(piece.colors, return_index=True, return_counts=True)
-        untried = starts[sizes.argmin()] + np.arange(sizes.min())
-        vertices = np.arange(piece.n, dtype=np.int32)
+        untried, vertices = piece.smallest_cell(), np.arange(piece.n, dtype=np.int32)
         orbit, orders, tried = vertices.copy(), dict[bytes, NDArray[np.int32]](), []
         while len(untried):
             tried.append(int(untried[0]))

@@ -62,6 +62,11 @@ class Colored(NamedTuple):
     def tails(self) -> Ints:
         return np.arange(self.n, dtype=np.int32).repeat(np.diff(self.indptr))
 
+    def smallest_cell(self) -> NDArray[np.intp]:
+        """Return the vertices of the first of the rarest colours."""
+        colors, sizes = np.unique(self.colors, return_counts=True)
+        return np.flatnonzero(self.colors == colors[sizes.argmin()])
+
     def rows(self) -> list[list[int]]:
         heads = self.indices.tolist()
         return [heads[low:high] for low, high in pairwise(self.indptr.tolist())]
@@ -83,5 +88,7 @@ def answer(order: ArrayLike, orbits: ArrayLike) -> bytes:
     """Pack what a `Solver` returns."""
     return np.array([order, orbits], np.int32).tobytes()
 
+
+Label = Callable[[Colored], Labelling]
 
 _NO_PIECES = np.empty(0, np.int32)

@@ -1,0 +1,314 @@
+import enum
+import json
+import pickle
+from datetime import date
+from decimal import Decimal
+from fractions import Fraction
+from itertools import permutations
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
+
+import topo
+from tests.strategies import graphs
+from topo import families
+from topo.canonical import labelling
+
+form = topo.canonical_form
+
+
+def shuffled(graph, seed=0):
+    """The same labelled graph, with its vertices in another order."""
+    place = np.random.default_rng(seed).permutation(graph.n)
+    old = place.argsort()
+    result = topo.Graph.from_edges(
+        graph.n,
+        place[graph.tails],
+        place[graph.indices],
+        labels=graph.labels_at(old),
+        attributes={name: [row[v] for v in old] for name, row in graph.attributes.items()},
+    )
+    return result.rooted(graph.root) if isinstance(graph, topo.RootedGraph) else result
+
+
+def marked(graph):
+    result = nx.DiGraph(graph.to_networkx())
+    for v, data in result.nodes(data=True):
+        data["mark"] = data.get("c"), v == getattr(graph, "root", None)
+    return result
+
+
+def matcher(first, second):
+    same = nx.isomorphism.categorical_node_match("mark", None)
+    return nx.isomorphism.DiGraphMatcher(marked(first), marked(second), same)
+
+
+@st.composite
+def decorated(draw, n):
+    graph = draw(graphs(n, n))
+    colors = draw(st.lists(st.integers(0, draw(st.integers(0, 1))), min_size=n, max_size=n))
+    graph = graph.with_attributes({"c": colors})
+    return graph.rooted(draw(st.integers(0, n - 1))) if draw(st.booleans()) else graph
+
+
+@given(st.integers(1, 6).flatmap(lambda n: st.lists(decorated(n), min_size=4, max_size=4)))
+def test_forms_and_isomorphisms_agree_with_the_matcher(sample):
+    for first, second in permutations([*sample, shuffled(sample[0])], 2):
+        expected = matcher(first, second).is_isomorphic()
+        assert (form(first, colors="c") == form(second, colors="c")) == expected
+        image = topo.isomorphism(first, second, colors="c")
+        assert (image is not None) == expected
+        if expected:
+            assert nx.utils.graphs_equal(nx.relabel_nodes(marked(first), image), marked(second))
+
+
+@given(st.integers(1, 6).flatmap(decorated))
+def test_orbits_agree_with_the_matcher(graph):
+    images = list(matcher(graph, graph).isomorphisms_iter())
+    expected = [min(image[v] for image in images) for v in range(graph.n)]
+    assert topo.orbits(graph, colors="c").tolist() == expected
+
+
+def test_counts_of_small_graphs_and_digraphs():
+    atlas = [topo.as_graph(graph) for graph in nx.graph_atlas_g()]
+    forms = [form(graph) for graph in atlas]
+    assert len(set(forms)) == 1253
+    assert forms == [form(shuffled(graph)) for graph in atlas]
+    arcs = np.array(list(permutations(range(4), 2)))
+    subsets = (arcs[[bool(bits >> k & 1) for k in range(12)]] for bits in range(4096))
+    assert len({form(topo.Graph.from_edges(4, *chosen.T)) for chosen in subsets}) == 218
+
+
+def combine(outer, inner, links):
+    """A copy of `inner` for each vertex of `outer`, with `links` between adjacent copies."""
+    within = sp.kron(sp.eye(outer.n), inner.to_scipy())
+    return topo.as_graph(sp.kron(outer.to_scipy(), links) + within, directed=True)
+
+
+def product(outer, inner):
+    return combine(outer, inner, np.eye(inner.n))
+
+
+def blow_up(outer, inner):
+    return combine(outer, inner, np.ones((inner.n, inner.n)))
+
+
+def hang(outer, inner):
+    return combine(outer, inner, np.diag(np.arange(inner.n) == 0))
+
+
+def union(*parts):
+    return topo.as_graph(sp.block_diag([part.to_scipy() for part in parts]), directed=True)
+
+
+BLOCKS = [
+    families.empty(2),
+    families.complete(3),
+    families.cycle(5),
+    families.directed_cycle(3),
+    families.directed_cycle(4),
+    families.star(4),
+    families.path(2),
+    families.directed_path(2),
+    families.petersen(),
+    families.random_regular(12, rng=1),
+    union(families.cycle(3), families.cycle(3), families.cycle(6)),
+]
+
+
+def bliss_orbits(graph):
+    links = nx.empty_graph(graph.n)
+    for image in graph.to_igraph().automorphism_group():
+        links.add_edges_from(enumerate(image))
+    least = {v: min(part) for part in nx.connected_components(links) for v in part}
+    return [least[v] for v in range(graph.n)]
+
+
+@pytest.mark.parametrize(("nauty", "orbits"), [(64, 4), (0, 4), (0, 0), (6, 0)])
+def test_every_route_is_canonical_on_graphs_full_of_symmetry(monkeypatch, nauty, orbits):
+    monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", nauty)
+    monkeypatch.setattr(labelling, "_MAX_ORBITS", orbits)
+    random = np.random.default_rng(nauty + orbits)
+    for seed in range(60):
+        graph = BLOCKS[random.integers(len(BLOCKS))]
+        while graph.n < 25:
+            pair = graph, BLOCKS[random.integers(len(BLOCKS))]
+            join = random.choice([product, blow_up, hang, union])
+            graph = join(*pair[:: random.choice([1, -1])])
+        assert form(graph) == form(shuffled(graph, seed))
+        assert topo.orbits(graph).tolist() == bliss_orbits(graph)
+
+
+def test_a_book_with_pages_of_two_kinds(monkeypatch):
+    monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", 0)
+    monkeypatch.setattr(labelling, "_MAX_ORBITS", 0)
+    pages = product(families.empty(5), union(families.cycle(3), families.cycle(4)))
+    cone = nx.full_join(nx.path_graph(1), pages.to_networkx(), rename=("a", "b"))
+    graph = product(topo.as_graph(cone), families.cycle(3))
+    assert len({form(shuffled(graph, seed)) for seed in range(10)}) == 1
+    assert topo.orbits(graph).tolist() == bliss_orbits(graph.with_labels(range(graph.n)))
+
+
+def out_tree(n):
+    return topo.Graph.from_edges(n, np.arange(n - 1) // 2, np.arange(1, n))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: families.star(20_001),
+        lambda: out_tree(10_000),
+        lambda: out_tree(10_000).reverse(),
+        lambda: families.windmill(500, 5),
+        lambda: families.cycle(10_000),
+        lambda: families.torus(40, 40),
+        lambda: families.hypercube(9),
+        lambda: families.random_regular(2_000),
+        lambda: blow_up(families.complete(30), families.empty(10)),
+        lambda: product(families.star(500), families.complete(8)),
+        lambda: hang(families.hypercube(7), families.balanced_tree(2, 4)),
+        lambda: union(*(families.cycle(3 + k % 90) for k in range(200))),
+    ],
+)
+def test_graphs_on_which_nauty_alone_stalls(make):
+    graph = make()
+    other = shuffled(graph)
+    image = topo.isomorphism(graph, other)
+    assert graph.with_labels([image[v] for v in graph]) == other
+
+
+def test_graphs_that_refinement_cannot_separate():
+    rook, shrikhande = families.rook(4, 4), families.shrikhande()
+    assert form(rook) != form(shrikhande)
+    assert form(rook.rooted(0)) != form(shrikhande.rooted(0))
+    assert form(union(rook, shrikhande)) == form(union(shrikhande, rook)) != form(union(rook, rook))
+    assert form(product(rook, families.cycle(5))) != form(product(shrikhande, families.cycle(5)))
+
+
+def test_roots_and_arrows_count():
+    single = families.path(1)
+    assert form(single) != form(single.rooted(0))
+    assert form(out_tree(3)) != form(out_tree(3).reverse())
+    assert form(nx.path_graph(4)) == form(nx.path_graph(4).to_directed())
+    assert topo.isomorphism(single, single.rooted(0)) is None
+    assert topo.isomorphism(nx.Graph(), nx.Graph()) == {}
+
+
+def test_the_order_puts_the_root_first_and_then_colours_ascending():
+    colors = np.array([10, 2, 2, 2**40, -1, 2])
+    order = topo.canonical_order(families.cycle(6).rooted(3), colors=colors)
+    assert colors[order].tolist() == [2**40, -1, 2, 2, 2, 10]
+
+
+def test_rows_need_not_be_sorted():
+    graph = families.torus(3, 4)
+    backwards = np.concatenate([graph.row(v)[::-1] for v in range(graph.n)])
+    expected = topo.canonize(graph.indptr, graph.indices).key
+    assert topo.canonize(graph.indptr, backwards).key == expected
+
+
+class Side(enum.Enum):
+    LEFT = 1
+
+
+SAME_COLOURS = [
+    [1, 1.0, True, np.int8(1), np.True_, Fraction(1), Decimal(1)],
+    ["1", np.str_("1")],
+    [0.5, Fraction(1, 2), np.float32(0.5)],
+    [0.1],
+    [Fraction(1, 10), Decimal("0.1")],
+    [0, -0.0],
+    [2**70, float(2**70)],
+    [2**70 + 1],
+    [float("inf")],
+    [None, float("nan"), pd.NA, pd.NaT],
+    ["null"],
+    [(1, "a"), (1.0, "a"), [1, "a"]],
+    [frozenset({1, "a"}), {"a", 1.0}],
+    [b"1"],
+    [date(2000, 1, 1)],
+    [Side.LEFT],
+    ['é\n"\ud800'],
+]
+
+
+def test_colours_are_compared_by_value_and_survive_storage():
+    path = families.path(3)
+    classes = [{form(path, colors={0: x, 1: "z", 2: 7}) for x in same} for same in SAME_COLOURS]
+    assert [len(forms) for forms in classes] == [1] * len(classes)
+    assert len(set.union(*classes)) == len(classes)
+    for (one,) in classes:
+        assert topo.CanonicalForm.parse(str(one)) == pickle.loads(pickle.dumps(one)) == one
+        assert form(one.to_graph()) == one
+        assert str(one).isascii()
+
+
+def test_the_ways_to_give_colours_agree():
+    graph = families.path(3).with_labels("abc").with_attributes({"c": [10, 2, 2]})
+    mapping = {"c": 2, "a": 10, "b": 2}
+    ways = "c", mapping, mapping.get, pd.Series(mapping), [2, 2, 10], np.array([10, 2, 2])
+    assert len({form(graph, colors=way) for way in ways}) == 1
+    assert form(graph, colors="c") != form(graph)
+    assert topo.isomorphism(graph, graph, colors=("c", [2, 2, 10]))["a"] == "c"
+
+
+@pytest.mark.parametrize(
+    ("colors", "message"),
+    [
+        ("c", "no vertex attribute 'c'"),
+        ({0: 1}, "vertex 1"),
+        ([1, 2], "2 colours for 3"),
+        (np.array([1, 2]), "2 colours for 3"),
+        (5, "mapping"),
+        ([object()] * 3, "cannot use"),
+    ],
+)
+def test_bad_colours(colors, message):
+    with pytest.raises(ValueError, match=message):
+        form(families.path(3), colors=colors)
+
+
+@given(st.integers(1, 7).flatmap(decorated))
+def test_stored_text_is_labelled_afresh(graph):
+    other = shuffled(graph)
+    data = {"observes": [other.row(v).tolist() for v in range(graph.n)]}
+    data |= {"palette": [1, 0], "colors": [1 - c for c in other.attributes["c"]]}
+    if isinstance(other, topo.RootedGraph):
+        data["root"] = other.root_index
+    expected = form(graph, colors="c")
+    assert topo.CanonicalForm.parse("topo-form:1:" + json.dumps(data)) == expected
+    assert topo.CanonicalForm.parse(str(expected)) == expected
+    assert (expected.n, expected.m, expected.directed) == (graph.n, graph.m, graph.directed)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "",
+        "[]",
+        "{}",
+        "[" * 100_000,
+        '{"observes":[[0]]}',
+        '{"observes":[[1,1],[]]}',
+        '{"observes":[[2],[]]}',
+        '{"observes":[3]}',
+        '{"observes":[[]],"root":1}',
+        '{"observes":[[]],"palette":[1]}',
+        '{"observes":[[]],"palette":[1],"colors":[0,0]}',
+        '{"observes":[[]],"weights":[1]}',
+    ],
+    ids=lambda body: body[:50],
+)
+def test_damaged_text_is_refused(body):
+    with pytest.raises(ValueError, match="damaged"):
+        topo.CanonicalForm.parse("topo-form:1:" + body)
+
+
+def test_other_versions_are_refused():
+    with pytest.raises(ValueError, match="reads only"):
+        topo.CanonicalForm.parse('topo-form:2:{"observes":[]}')

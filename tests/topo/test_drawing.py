@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+import topo
+from topo import families
+from topo.drawing import layout
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize("graph", [families.star(9), families.empty(4), families.grid(4, 4)])
+def test_the_layout_is_repeatable_and_keeps_vertices_apart(graph):
+    points = layout(graph)
+    assert np.array_equal(points, layout(graph.to_networkx()))
+    gaps = np.linalg.norm(points[:, None] - points, axis=2)
+    assert gaps[np.triu_indices(graph.n, 1)].min() > 0.3
+
+
+def test_the_root_is_ringed_and_only_one_way_edges_have_arrows():
+    graph = topo.Graph.from_edges(3, [0, 1, 1], [1, 0, 2]).rooted(1)
+    ax = topo.draw(graph, positions={0: (0, 0), 1: (1, 0), 2: (1, 1)}, values=[0, 1, np.nan])
+    edges, arrows, ring, vertices = ax.collections
+    assert (len(edges.get_paths()), len(arrows.get_paths())) == (2, 1)
+    assert ring.get_offsets().tolist() == [[1, 0]]
+    assert vertices.get_offsets().tolist() == [[0, 0], [1, 0], [1, 1]]
+
+
+def test_labels_stay_text():
+    ax = topo.draw(families.path(2).with_labels([r"$\bad$", "b"]), title=r"$\bad$")
+    ax.figure.canvas.draw()
+    assert [text.get_text() for text in ax.texts] == [r"$\bad$", "b"]
+
+
+def test_bad_input():
+    with pytest.raises(topo.TooLarge, match="1,000 vertices"):
+        topo.draw(families.path(1001))
+    with pytest.raises(ValueError, match="two numbers"):
+        topo.draw(families.path(2), positions=[1, 2])
