@@ -98,6 +98,11 @@ class Probability:
             **{name: None if log == -math.inf else log for name, log in logs.items()},
         }
 
+    def columns(self, name: str, prefix: str | None = None) -> dict[str, Any]:
+        """Return cells for a row of a frame: `name`, then `name_kind`, `name_low` and so on."""
+        cells, prefix = self.to_dict(), f"{name}_" if prefix is None else prefix
+        return {name: cells.pop("value")} | {prefix + key: cell for key, cell in cells.items()}
+
     def text(self, digits: int = 6) -> str:
         """Write the number, the interval, or the estimate with its bar. Ends round outwards."""
         if self.log is not None and self.kind == "exact":

@@ -17,7 +17,8 @@ class Hypotheses:
         strongly_connected: Whether the graph, or every graph of the sequence, is.
         undirected: The same for having only mutual edges.
         locality: The largest return length L; infinite if some edge has no way back.
-        bounded_locality: For a sequence, whether L appears to have stopped growing.
+        bounded_locality: For a sequence, whether L appears to have stopped growing; `None` if
+            there are too few terms to tell.
     """
 
     non_atomic: bool
@@ -25,7 +26,7 @@ class Hypotheses:
     strongly_connected: bool
     undirected: bool
     locality: float
-    bounded_locality: bool = True
+    bounded_locality: bool | None = True
 
     @property
     def theorem_3(self) -> bool:
@@ -35,7 +36,7 @@ class Hypotheses:
     @property
     def theorem_3_49(self) -> bool:
         """Non-atomic beliefs, which give agreement, on strongly connected graphs of bounded L."""
-        return self.non_atomic and self.strongly_connected and self.bounded_locality
+        return self.non_atomic and self.strongly_connected and bool(self.bounded_locality)
 
     def sentences(self) -> list[str]:
         """Say in plain words what holds, and what follows."""
@@ -48,7 +49,7 @@ class Hypotheses:
             shape = "The network is not strongly connected: some agents never hear of others."
         elif self.undirected:
             shape = "The network is connected and undirected."
-        elif self.bounded_locality:
+        elif self.bounded_locality is not False:
             shape = f"The network is directed and strongly connected, with L = {self.locality}."
         else:
             shape = f"The network is strongly connected, but L grows with n, to {self.locality}."
@@ -59,6 +60,8 @@ class Hypotheses:
                 "Theorem 3.49 applies: the error tends to 0 as such networks grow, "
                 "provided that L stays bounded."
             )
+        elif self.non_atomic and self.strongly_connected and self.bounded_locality is None:
+            verdict = "Theorem 3.49 applies if L stays bounded, which so few terms cannot show."
         else:
             verdict = "Neither Theorem 3 nor Theorem 3.49 applies; agents may still learn well."
         return [beliefs, shape, verdict]

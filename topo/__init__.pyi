@@ -1,12 +1,15 @@
 from . import console as console
 from . import datasets as datasets
+from . import drawing as drawing
 from . import families as families
 from . import infinite as infinite
 from . import runtime as runtime
 from .balls import ball as ball
+from .balls import largest_ball as largest_ball
 from .canonical import CanonicalForm as CanonicalForm
 from .canonical import canonical_form as canonical_form
 from .canonical import canonical_order as canonical_order
+from .canonical import canonize as canonize
 from .canonical import isomorphism as isomorphism
 from .canonical import orbits as orbits
 from .censuses import Census as Census

@@ -22,10 +22,10 @@ def center(graph: Any) -> Hashable:
     """
     from scipy.sparse.csgraph import dijkstra
 
-    graph = as_graph(graph, directed=False)
-    if graph.n == 0:
+    mutual = as_graph(graph, directed=False)
+    if mutual.n == 0:
         raise ValueError("the graph has no vertices")
-    matrix, reach, best = graph.to_scipy().astype(float), np.zeros(graph.n), 0
+    matrix, reach, best = mutual.to_scipy().astype(float), np.zeros(mutual.n), 0
     for _ in range(_SWEEPS):
         distances = dijkstra(matrix, indices=best)
         farthest = np.argmax(np.where(np.isinf(distances), -1, distances))
@@ -33,4 +33,4 @@ def center(graph: Any) -> Hashable:
             break
         reach = np.maximum(reach, dijkstra(matrix, indices=farthest))
         best = int(np.argmin(reach))
-    return graph.labels_at([best])[0]
+    return mutual.labels_at([best])[0]

@@ -3,6 +3,6 @@
 from dynamics.bounds.first_rounds import round_two
 from dynamics.bounds.intervals import limit_intervals, round_intervals
 from dynamics.bounds.pooling import pooled
-from dynamics.bounds.reach import reach_sizes
+from dynamics.bounds.reach import ball_sizes, reach_sizes
 
-__all__ = ["limit_intervals", "pooled", "reach_sizes", "round_intervals", "round_two"]
+__all__ = ["ball_sizes", "limit_intervals", "pooled", "reach_sizes", "round_intervals", "round_two"]

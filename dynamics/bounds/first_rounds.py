@@ -29,7 +29,7 @@ def round_two(signal: Signal, ties: int, degrees: ArrayLike) -> Floats:
 
 @lru_cache(maxsize=2**14)
 def _round_two(signal: Signal, ties: int, degree: int) -> float:
-    (zero0, one0), (zero1, one1) = _first_action(signal, ties)
+    (zero0, one0), (zero1, one1) = first_action(signal, ties)
     step = (one1 - one0) - (zero1 - zero0)
     ones = np.arange(degree + 1)
     if degree > 500 and step > 0:
@@ -45,7 +45,7 @@ def _round_two(signal: Signal, ties: int, degree: int) -> float:
 
 
 @lru_cache(maxsize=64)
-def _first_action(signal: Signal, ties: int) -> tuple[Floats, Floats]:
+def first_action(signal: Signal, ties: int) -> tuple[Floats, Floats]:
     """Under each state, the logs of the chances of playing 0 and 1 in round 1."""
     cut = 0.0
     if isinstance(signal, Finite):

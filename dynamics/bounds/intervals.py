@@ -39,7 +39,7 @@ def round_intervals(
         open_agents = gaps.any(axis=0)
         heard = np.ones(gaps.shape, np.int64)
         heard[:, open_agents] = ball_sizes(graph, agents[open_agents], len(known))
-        floor = np.fmax(low[:, agents][gaps], _pooled_floor(signal, heard[gaps]))
+        floor = np.fmax(low[:, agents][gaps], _pooled_floor(signal, heard[gaps], graph.n))
         result[gaps] = Probabilities.bounded(floor, high[:, agents][gaps])
     return result
 
@@ -54,11 +54,12 @@ def limit_intervals(
     """Bound the agents' limits, given the log of an error that each vertex is known to attain."""
     observers = graph.reverse()
     high = _least_in_reach(observers.indptr, observers.indices, best, np.argsort(best))
-    low = _pooled_floor(signal, np.where(reach < 0, graph.n, reach))
+    low = _pooled_floor(signal, reach, graph.n)
     return Probabilities.bounded(low, high[agents])
 
 
-def _pooled_floor(signal: Signal, counts: NDArray[np.int64]) -> Floats:
+def _pooled_floor(signal: Signal, counts: NDArray[np.int64], n: int) -> Floats:
+    counts = np.where(counts < 0, n, counts)
     if len(np.unique(counts)) > _EVERY_COUNT:
         step = 2 ** np.maximum(np.log2(counts).astype(np.int64) - 4, 0)
         counts = np.where(

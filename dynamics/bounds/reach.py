@@ -13,12 +13,8 @@ _LEAST_SHARE = 1000
 
 
 def ball_sizes(graph: topo.Graph, agents: NDArray[np.intp], rounds: int) -> Counts:
-    """Bound from above the number of vertices within distance t − 1, in row t − 1.
-
-    The bound is the true size unless the search was too costly.
-    """
-    sizes = _search(graph, agents, np.arange(rounds))
-    return np.where(sizes < 0, graph.n, sizes).T
+    """Count the vertices within distance t − 1 of each agent, in row t − 1; −1 where too costly."""
+    return _search(graph, agents, np.arange(rounds)).T
 
 
 def reach_sizes(
@@ -26,13 +22,13 @@ def reach_sizes(
 ) -> Counts:
     """Count the vertices that each agent can reach, itself included; −1 where too costly."""
     if not graph.directed or not component.any():
-        return np.bincount(component)[component[agents]]
+        return np.bincount(component).take(component.take(agents))
     _, first, which = np.unique(component[agents], return_index=True, return_inverse=True)
-    return _search(graph, agents[first], np.array([graph.n]))[which, 0]
+    return _search(graph, agents[first], np.array([graph.n])).take(which)
 
 
 def _search(graph: topo.Graph, roots: NDArray[np.intp], radii: Counts) -> Counts:
-    searching = max(1, np.count_nonzero(graph.degrees[roots]))
+    searching = max(1, int(np.count_nonzero(graph.degrees[roots])))
     share = max(_LEAST_SHARE, _SEARCH_STEPS // searching)
     sizes = np.full((len(roots), len(radii)), -1, np.int64)
 

@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.dispatcher import Dispatcher
+from numba.core.extending import _Intrinsic
 
 from topo.runtime.progress import announce_compiling
 
@@ -77,7 +79,7 @@ def _source_digest(name: str) -> str:
         for module in modules:
             if module.__name__.split(".")[0] == name.split(".")[0]:
                 names += vars(module).values()
-        callees = {v.__module__ for v in names if isinstance(v, numba.core.dispatcher.Dispatcher)}
+        callees = {v.__module__ for v in names if isinstance(v, Dispatcher | _Intrinsic)}
         pending += callees - reached
         reached |= callees
     files = (Path(str(sys.modules[module].__file__)) for module in sorted(reached))

@@ -1,0 +1,186 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import dynamics
+import topo
+from dynamics.cli._options import budget_options, model_options, rule_option, seed_option
+from topo import console
+
+if TYPE_CHECKING:
+    import pandas
+
+_LISTED_AGENTS = 40
+_LISTED_ROUNDS = 30
+
+
+@click.command()
+@click.argument("graphs", metavar="GRAPH...", nargs=-1, required=True)
+@model_options
+@click.option("--agent", "agents", multiple=True, help="Solve only this agent. May be repeated.")
+@click.option("--exact", is_flag=True, help="Refuse rather than bound or estimate.")
+@rule_option
+@click.option("--method", default="auto", help="auto (default), whole or cone.")
+@budget_options
+@click.option("--tolerance", type=float, help="How wide the bar of an estimate may be.")
+@seed_option
+@click.option("--plan", is_flag=True, help="Show what the light cones would cost, and stop.")
+@click.option("--summary", is_flag=True, help="Give one row for each GRAPH.")
+@click.option("--last", is_flag=True, help="In CSV and JSON, give one row for each agent.")
+@click.option("--write", metavar="FILE", help="Save the graph with its results, as GraphML.")
+@console.graph_options
+@console.output_options(csv=True, plot=True)
+def command(
+    graphs: tuple[str, ...],
+    agents: tuple[str, ...],
+    seed: int | None,
+    plan: bool,
+    summary: bool,
+    last: bool,
+    write: str | None,
+    reading: console.Reading,
+    output: console.Output,
+    **options: Any,
+) -> None:
+    """Compute each agent's probability of error, by round and in the limit.
+
+    \b
+    dynamics learn florentine --signal binary:2/3
+    dynamics learn regular-tree:3 --signal binary:17/20 --rounds 7
+    dynamics learn villages/*.csv --signal binary:2/3 --rounds 3 --summary
+    """
+    if summary and (agents or plan or write or output.plot):
+        raise ValueError("--summary does not go with --agent, --plan, --write or --plot")
+    if summary:
+        return _summarise(graphs, reading, output, rng=seed, **options)
+    if len(graphs) > 1:
+        raise ValueError("for several graphs, add --summary")
+    if write and not write.lower().removesuffix(".gz").endswith(".graphml"):
+        raise ValueError("--write keeps results in GraphML only: end the name in .graphml")
+    graph = console.load_graph(graphs[0], reading, infinite=not write)
+    labels = [console.find_vertex(graph, text) for text in agents] or None
+    if plan:
+        return _show_plan(graph, labels, output, options)
+    if write and labels:
+        raise ValueError("--write needs all agents, so it does not go with --agent")
+    solution = dynamics.solve(graph, agents=labels, rng=seed, **options)
+    output.emit(
+        text=lambda: _text(solution),
+        data=lambda: _data(graphs[0], solution, last),
+        frame=lambda: _rows(solution, last).assign(**solution.model()),
+        plot=solution.plot,
+    )
+    for note in solution.notes:
+        console.notice(f"Note: {note}")
+    if write:
+        topo.write_graph(solution.to_graph(), write)
+
+
+def _summarise(
+    specs: tuple[str, ...], reading: console.Reading, output: console.Output, **options: Any
+) -> None:
+    # Read every file first, so that a bad one is found before any long computation.
+    graphs = [console.load_graph(spec, reading) for spec in specs]
+    rows, brief = [], []
+    with topo.runtime.task("Graphs", len(specs)) as advance:
+        for spec, graph in zip(specs, graphs, strict=True):
+            solution, facts = dynamics.solve(graph, **options), topo.summary(graph)
+            mean, share = solution.mean_error(), solution.exact_share()
+            when = {"round": solution.rounds or "limit", **mean.columns("mean_error")}
+            rows.append({"graph": spec, **facts, **when, "exact_share": share, **solution.model()})
+            shown = {key: facts[key] for key in ("n", "m", "components")}
+            result = {"L": facts["locality"], "mean error": mean.text(), "kind": mean.kind}
+            brief.append({"graph": spec, **shown, **result, "exact agents": _percent(share)})
+            advance(1)
+    output.emit(
+        text=lambda: [console.Table.of(brief)],
+        data=lambda: rows,
+        frame=lambda: console.to_frame(rows),
+    )
+
+
+def _show_plan(graph: Any, agents: Any, output: console.Output, options: dict[str, Any]) -> None:
+    if options["rounds"] is None:
+        raise ValueError("--plan needs --rounds")
+    plan = dynamics.plan(
+        graph, options["signal"], rounds=options["rounds"], agents=agents, budget=options["budget"]
+    )
+    output.emit(text=lambda: str(plan).splitlines(), data=plan.to_frame, frame=plan.to_frame)
+
+
+def _text(solution: dynamics.Solution) -> Iterator[str | console.Table]:
+    count, shared = len(solution.agents), solution.shares_limit
+    when = f"round {solution.rounds}" if solution.rounds else "the limit"
+    if shared:
+        yield f"Limit error, 1 − p(G): {solution.error()}"
+    else:
+        yield f"{'Mean error' if count > 1 else 'Error'} in {when}: {solution.mean_error()}"
+    for name, chance in solution.events().items():
+        yield f"{name.replace('_', ' ').capitalize()}: {chance}"
+    yield f"Method: {solution.method}"
+    yield ""
+    times = solution.times()
+    if len(times) > _LISTED_ROUNDS:
+        times = times[: _LISTED_ROUNDS - 2] + times[-2:]
+    yield console.Table.of([_round(solution, t) for t in times])
+    if count > 1 and not (shared and solution.exact_share() == 1):
+        # Agents that share a limit differ only on the way to it.
+        yield from _agents(
+            solution, min(3, solution.rounds_computed) if shared else solution.rounds
+        )
+
+
+def _round(solution: dynamics.Solution, t: int | None) -> dict[str, object]:
+    mean = solution.mean_error(t)
+    if len(solution.agents) == 1:
+        return {"round": t or "limit", "error": mean.text(), "kind": mean.kind}
+    return {
+        "round": t or "limit",
+        "mean error": mean.text(),
+        "kind": mean.kind,
+        "worst error": solution.errors(t).largest().text(),
+        "exact agents": _percent(solution.exact_share(t)),
+    }
+
+
+def _agents(solution: dynamics.Solution, t: int | None) -> Iterator[str | console.Table]:
+    errors, listed = solution.errors(t), range(len(solution.agents))
+    yield ""
+    if len(listed) > _LISTED_AGENTS:
+        listed = (-errors.log_high).argsort(kind="stable")[:10].tolist()
+        yield "The ten worst placed agents (--csv lists them all):"
+    yield console.Table(
+        ["agent", f"error in round {t}" if t else "limit error", "kind"],
+        [(solution.agents[k], errors.at(k).text(), errors.at(k).kind) for k in listed],
+    )
+
+
+def _data(graph: str, solution: dynamics.Solution, last: bool) -> dict[str, object]:
+    def figures(t: int | None) -> dict[str, object]:
+        means = {"mean_error": solution.mean_error(t), "exact_share": solution.exact_share(t)}
+        return {"round": t or "limit", **means, **solution.events(t)}
+
+    return {
+        "version": 1,
+        "graph": graph,
+        **solution.model(),
+        "limit_error": solution.error() if solution.shares_limit else None,
+        **figures(solution.rounds),
+        "by_round": [figures(t) for t in solution.times()],
+        "agents": _rows(solution, last),
+        "notes": solution.notes,
+    }
+
+
+def _rows(solution: dynamics.Solution, last: bool) -> pandas.DataFrame:
+    if last:
+        return solution.to_frame(solution.rounds)
+    return solution.to_frame(None if solution.exact_share() == 1 else "all")
+
+
+def _percent(share: float) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{int(share * 1000) / 10:g}%"

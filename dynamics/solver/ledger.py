@@ -1,0 +1,136 @@
+"""Gather what the engines found for one graph, and bound the rest."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dynamics import bounds
+from dynamics.curves import Curves
+from dynamics.probability import BOUNDED, EXACT, Probabilities
+from dynamics.scope import Scope
+from dynamics.signals.base import Floats
+from dynamics.solver.pieces import Piece
+from dynamics.solver.request import Request
+
+
+class Ledger:
+    """The best that is known of each vertex's error, by round and in the limit."""
+
+    def __init__(self, scope: Scope, request: Request, rows: int) -> None:
+        self.rows, self._scope, self._request = rows, scope, request
+        degrees = scope.graph.degrees
+        # The limit is kept as one more row.
+        self._known = Probabilities.bounded(np.full((rows + 1, len(degrees)), -np.inf), 0)
+        first = Probabilities.exact(bounds.round_two(request.signal, request.ties, [0]))
+        self._known[0] = first
+        if rows > 1:
+            self._known[1] = Probabilities.exact(
+                bounds.round_two(request.signal, request.ties, degrees)
+            )
+        if scope.entire:
+            self._known[:, degrees == 0] = first
+        self._methods: list[str] = []
+        self._notes: list[str] = []
+        self._whole = Curves(self._known)
+
+    def record(self, piece: Piece) -> None:
+        """Take in a part that was solved whole."""
+        curves, rounds = piece.curves, np.arange(self.rows + 1)
+        if curves.settled:
+            self._improve(
+                rounds, piece.vertices, curves.errors[np.minimum(rounds, len(curves.errors) - 1)]
+            )
+        else:
+            played = min(len(curves.errors), self.rows)
+            self._improve(rounds[:played], piece.vertices, curves.errors[:played])
+        if curves.limit_errors is not None:
+            self._improve(rounds[-1:], piece.vertices, curves.limit_errors[None])
+        if len(piece.vertices) == self._scope.graph.n:
+            self._whole = curves
+        self._methods.append(curves.method)
+        self._notes += curves.notes
+
+    def record_cones(self, logs: Floats) -> None:
+        """Take in the light-cone engine's errors, which are NaN where it gave up."""
+        table = self._known[: len(logs)]
+        new = ~np.isnan(logs) & (table.kind != EXACT)
+        if new.any():
+            table[new] = Probabilities.exact(logs[new])
+            self._methods.append("light cone")
+
+    def record_sure_learning(self) -> None:
+        """Note that Theorem 3.41 gives the limit."""
+        self._known[-1] = Probabilities.exact([-np.inf])
+        self._methods.append("Theorem 3.41")
+
+    def open_agents(self, rounds: int) -> NDArray[np.intp]:
+        """The agents for whom light cones would add something."""
+        agents, kind = self._scope.agents, self._known.kind
+        wanted = (kind[:rounds, agents] != EXACT).any(axis=0)
+        if self._request.rounds is None:
+            wanted &= (kind[-1, agents] == BOUNDED) | self._scope.endless
+        return agents.compress(wanted)
+
+    def is_exact(self) -> bool:
+        """Whether all that was asked for is known exactly."""
+        asked = self._known.kind[:-1] if self._request.rounds else self._known.kind[-1:]
+        return not asked[:, self._scope.agents].any()
+
+    def close(self, reach: NDArray[np.int64] | None) -> Curves:
+        """Bound whatever is not exact, and keep estimates inside those bounds."""
+        scope, signal = self._scope, self._request.signal
+        exact = np.where(self._known.kind == EXACT, self._known.log, np.nan)
+        errors, limits = self._known[:-1, scope.agents], None
+        if errors.kind.any():
+            seen = min(self.rows, scope.horizon or self.rows)
+            proved = bounds.round_intervals(
+                scope.graph, scope.agents, signal, exact[:seen], exact[-1]
+            )
+            later = Probabilities.bounded(
+                np.full(errors[seen:].shape, -np.inf), proved.log_high[-1]
+            )
+            errors = _within(errors, Probabilities.concatenate([proved, later]))
+        if self._request.rounds is None:
+            limits = self._known[-1, scope.agents]
+            if limits.kind.any():
+                limits = _within(limits, self._limit_bounds(exact, errors, reach))
+        methods = self._methods or ["closed form"]
+        if BOUNDED in errors.kind or (limits is not None and BOUNDED in limits.kind):
+            methods = [*methods, "bounds"]
+        return Curves(
+            errors,
+            self._whole.events,
+            limit_errors=limits,
+            limit_events=self._whole.events[-1]
+            if self._whole.settled and self._whole.events
+            else self._whole.limit_events,
+            method=" + ".join(dict.fromkeys(methods)),
+            notes=tuple(dict.fromkeys(self._notes)),
+        )
+
+    def _limit_bounds(
+        self, exact: Floats, errors: Probabilities, reach: NDArray[np.int64] | None
+    ) -> Probabilities:
+        scope = self._scope
+        if not scope.entire:  # near its rim, a ball says nothing of the graph around it
+            high = errors.log_high[-1]
+            high = np.full_like(high, high.min()) if scope.endless else high
+            return Probabilities.bounded(-np.inf, high)
+        if reach is None:
+            reach = bounds.reach_sizes(scope.graph, scope.component, scope.agents)
+        best = np.nanmin(exact, axis=0)
+        return bounds.limit_intervals(scope.graph, scope.agents, self._request.signal, best, reach)
+
+    def _improve(
+        self, rounds: NDArray[np.intp], vertices: NDArray[np.intp], found: Probabilities
+    ) -> None:
+        place = np.ix_(rounds, vertices)
+        better = found.kind <= self._known.kind[place]
+        self._known[tuple(np.broadcast_to(x, better.shape)[better] for x in place)] = found[better]
+
+
+def _within(found: Probabilities, proved: Probabilities) -> Probabilities:
+    """Narrow all but the exact entries to the proved intervals, in place."""
+    loose = found.kind != EXACT
+    for column in (found.log, found.log_low, found.log_high):
+        column[loose] = np.clip(column[loose], proved.log_low[loose], proved.log_high[loose])
+    return found

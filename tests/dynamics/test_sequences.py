@@ -1,0 +1,39 @@
+from fractions import Fraction
+
+import pytest
+
+from dynamics import hypotheses, sequence
+from topo import families
+
+
+def test_paths_with_bits_stall_above_the_line():
+    found = sequence(families.path, range(2, 15), "binary:2/3")
+    assert found.sizes == list(range(2, 15))
+    assert found.solutions[3].error().fraction == Fraction(59, 243)
+    assert all(error.value > 5 / 21 for error in found.errors())
+    assert found.local_limit.mean_error(4).value == pytest.approx(0.239140374943)
+    assert not found.hypotheses.theorem_3
+    assert len(found.plot().get_legend().texts) == 3
+    assert found.to_frame().query("round == 'limit'")["fraction"].iloc[3] == "59/243"
+
+
+def test_a_family_may_name_its_root():
+    found = sequence(lambda n: (families.path(n), 0), [30, 40], "binary:2/3", rounds=2)
+    assert found.roots == [0, 0]
+    assert [error.value for error in found.errors()] == pytest.approx([1 / 3, 1 / 3])
+
+
+@pytest.mark.parametrize(("signal", "floor"), [("binary:9/10", 1e-5), ("linear:0.5", 0.375**5)])
+def test_example_2_7(signal, floor):
+    royal = sequence(families.royal_family, [7, 8, 9], signal, rounds=3)
+    assert all(s.error(u).low > floor for s in royal.solutions for u in range(5))
+    assert royal.hypotheses.bounded_locality is False
+    assert not royal.hypotheses.theorem_3_49
+    mutual = sequence(lambda n: families.royal_family(n).mutual(), [1000], signal, budget=1e-4)
+    assert mutual.solutions[0].error().high < floor
+
+
+def test_hypotheses_of_one_graph():
+    cycle = hypotheses(families.directed_cycle(4), "linear:0.5")
+    assert (cycle.theorem_3, cycle.theorem_3_49, cycle.locality) == (False, True, 3)
+    assert "Neither" in hypotheses(families.directed_path(4), "gaussian:1").sentences()[-1]
