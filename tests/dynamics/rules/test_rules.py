@@ -232,3 +232,20 @@ def test_a_cycle_too_long_to_follow_is_refused():
     ring = topo.Graph.from_edges(500, range(500), [*range(1, 500), 0])
     with pytest.raises(topo.TooLarge, match="does not reach its limit"):
         run("majority", ring, BIT, budget=dynamics.Budget(2e6))
+
+
+@pytest.mark.parametrize(
+    ("degree", "accuracy", "published"),
+    [
+        (3, "17/20", [0.15, 0.06075, 0.0295136, 0.0159849, 0.00915458, 0.00546501, 0.00335117]),
+        (3, "7/10", [0.3, 0.216, 0.170489, 0.14601, 0.13007, 0.119647, 0.112267, 0.107006]),
+        (5, "7/10", [0.3, 0.16308, 0.0733673, 0.0215952, 0.00261093]),
+        (7, "7/10", [0.3, 0.126036, 0.0232861, 0.000299165]),
+    ],
+)
+def test_majority_on_regular_trees_is_as_kanoria_and_tamuz_published(degree, accuracy, published):
+    tree, rounds = topo.infinite.regular_tree(degree), len(published)
+    solution = dynamics.solve(tree, dynamics.Binary(accuracy), rounds=rounds, rule="majority")
+    errors = [solution.error(tree.root, t) for t in range(1, rounds + 1)]
+    assert {error.kind for error in errors} == {"exact"}
+    assert [float(error.text(6)) for error in errors] == published
