@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import click
 
 import topo
@@ -39,4 +41,15 @@ def command(
         colors=colors,
     )
     facts = {"value": found.value, "radius": found.radius, "exact": found.exact}
-    output.emit(text=lambda: [str(found)], data=lambda: facts)
+    output.emit(text=lambda: [_sentence(found)], data=lambda: facts)
+
+
+def _sentence(found: topo.Distance) -> str:
+    if found.radius == float("inf"):
+        return "D = 0: what the two roots can reach is isomorphic."
+    if found.radius < 0:
+        return "D = 2: the roots differ in colour."
+    agree = f"2^-{found.radius}: the balls are isomorphic up to radius {found.radius}"
+    return (
+        f"D = {agree}, and no further." if found.exact else f"D ≤ {agree}; the search ended there."
+    )

@@ -22,7 +22,13 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def networks():
     """The folder of public networks, which is not part of the repository."""
-    folder = Path(__file__).parents[2] / "shared" / "networks"
+    folder = Path(__file__).parents[1] / "shared" / "networks"
     if not folder.is_dir():
         pytest.skip("the public networks are absent")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _examples_run_in_a_scratch_folder(request, monkeypatch):
+    if isinstance(request.node, pytest.DoctestItem):
+        monkeypatch.chdir(request.getfixturevalue("tmp_path"))

@@ -1,0 +1,40 @@
+site_name: topo-dynamics
+exclude_docs: "*.py"
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+markdown_extensions: [pymdownx.superfences, tables]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options: {show_root_heading: true, show_source: false, separate_signature: true}
+nav:
+  - index.md
+  - model.md
+  - Tutorials: [tutorials/topology.md, tutorials/search.md, tutorials/dataset.md]
+  - Topology:
+      - topology/graphs.md
+      - topology/balls.md
+      - topology/census.md
+      - topology/local-limits.md
+      - topology/locality.md
+  - Learning:
+      - learning/solve.md
+      - learning/sequences.md
+      - learning/play.md
+      - learning/rules.md
+      - learning/proof.md
+      - paper.md
+  - Pessimal graphs: [search/pessimal.md, search/atlas.md]
+  - Data: [data/files.md, data/datasets.md, data/report.md]
+  - Algorithms: [methods/whole-graph.md, methods/light-cone.md, methods/bounds.md, methods/search.md]
+  - Reference:
+      - commands.md
+      - reference/topo.md
+      - reference/dynamics.md
+      - limits.md
+      - performance.md
+      - architecture.md

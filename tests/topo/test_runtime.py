@@ -1,0 +1,109 @@
+import io
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pytest
+
+import dynamics
+import topo
+from topo import runtime
+
+
+def work(size):
+    classes = len(topo.census(topo.families.grid(size, 40), 2).sizes)
+    return classes, dynamics.solve(topo.families.path(size), "binary:2/3").error().fraction
+
+
+def test_calls_from_threads_and_forked_workers_agree():
+    sizes = [15, 16, 17]
+    alone = [work(size) for size in sizes]
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(work, sizes)) == alone
+    with multiprocessing.get_context("fork").Pool(2) as workers:
+        assert workers.map_async(work, sizes).get(timeout=200) == alone
+
+
+def test_an_error_in_one_item_stops_the_rest():
+    started = []
+
+    def fail(item):
+        started.append(item)
+        raise KeyError(item)
+
+    with pytest.raises(KeyError):
+        runtime.parallel_map(fail, range(1000))
+    assert len(started) <= runtime.cores()
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    target = tmp_path / "result.csv"
+    target.write_text("old")
+    with pytest.raises(OSError, match=r"No space.*result\.csv"), runtime.replacing(target) as new:
+        new.write_text("half")
+        raise OSError(28, "No space left on device")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_csv_guards_formulas_but_not_numbers():
+    texts, stream = ["=A1", "@x", "-3", "-x", "'=y", "it's"], io.StringIO()
+    runtime.write_csv(pd.DataFrame({"name": texts}), stream)
+    written = stream.getvalue().split()[1:]
+    assert written == ["'=A1", "'@x", "-3", "'-x", "''=y", "it's"]
+    assert list(map(runtime.unguarded, written)) == texts
+
+
+class Kernels:
+    """A package whose kernel calls one in another file."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        header = "from topo.runtime import kernel\nfrom inner import inner\n"
+        (folder / "outer.py").write_text(f"{header}@kernel\ndef outer(x): return inner(x)")
+        self.set_callee("x + 1")
+
+    def set_callee(self, body):
+        source = f"from topo.runtime import kernel\n@kernel\ndef inner(x): return {body}"
+        (self.folder / "inner.py").write_text(source)
+
+    def start(self, argument="1", **environment):
+        code = f"from outer import outer; print(outer({argument}), len(outer.stats.cache_hits))"
+        options = {"cwd": self.folder, "env": os.environ | environment, "text": True}
+        return subprocess.Popen([sys.executable, "-Bc", code], stdout=subprocess.PIPE, **options)
+
+    def run(self, argument="1", **environment):
+        return self.start(argument, **environment).communicate()[0].split()
+
+
+def test_the_kernel_cache_is_shared_safely_and_follows_callees(tmp_path):
+    kernels = Kernels(tmp_path)
+    together = [kernels.start("1"), kernels.start("1.5")]
+    assert [process.communicate()[0].split()[0] for process in together] == ["2", "2.5"]
+    assert kernels.run("1.5") == ["2.5", "1"]
+    kernels.set_callee("x + 5")
+    assert kernels.run() == ["6", "0"]
+
+
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+    kernels, blocked = Kernels(tmp_path), tmp_path / "__pycache__"
+    blocked.touch()  # a file in the folder's place stops even root
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    assert kernels.run(**homes) == ["2", "0"]
+
+
+def test_ctrl_c_ends_a_long_command_without_a_traceback():
+    line = "learn cycle:24 --signal binary:2/3"
+    code = (
+        "import signal, dynamics.cli; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        f"dynamics.cli.main({line.split()})"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, text=True) as run:
+        while not run.stderr.readline().startswith("Graph:"):
+            assert run.poll() is None
+        run.send_signal(signal.SIGINT)
+        assert run.stderr.read().splitlines()[-1:] == ["Interrupted."]
+    assert run.returncode == 130
