@@ -1,0 +1,5 @@
+"""Censuses of balls, and what follows from them: comparisons, distances and local properties."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from .comparison import CensusComparison as CensusComparison
+from .comparison import compare_censuses as compare_censuses
+from .counting import Census as Census
+from .counting import SampledCensus as SampledCensus
+from .counting import census as census
+from .counting import sampled_census as sampled_census
+from .distances import DistanceMatrix as DistanceMatrix
+from .distances import distance_matrix as distance_matrix
+from .properties import LocalProperty as LocalProperty
+from .properties import local_property as local_property
+from .rewiring import rewired as rewired

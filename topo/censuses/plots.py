@@ -1,0 +1,108 @@
+"""Pictures of censuses, comparisons and trees of classes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
+
+from topo.drawing import MAX_DRAWN, MAX_DRAWN_EDGES, draw
+
+if TYPE_CHECKING:
+    from topo.censuses.comparison import CensusComparison
+    from topo.censuses.counting import Census
+
+_BLUE, _ORANGE = "#3b6ea5", "#d9822b"
+_BARS = 0.5  # of the height; the balls are drawn above
+_MAX_NAMED = 60
+
+_CURVES = {
+    "distance": ("distance", _BLUE, "o-"),
+    "null_distance": ("distance between two null samples", _ORANGE, "s-"),
+    "first_singletons": ("singletons, first side", _BLUE, ":"),
+    "second_singletons": ("singletons, second side", _ORANGE, ":"),
+}
+
+
+def plot_census(census: Census, ax: Axes | None, top: int) -> Axes:
+    """Draw a bar for each of the largest classes, with its ball above."""
+    rows = census.commonest(top)
+    if not rows:
+        raise ValueError("a graph without vertices has no balls to draw")
+    ax = _axes(ax, max(4.5, 1.45 * len(rows)), 3.8)
+    shares = np.array([row["share"] for row in rows])
+    low, high = (np.array([row.get(end, row["share"]) for row in rows]) for end in ("low", "high"))
+    errors = None if census.kind == "exact" else [shares - low, high - shares]
+    ax.bar(range(len(rows)), shares, 0.6, color=_BLUE, yerr=errors, capsize=4)
+    for k, row in enumerate(rows):
+        ax.annotate(
+            f"{row['size']:,}", (k, high[k]), (0, 2), textcoords="offset points", ha="center"
+        )
+        inset = ax.inset_axes((k / len(rows), _BARS + 0.08, 1 / len(rows), 0.9 - _BARS))
+        if row["ball_vertices"] <= MAX_DRAWN and row["ball_edges"] <= MAX_DRAWN_EDGES:
+            draw(census.representative(k), inset, labels=False)
+        else:
+            size = f"{row['ball_vertices']:,} vertices\n{row['ball_edges']:,} edges"
+            inset.text(0.5, 0.5, size, ha="center", va="center", fontsize="small")
+            inset.set_axis_off()
+    ax.set(xlim=(-0.5, len(rows) - 0.5), ylim=(0, high.max() / _BARS), xlabel="class")
+    ax.set_xticks(range(len(rows)))
+    ax.set_yticks([y for y in MaxNLocator(4).tick_values(0, high.max()) if y <= 1.05 * high.max()])
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.spines.left.set_bounds(0, high.max())
+    ax.set_ylabel("share of vertices", y=_BARS / 2)
+    sample = "" if errors is None else f", estimated from {len(census.roots):,} roots"
+    ax.set_title(
+        f"Commonest balls of radius {census.radius} ({len(census.sizes):,} classes{sample})"
+    )
+    return ax
+
+
+def plot_comparison(comparison: CensusComparison, ax: Axes | None) -> Axes:
+    """Draw each column of the comparison against the radius."""
+    ax, rows = _axes(ax, 6, 4), comparison.rows
+    for key, (label, color, style) in _CURVES.items():
+        if key in rows[0]:
+            values = [row[key] for row in rows]
+            ax.plot([row["radius"] for row in rows], values, style, color=color, label=label)
+    ax.set(xlabel="radius", ylabel="total variation, or share of vertices", ylim=(-0.03, 1.03))
+    ax.set_title(f"Distance between distributions of balls ({comparison.kind})")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.legend(frameon=False)
+    return ax
+
+
+def plot_tree(labels: list[Hashable], splits: NDArray[np.float64], ax: Axes | None) -> Axes:
+    """Draw a tree, given its leaves in order and the radius at which each parts from the next."""
+    named = len(labels) <= _MAX_NAMED
+    ax = _axes(ax, 6, 1.2 + 0.2 * len(labels) if named else 6)
+    last = int(splits.max(initial=0, where=np.isfinite(splits)))
+    lines: list[Any] = []
+    # Each subtree still open at the left is its first row and the radius at which it forked.
+    forks, open_branches = np.minimum(splits - 0.5, last + 0.5).tolist(), [(0, -1.0)]
+    for row, fork in enumerate(forks, 1):
+        while open_branches[-1][1] > fork:
+            open_branches.pop()
+        lines.append([(fork, open_branches[-1][0]), (fork, row), (last + 0.5, row)])
+        open_branches.append((row, fork))
+    ax.add_collection(LineCollection([[(-0.5, 0), (last + 0.5, 0)], *lines], colors=_BLUE))
+    ax.set(xlim=(-0.6, last + 0.6), ylim=(len(labels), -1), xlabel="radius")
+    ax.set_title("Classes of balls by radius")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    shown = labels if named else []
+    ax.set_yticks(range(len(shown)), map(str, shown), parse_math=False)
+    ax.yaxis.tick_right()
+    ax.spines.left.set_visible(False)
+    return ax
+
+
+def _axes(ax: Axes | None, width: float, height: float) -> Axes:
+    ax = pyplot.subplots(figsize=(width, height))[1] if ax is None else ax
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
