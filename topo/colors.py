@@ -48,17 +48,17 @@ def in_vertex_order(colors: Any) -> bool:
 
 
 def colors_at(colors: Any, n: int, vertices: Sequence[int]) -> list[Any]:
-    """Pick some vertices' colours from a sequence that must have one for each of n vertices."""
+    """Pick the colours of ascending vertices from a sequence that must have n of them."""
     if getattr(colors, "ndim", 1) == 0 or len(colors) != n:
         raise ValueError(f"there are {np.size(colors):,} colours for {n:,} vertices")
     if isinstance(colors, np.ndarray):
-        return list(colors[np.asarray(vertices, np.intp)].tolist())
+        return list((colors if len(vertices) == n else colors[vertices]).tolist())
     return [colors[v] for v in vertices]
 
 
 def color_pair(colors: Any) -> tuple[Any, Any]:
-    """Read the colours of two graphs: one choice for both, or a pair of choices."""
-    if isinstance(colors, tuple | list) and len(colors) == 2:
+    """Read the colours of two graphs: one choice for both, or a tuple of two."""
+    if isinstance(colors, tuple) and len(colors) == 2:
         return colors[0], colors[1]
     return colors, colors
 

@@ -108,9 +108,9 @@ def test_only_the_ball_is_read():
 
 
 def test_a_ball_that_outgrows_its_budget():
-    with pytest.raises(topo.TooLarge, match="radius 5 is the last") as caught:
+    with pytest.raises(topo.TooLarge, match="radius 5 is the last"):
         topo.ball(infinite.regular_tree(3), 0, 1000, max_vertices=100)
-    assert pickle.loads(pickle.dumps(caught.value)).radius == 5
+    assert topo.largest_ball(infinite.regular_tree(3), 0, 1000, 100).radius == 5
 
 
 @pytest.mark.parametrize(

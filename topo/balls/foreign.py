@@ -1,12 +1,12 @@
 """Balls of graphs that are read a vertex at a time: lazy, networkx, igraph and matrices."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import Any, Self
 
 import numpy as np
 
-from topo.balls.reach import BallTooLarge, Reach
+from topo.balls.reach import Reach, outgrown
 from topo.convert import as_graph, igraph_label_attribute
 from topo.errors import TooLarge, warn
 from topo.graph import Attributes, Graph, RootedGraph
@@ -34,16 +34,15 @@ class _Search:
 
     def _widen(self, row_of: Callable[[Any], Row], size: int) -> bool:
         depth, rows, layer, radius = self.depth, self.rows, [], self.radius + 1
-        for v in self.rim:
-            row = rows[v] = row_of(v)
-            for w in row if len(row) <= size else islice(_distinct(row), size + 1):
-                if w not in depth:
-                    depth[w] = radius
-                    layer.append(w)
-            if len(depth) > size:
-                for w in layer:
-                    del depth[w]
-                return False
+        read = map(rows.setdefault, self.rim, map(row_of, self.rim))
+        unseen = filterfalse(depth.__contains__, chain.from_iterable(read))
+        for w in islice(unseen, size + 1 - len(depth)):
+            depth[w] = radius
+            layer.append(w)
+        if len(depth) > size:
+            for w in layer:
+                del depth[w]
+            return False
         self.rim, self.radius = layer, radius if layer else self.radius
         return True
 
@@ -72,10 +71,6 @@ class _Search:
         return Reach(RootedGraph(graph, place[self.root]), depths, self.radius, whole)
 
 
-def _distinct(row: Row) -> Row:
-    return row if hasattr(row, "keys") else dict.fromkeys(row)
-
-
 def _compressed(rows: list[Row], place: dict[Any, int], mutual: bool) -> tuple[Any, Any]:
     degrees = np.fromiter(map(len, rows), np.int64, len(rows))
     tails = np.arange(len(rows)).repeat(degrees)
@@ -89,8 +84,11 @@ def _compressed(rows: list[Row], place: dict[Any, int], mutual: bool) -> tuple[A
     return tails.searchsorted(np.arange(len(rows) + 1)), arcs.astype(np.int32)
 
 
-def search_lazy(graph: LazyGraph, root: Hashable, radius: int, size: int) -> Reach:
-    """Search a lazy graph, whose `neighbors` may be endless or return anything."""
+def search_lazy(graph: LazyGraph, root: Hashable, radius: int, size: int, *, settle: bool) -> Reach:
+    """Search a lazy graph, whose `neighbors` may be endless or return anything.
+
+    Unless it may `settle` for a smaller radius, it refuses without the cost of building that ball.
+    """
     neighbors, allowed = graph.neighbors, max(MAX_LAZY_ARCS, 20 * size)
     left, search = allowed, _Search(_hashable(root))
 
@@ -106,18 +104,20 @@ def search_lazy(graph: LazyGraph, root: Hashable, radius: int, size: int) -> Rea
                 f"neighbors({v!r}) lists more than {MAX_LAZY_DEGREE:,} vertices, and may never end"
             )
         if (left := left - len(row)) < 0:
-            fits = max(search.radius - 1, 0)
-            raise BallTooLarge(
-                f"this ball needs more than {allowed:,} edges to be read; radius {fits:,} fits",
-                fits,
+            raise TooLarge(
+                f"this ball needs more than {allowed:,} edges to be read; "
+                f"radius {max(search.radius - 1, 0):,} fits"
             )
+        listed = tuple(row)  # a copy, since the function may reuse its list
         try:
-            hash(row := tuple(row))  # a copy, since the function may reuse its list
+            hash(listed)
         except TypeError:
             raise ValueError(f"neighbors({v!r}) lists a vertex that is not hashable") from None
-        return tuple(row)
+        return listed
 
     search.run(row_of, radius, size)
+    if search.rim and search.radius < radius and not settle:
+        raise outgrown(radius, size, search.radius)
     return search.finish(row_of, list(search.depth))
 
 
@@ -146,7 +146,7 @@ def search_networkx(graph: Any, root: Hashable, radius: int, size: int, colors: 
 def search_igraph(graph: Any, root: Hashable, radius: int, size: int) -> Reach:
     """Search an igraph graph. Its own `neighborhood` and subgraphs cost as much as the graph."""
     label_name = igraph_label_attribute(graph)
-    start = _igraph_number(graph, label_name, root)
+    start = _igraph_number(graph, root)
     search = _Search(start).run(graph.successors, radius, size)
     members = sorted(search.depth)
 
@@ -165,7 +165,19 @@ def search_igraph(graph: Any, root: Hashable, radius: int, size: int) -> Reach:
     return found
 
 
-def _igraph_number(graph: Any, label_name: str | None, label: Any) -> int:
+def igraph_part(graph: Any, root: Hashable, radius: int) -> Graph:
+    """Cut out a ball with igraph's own routines, which pay off if it is large."""
+    members = sorted(
+        graph.neighborhood(_igraph_number(graph, root), min(radius, len(graph.vs)), "out")
+    )
+    part = as_graph(graph.induced_subgraph(members, "create_from_scratch"))
+    if igraph_label_attribute(graph):
+        return part
+    return Graph(part.indptr, part.indices, members, part.attributes)
+
+
+def _igraph_number(graph: Any, label: Any) -> int:
+    label_name = igraph_label_attribute(graph)
     numeric = isinstance(label, int | np.integer) and 0 <= label < graph.vcount()
     if numeric and (label_name is None or graph.vs[label][label_name] == label):
         return int(label)

@@ -9,12 +9,12 @@ from topo.errors import TooLarge
 from topo.graph import RootedGraph
 
 
-class BallTooLarge(TooLarge):
-    """A ball outgrew its budget. `radius` is the last radius that fits."""
-
-    def __init__(self, message: str, radius: int = 0) -> None:
-        super().__init__(message)
-        self.radius = radius
+def outgrown(radius: int, size: int, fits: int) -> TooLarge:
+    """Return the refusal of a ball that has too many vertices."""
+    return TooLarge(
+        f"the ball of radius {radius:,} has more than {size:,} vertices; radius {fits:,} is the "
+        "last that fits, unless you raise max_vertices"
+    )
 
 
 class Reach(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from topo.balls import foreign
-from topo.balls.reach import BallTooLarge, Reach
+from topo.balls.reach import Reach, outgrown
 from topo.colors import BALL_COLOR, color_values, colors_at, in_vertex_order
 from topo.convert import as_graph, comes_from
 from topo.errors import whole_number
@@ -24,8 +24,8 @@ def ball(
 
     This is Definition 3.7: steps follow the arrows, and edges between two outermost vertices are
     kept. The cost depends on the ball, not on the graph around it. Labels and vertex attributes
-    are kept, and so is the vertices' order, except that a lazy graph and a small part of a large
-    networkx graph are listed outwards from the root.
+    are kept, and so is the vertices' order, except that a lazy graph, a networkx subgraph view and
+    a small part of a large networkx graph are listed outwards from the root.
 
     Args:
         graph: Any finite graph, or a `LazyGraph`.
@@ -40,42 +40,37 @@ def ball(
     >>> ball(topo.families.cycle(10), 0, 2)
     <RootedGraph: 5 vertices, 4 edges, root 0>
     """
-    radius = whole_number(radius, "the radius")
-    if max_vertices is not None:
-        max_vertices = whole_number(max_vertices, "max_vertices", 1)
-    elif isinstance(graph, LazyGraph):
-        max_vertices = MAX_LAZY_VERTICES
-    found = largest_ball(graph, root, radius, max_vertices, colors)
+    radius, size = whole_number(radius, "the radius"), _size_limit(graph, max_vertices)
+    if isinstance(graph, LazyGraph):
+        return _search_lazy(graph, root, radius, size, colors, settle=False).ball
+    if size == _UNLIMITED and comes_from(graph, "igraph", "Graph") and not in_vertex_order(colors):
+        found = _search_finite(graph, root, radius, 100 + graph.vcount() // 1000, colors)
+        if found.radius == radius or found.whole:
+            return found.ball
+        graph = foreign.igraph_part(graph, root, radius)
+    found = _search_finite(graph, root, radius, size, colors)
     if found.radius < radius and not found.whole:
-        raise BallTooLarge(
-            f"the ball of radius {radius:,} has more than {max_vertices:,} vertices; radius "
-            f"{found.radius:,} is the last that fits, unless you raise max_vertices",
-            found.radius,
-        )
+        raise outgrown(radius, size, found.radius)
     return found.ball
 
 
 def largest_ball(
     graph: Any, root: Hashable, radius: int | None, max_vertices: int | None, colors: Any = None
 ) -> Reach:
-    """Return the largest ball within both limits, of which `None` is no limit."""
-    radius = _UNLIMITED if radius is None else min(radius, _UNLIMITED)
-    size = _UNLIMITED if max_vertices is None else min(max_vertices, _UNLIMITED)
+    """Return the largest ball within `radius`, which may be `None`, and `max_vertices`.
+
+    Where `ball` would refuse, this settles for a smaller radius.
+
+    >>> import topo
+    >>> found = largest_ball(topo.infinite.line(), 0, None, 10)
+    >>> found.ball.n, found.radius, found.whole
+    (9, 4, False)
+    """
+    radius = _UNLIMITED if radius is None else whole_number(radius, "the radius")
+    size = _size_limit(graph, max_vertices)
     if isinstance(graph, LazyGraph):
-        if in_vertex_order(colors):
-            raise ValueError("the colours of a lazy graph must be a mapping or a function")
-        found = foreign.search_lazy(graph, root, radius, size)
-    elif isinstance(graph, Graph) or in_vertex_order(colors):
-        return _search_arrays(as_graph(graph), root, radius, size, colors)
-    elif comes_from(graph, "networkx", "Graph"):
-        found = foreign.search_networkx(graph, root, radius, size, colors)
-    elif comes_from(graph, "igraph", "Graph"):
-        found = foreign.search_igraph(graph, root, radius, size)
-    elif foreign.has_rows(graph):
-        found = foreign.search_matrix(graph, root, radius, size)
-    else:
-        return _search_arrays(as_graph(graph), root, radius, size, colors)
-    return found if colors is None else _colored(found, color_values(found.ball, colors))
+        return _search_lazy(graph, root, radius, size, colors, settle=True)
+    return _search_finite(graph, root, radius, size, colors)
 
 
 def graph_and_root(rooted: Any) -> tuple[Any, Hashable]:
@@ -90,12 +85,40 @@ def graph_and_root(rooted: Any) -> tuple[Any, Hashable]:
     )
 
 
+def _size_limit(graph: Any, max_vertices: int | None) -> int:
+    if max_vertices is None:
+        return MAX_LAZY_VERTICES if isinstance(graph, LazyGraph) else _UNLIMITED
+    return min(whole_number(max_vertices, "max_vertices", 1), _UNLIMITED)
+
+
+def _search_finite(graph: Any, root: Hashable, radius: int, size: int, colors: Any) -> Reach:
+    if isinstance(graph, Graph) or in_vertex_order(colors):
+        return _search_arrays(as_graph(graph), root, radius, size, colors)
+    if comes_from(graph, "networkx", "Graph"):
+        found = foreign.search_networkx(graph, root, radius, size, colors)
+    elif comes_from(graph, "igraph", "Graph"):
+        found = foreign.search_igraph(graph, root, radius, size)
+    elif foreign.has_rows(graph):
+        found = foreign.search_matrix(graph, root, radius, size)
+    else:
+        return _search_arrays(as_graph(graph), root, radius, size, colors)
+    return _colored(found, colors)
+
+
+def _search_lazy(
+    graph: LazyGraph, root: Hashable, radius: int, size: int, colors: Any, *, settle: bool
+) -> Reach:
+    if in_vertex_order(colors):
+        raise ValueError("the colours of a lazy graph must be a mapping or a function")
+    return _colored(foreign.search_lazy(graph, root, radius, size, settle=settle), colors)
+
+
 def _search_arrays(graph: Graph, root: Hashable, radius: int, size: int, colors: Any) -> Reach:
     from topo.balls.compiled import search  # a foreign graph's ball need not wait for numba
 
     start = graph.index(root)
     members, depths, indptr, indices, root_index, reached, whole = search(
-        graph.indptr, graph.indices, start, radius, size
+        graph.indptr, graph.indices, start, min(radius, graph.n), size
     )
     attributes = {}
     if graph.attributes:
@@ -108,10 +131,12 @@ def _search_arrays(graph: Graph, root: Hashable, radius: int, size: int, colors:
     induced = Graph(indptr, indices, labels, attributes, directed=directed)
     found = Reach(RootedGraph(induced, root_index), depths, reached, whole)
     if in_vertex_order(colors):
-        return _colored(found, colors_at(colors, graph.n, members.tolist()))
-    return found if colors is None else _colored(found, color_values(induced, colors))
+        colors = colors_at(colors, graph.n, members.tolist())
+    return _colored(found, colors)
 
 
-def _colored(found: Reach, values: Any) -> Reach:
-    graph = found.ball.with_attributes({BALL_COLOR: values})
+def _colored(found: Reach, colors: Any) -> Reach:
+    if colors is None:
+        return found
+    graph = found.ball.with_attributes({BALL_COLOR: color_values(found.ball, colors) or ()})
     return found._replace(ball=RootedGraph(graph, found.ball.root_index))

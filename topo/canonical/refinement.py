@@ -29,7 +29,8 @@ def refine(indptr: Ints, indices: Ints, colors: Ints, root: int) -> tuple[Ints, 
         if cell[order[start]] == start:
             stack[top], waiting[start] = start, 1
             top += 1
-    while top:
+    cell_count = top
+    while top and cell_count < n:
         top -= 1
         low, high = stack[top], end[stack[top]]
         waiting[low] = 0
@@ -46,13 +47,16 @@ def refine(indptr: Ints, indices: Ints, colors: Ints, root: int) -> tuple[Ints, 
                         count += 1
                     tally[w] += 1
             count = _gather(touched, count, order, place, cell, end, hits, cells)
-            sort_by_high_half(cells, count)
+            if count > 1:
+                sort_by_high_half(cells, count)
             for k in range(count):
                 start = cells[k] >> 32
                 stop, front = end[start], end[start] - hits[start]
                 hits[start] = 0
                 _divide(start, front, order, place, cell, end, tally, keys)
-                top = _enqueue(start, stop, end, stack, top, waiting)
+                if end[start] < stop:
+                    added = _enqueue(start, stop, end, stack, top, waiting) - top
+                    top, cell_count = top + added, cell_count + added
     return order, place, cell
 
 
@@ -134,10 +138,13 @@ def _divide(
 ) -> None:
     """Cut a cell by tally. Its vertices from `front` on have one, and the others cost nothing."""
     count = end[start] - front
+    uneven = False
     for k in range(count):
         w = order[front + k]
         keys[k], tally[w] = tally[w] * (LOW + 1) + w, 0
-    sort_by_high_half(keys, count)
+        uneven |= keys[k] >> 32 != keys[0] >> 32
+    if uneven:
+        sort_by_high_half(keys, count)
     end[start] = front
     for k in range(count):
         if k == 0 or keys[k] >> 32 != keys[k - 1] >> 32:

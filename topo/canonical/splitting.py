@@ -15,6 +15,8 @@ import numpy as np
 from topo.canonical.primitives import LOW, Ints, Longs, find, join, sort_by_high_half
 from topo.runtime import kernel
 
+_ABOVE_CELLS = 1 << 30
+
 
 @kernel
 def split(
@@ -137,8 +139,6 @@ def record(
     out[at], out[starts] = size, 0
     for k in range(size):
         out[at + 1 + k], out[starts + 1 + k] = colors[order[low + k]], 0
-    if size == 1:
-        return rows
     for k in range(low, high):
         for arc in range(indptr[order[k]], indptr[order[k] + 1]):
             if low <= place[indices[arc]] < high:
@@ -220,11 +220,12 @@ def _rank(
     keys, ends = np.empty(count, np.int64), np.zeros(count + 1, np.int32)
     for k in range(count):
         low, high = lows[first + k], highs[first + k]
-        ends[k + 1] = record(indptr, indices, cell, order, place, low, high, records, ends[k])
-        digest = 0
-        for at in range(ends[k], ends[k + 1] if high - low > 1 else 0):
-            digest = (digest * 1_000_003 + records[at]) & (LOW >> 1)
-        keys[k] = (digest if high - low > 1 else cell[order[low]]) * (LOW + 1) + k
+        digest, ends[k + 1] = cell[order[low]], ends[k]  # a lone vertex needs no record
+        if high - low > 1:
+            ends[k + 1] = record(indptr, indices, cell, order, place, low, high, records, ends[k])
+            for at in range(ends[k], ends[k + 1]):
+                digest = (digest * 1_000_003 + records[at]) & (LOW >> 1) | _ABOVE_CELLS
+        keys[k] = digest * (LOW + 1) + k
     sort_by_high_half(keys, count)
     # The digests only save time: where they agree, the records themselves decide.
     for k in range(1, count):
@@ -232,7 +233,7 @@ def _rank(
         while at and keys[at - 1] >> 32 == keys[at] >> 32:
             a, b = keys[at - 1] & LOW, keys[at] & LOW
             excess = _compare(records, ends, a, b)
-            for offset in range(records[ends[a]] if excess == 0 else 0):
+            for offset in range(highs[first + a] - lows[first + a] if excess == 0 else 0):
                 join(orbit, order[lows[first + a] + offset], order[lows[first + b] + offset])
             if excess <= 0:
                 break

@@ -21,6 +21,7 @@ from topo.runtime import task
 
 MAX_TERMS = 10_000
 MAX_RADIUS = 1_000
+MAX_MATCHED_DEGREE = 200
 
 
 def local_limit(
@@ -132,13 +133,15 @@ def _candidates(limit: RootedGraph, radius: int) -> Iterator[LazyGraph]:
     degree = int(limit.degrees[limit.root_index])
     if degree == 1:
         yield from (infinite.ray(), infinite.directed_ray())
+    if not limit.degrees.max() == degree <= MAX_MATCHED_DEGREE:
+        return
     if degree == 2:
         yield infinite.line()
         if 0 < (start := limit.n - radius - 1) < radius:
             yield replace(infinite.ray(), root=start, name=f"ray rooted at {start}")
     if degree == 3:
         yield from (infinite.ladder(), infinite.honeycomb())
-    if degree % 2 == 0 and 2 <= degree // 2 <= infinite.MAX_DIMENSION:
+    if degree >= 4 and degree % 2 == 0:
         yield infinite.lattice(degree // 2)
-    if 3 <= degree <= infinite.MAX_TREE_DEGREE:
+    if degree >= 3:
         yield infinite.regular_tree(degree)

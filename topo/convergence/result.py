@@ -225,5 +225,7 @@ def _trend(name: str, values: Sequence[float | None]) -> str:
 
 
 def _describe(part: Subsequence) -> str:
+    if part.ball.n == 1:
+        return "is a single vertex"
     match = " or ".join(part.matches) or "no known infinite graph"
-    return f"has {part.ball.n:,} {'vertex' if part.ball.n == 1 else 'vertices'} and matches {match}"
+    return f"has {part.ball.n:,} vertices and matches {match}"
