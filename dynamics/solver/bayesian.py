@@ -43,7 +43,10 @@ def bayesian(scope: Scope, request: Request) -> Curves:
         pieces = [Piece(np.arange(graph.n), curves)]
     elif scope.entire and request.method != "cone" and (rounds is None or rounds > 3):
         reach = bounds.reach_sizes(graph, scope.component, scope.agents)
-        pieces = _small_pieces(scope, reach, request)
+        if request.exact and rounds is None and not _someone_sees_all(scope, request):
+            _refuse_large_limit(reach, request)
+        share = request.share(0.25 if rounds else 1)  # leave most to the cones, if they can help
+        pieces = solve_pieces(scope, reach, replace(request, budget=share))
     else:
         pieces = []
 
@@ -52,11 +55,14 @@ def bayesian(scope: Scope, request: Request) -> Curves:
         ledger.record(piece)
     if _learns_surely(scope, request):
         ledger.record_sure_learning()
+    if _someone_sees_all(scope, request):  # the bounds then meet, which spares the cones
+        ledger.bound(reach)
     if request.exact and (rounds is None or request.method == "whole"):
         _require_exact(ledger, pieces, request)
     if request.method != "whole":
         _add_cones(ledger, scope, request)
-    return ledger.close(reach)
+    ledger.bound(reach)
+    return ledger.curves()
 
 
 def _try_whole(scope: Scope, request: Request) -> Curves | None:
@@ -88,16 +94,16 @@ def _cones_are_cheaper(scope: Scope, request: Request, work: float) -> bool:
 
     plan = cone.plan(scope.graph, scope.agents, request.signal, request.rounds, request.budget)
     # Only for two levels is the forecast of the whole graph more than a floor.
-    sure = isinstance(request.signal, Finite) and len(request.signal.z) == 2
-    return plan.complete and (plan.work < work or not sure)
+    return plan.complete and (plan.work < work or not _has_two_levels(request))
 
 
-def _small_pieces(scope: Scope, reach: NDArray[np.int64], request: Request) -> list[Piece]:
-    if request.rounds is not None:  # leave most of the budget to the cones
-        return solve_pieces(scope, reach, replace(request, budget=request.share(0.25)))
-    if request.exact:
-        _refuse_large_limit(reach, request)
-    return solve_pieces(scope, reach, request)
+def _someone_sees_all(scope: Scope, request: Request) -> bool:
+    """Whether some agent knows every signal by round 2."""
+    return _has_two_levels(request) and scope.graph.degrees.max() == scope.graph.n - 1
+
+
+def _has_two_levels(request: Request) -> bool:
+    return isinstance(request.signal, Finite) and len(request.signal.z) == 2
 
 
 def _learns_surely(scope: Scope, request: Request) -> bool:

@@ -11,6 +11,8 @@ from dynamics.signals.base import Floats
 from dynamics.solver.pieces import Piece
 from dynamics.solver.request import Request
 
+_EXACT_WIDTH = 1e-9  # a proved interval this narrow gives the value to the promised precision
+
 
 class Ledger:
     """The best that is known of each vertex's error, by round and in the limit."""
@@ -31,6 +33,7 @@ class Ledger:
         self._methods: list[str] = []
         self._notes: list[str] = []
         self._whole = Curves(self._known)
+        self._bounds_met = False
 
     def record(self, piece: Piece) -> None:
         """Take in a part that was solved whole."""
@@ -75,34 +78,41 @@ class Ledger:
         asked = self._known.kind[:-1] if self._request.rounds else self._known.kind[-1:]
         return not asked[:, self._scope.agents].any()
 
-    def close(self, reach: NDArray[np.int64] | None) -> Curves:
+    def bound(self, reach: NDArray[np.int64] | None) -> None:
         """Bound whatever is not exact, and keep estimates inside those bounds."""
-        scope, signal = self._scope, self._request.signal
-        exact = np.where(self._known.kind == EXACT, self._known.log, np.nan)
-        errors, limits = self._known[:-1, scope.agents], None
-        if errors.kind.any():
-            seen = min(self.rows, scope.horizon or self.rows)
-            proved = bounds.round_intervals(
-                scope.graph, scope.agents, signal, exact[:seen], exact[-1]
-            )
-            later = Probabilities.bounded(
-                np.full(errors[seen:].shape, -np.inf), proved.log_high[-1]
-            )
-            errors = _within(errors, Probabilities.concatenate([proved, later]))
+        scope, signal, known = self._scope, self._request.signal, self._known
+        if not known.kind[: self.rows if self._request.rounds else None, scope.agents].any():
+            return
+        exact = np.where(known.kind == EXACT, known.log, np.nan)
+        seen = min(self.rows, scope.horizon or self.rows)
+        early = bounds.round_intervals(scope.graph, scope.agents, signal, exact[:seen], exact[-1])
+        later = np.full((self.rows + 1 - seen, len(scope.agents)), -np.inf)
+        proved = Probabilities.concatenate(
+            [early, Probabilities.bounded(later, early.log_high[-1])]
+        )
         if self._request.rounds is None:
-            limits = self._known[-1, scope.agents]
-            if limits.kind.any():
-                limits = _within(limits, self._limit_bounds(exact, errors, reach))
+            proved[-1] = self._limit_bounds(exact, early, reach)
+        found = known[:, scope.agents]
+        loose = found.kind != EXACT
+        for column in (found.log, found.log_low, found.log_high):
+            column[loose] = np.clip(column[loose], proved.log_low[loose], proved.log_high[loose])
+        with np.errstate(invalid="ignore"):
+            met = loose & (proved.log_high - proved.log_low < _EXACT_WIDTH)
+        found[met] = Probabilities.exact((proved.log_low[met] + proved.log_high[met]) / 2)
+        known[:, scope.agents] = found
+        self._bounds_met |= bool(met.any())
+
+    def curves(self) -> Curves:
+        """Hand over the agents' columns."""
+        known, whole, rounds = self._known[:, self._scope.agents], self._whole, self._request.rounds
         methods = self._methods or ["closed form"]
-        if BOUNDED in errors.kind or (limits is not None and BOUNDED in limits.kind):
+        if self._bounds_met or BOUNDED in known.kind[:rounds]:
             methods = [*methods, "bounds"]
         return Curves(
-            errors,
-            self._whole.events,
-            limit_errors=limits,
-            limit_events=self._whole.events[-1]
-            if self._whole.settled and self._whole.events
-            else self._whole.limit_events,
+            known[:-1],
+            whole.events,
+            limit_errors=None if rounds else known[-1],
+            limit_events=whole.events[-1] if whole.settled and whole.events else whole.limit_events,
             method=" + ".join(dict.fromkeys(methods)),
             notes=tuple(dict.fromkeys(self._notes)),
         )
@@ -126,11 +136,3 @@ class Ledger:
         place = np.ix_(rounds, vertices)
         better = found.kind <= self._known.kind[place]
         self._known[tuple(np.broadcast_to(x, better.shape)[better] for x in place)] = found[better]
-
-
-def _within(found: Probabilities, proved: Probabilities) -> Probabilities:
-    """Narrow all but the exact entries to the proved intervals, in place."""
-    loose = found.kind != EXACT
-    for column in (found.log, found.log_low, found.log_high):
-        column[loose] = np.clip(column[loose], proved.log_low[loose], proved.log_high[loose])
-    return found

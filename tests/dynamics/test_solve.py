@@ -63,16 +63,24 @@ def test_bounds_hold_for_non_atomic_signals(signal):
     graph = families.royal_family(5, royals=2)
     exact = solve(graph, signal, rounds=4, exact=True)
     bounded = solve(graph, signal, rounds=4, budget=Budget(1))
-    assert bounded.exact_share() == 0
+    assert bounded.mean_error().kind == "bounded"
     assert all(
         holds(bounded.error(u, t), exact.error(u, t).value) for u in graph for t in (2, 3, 4)
     )
 
 
+def test_bounds_that_meet_are_exact():
+    majority_wrong = sum(math.comb(41, k) * 2**k for k in range(21)) / 3**41
+    solution = solve(families.star(41), BITS, budget=Budget(1), exact=True)
+    assert holds(solution.error(), majority_wrong)
+    assert solution.error(1, 3).value == pytest.approx(majority_wrong, rel=1e-9)
+
+
 def test_bounds_use_the_best_neighbour_and_the_ball():
-    solution = solve(families.star(41), BITS, rounds=3, budget=Budget(1))
-    hub, leaf = solution.error(0, 2), solution.error(1, 3)
-    assert leaf.low == pytest.approx(hub.value, rel=1e-9) == leaf.high
+    solution = solve(families.balanced_tree(4, 3), BITS, rounds=3, budget=Budget(1))
+    root, child = solution.error(0, 3), solution.error(1, 2)
+    pooled = sum(math.comb(21, k) * 2**k for k in range(11)) / 3**21
+    assert (root.low, root.high) == pytest.approx((pooled, child.value))
 
 
 def test_a_hubs_error_survives_underflow():

@@ -50,6 +50,9 @@ def write_csv(
         risky = {x for x in frame[name].unique() if isinstance(x, str) and _FORMULA.match(x)}
         if risky:
             safe[name] = [f"'{x}" if x in risky else x for x in frame[name].tolist()]
+    for name in frame.select_dtypes("float"):
+        # Results repeat a few values many times, and formatting floats is most of the cost.
+        safe[name] = frame[name].astype("category").cat.rename_categories(str)
     if isinstance(target, str | os.PathLike):
         with replacing(target) as scratch:
             safe.to_csv(scratch, index=False, **options)
