@@ -13,7 +13,7 @@ import numpy as np
 
 from dynamics.engines.cone import masses
 from dynamics.engines.cone.masses import EPSILON, REAL, Floats, Integers, Masses, Ring
-from dynamics.engines.cone.tables import distinct_keys
+from dynamics.engines.cone.tables import group
 from dynamics.signals import Finite, NonAtomic, Signal
 from dynamics.signals.rationals import log_fraction
 from dynamics.ties import action
@@ -71,7 +71,7 @@ class Beliefs:
             logs = self.signal.log_mass(histories.low, histories.high)
             return masses.from_logs(*np.maximum(logs, _NEGLIGIBLE))
         codes = histories.low * len(self._sums[0]) + histories.high
-        distinct, places = distinct_keys(codes.astype(np.int64))
+        _, distinct, places = group(codes.astype(np.int64))
         rows = [self._interval(code, ring) for code in distinct.tolist()]
         return np.array(rows).reshape(-1, 4).take(places, 0)
 

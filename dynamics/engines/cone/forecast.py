@@ -25,7 +25,6 @@ from dynamics.signals import Finite, Signal
 # With a finite signal most histories never occur. An agent's action adds fewer bits to a table
 # than its action before did, by this factor for a binary signal and degree 3 (fitted on lattices).
 _DECAY = 0.8
-_LEAST_ENTROPY = 0.15
 
 # The work and the bytes of each step that a job needs. Jobs may share steps.
 Steps = dict[Hashable, tuple[float, float]]
@@ -120,5 +119,5 @@ class Forecast:
                     decay = _DECAY ** (6 / self._levels / max(degree, 0.1))
                     for agent, round in actions:
                         if agent in (0, actions[-1][0]):
-                            entropies[agent, round] = max(decay ** (round - 1), _LEAST_ENTROPY)
+                            entropies[agent, round] = ordering.entropy(decay, round)
         return self._entropies[branch]

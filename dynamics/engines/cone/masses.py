@@ -101,6 +101,16 @@ def binomial(count: int, chances: Masses, ring: Ring) -> Masses:
 
 
 @kernel
+def is_plain(masses: Masses) -> bool:
+    """Whether these real masses are ordinary floats, and so is the product of any two."""
+    for row in range(len(masses)):
+        zero, zero_exponent, one, one_exponent = load(masses, row)
+        if zero_exponent or one_exponent or min(zero, one) < _UNIT**-0.5 or max(zero, one) > 2:
+            return False
+    return True
+
+
+@kernel
 def multiply(left: Masses, right: Masses, ring: Ring) -> Masses:
     product = np.empty_like(left)
     for row in range(len(left)):

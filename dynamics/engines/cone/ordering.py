@@ -6,6 +6,7 @@ have values.
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,12 +14,14 @@ import numpy as np
 
 from dynamics.engines.cone.masses import Floats, Integers
 from dynamics.engines.cone.meter import STEP, Meter
-from dynamics.engines.cone.shapes import Network, Variable
-from dynamics.engines.cone.tables import KEY_BITS, PAIR_WORK, ROW_WORK
+from dynamics.engines.cone.shapes import Marginal, Network, Variable
+from dynamics.engines.cone.tables import KEY_BITS, ROW_WORK
+from dynamics.engines.cone.joins import PAIR_WORK
 from topo.runtime import kernel
 
-SLICE_ROWS = 1 << 23
+SLICE_ROWS = 1 << 20
 _PLANNING_SHARE = 0.03
+_LEAST_ENTROPY = 0.15
 _MAX_SWEEPS = 4096
 _HOPELESS = 1e4  # times the budget: more annealing will not bring it within reach
 _JOINT, _SIZE, _WORK = range(3)
@@ -39,6 +42,28 @@ def totals(network: Network) -> dict[Variable, int]:
         for variable, amount in scope.items():
             amounts[variable] = amounts.get(variable, 0) + amount
     return amounts
+
+
+def entropy(decay: float, round: int) -> float:
+    """The bits that an action adds to a table. Fewer and fewer of the longer histories occur."""
+    return max(decay ** (round - 1), _LEAST_ENTROPY)
+
+
+def fitted_entropies(network: Network, rows: list[float]) -> dict[Variable, float]:
+    """Return the entropies under which the largest rule of the longest horizon is dense."""
+    rules = [
+        (factor.cone.round, size, k)
+        for k, ((factor, _), size) in enumerate(zip(network.factors, rows, strict=True))
+        if isinstance(factor, Marginal)
+    ]
+    if not rules:
+        return {}
+    _, size, k = max(rules)
+    rounds, decay = Counter(round for _, round in network.factors[k][1]), 0.75
+    for step in (1 / 8, 1 / 16, 1 / 32, 1 / 64, 1 / 128):
+        bits = sum(count * entropy(decay, round) for round, count in rounds.items())
+        decay += step if bits < math.log2(size) else -step
+    return {v: entropy(decay, v[1]) for _, scope in network.factors for v in scope if v[1]}
 
 
 def best_order(
@@ -178,6 +203,7 @@ def _estimate(
     size = min(costs[node, _JOINT], values + math.log2(counts))
     costs[node, _SIZE] = size = min(size if bits <= KEY_BITS else bits, 400)
     pairs = math.exp2(max(costs[a, _SIZE] + costs[b, _SIZE] - matched, size))
-    rows = math.exp2(costs[a, _SIZE]) + math.exp2(costs[b, _SIZE]) + math.exp2(size)
+    left, right = math.exp2(costs[a, _SIZE]), math.exp2(costs[b, _SIZE])
+    rows = left + right + min(left, right) + math.exp2(size)
     costs[node, _WORK] = STEP + PAIR_WORK * pairs + ROW_WORK * rows
     return linked

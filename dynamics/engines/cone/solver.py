@@ -20,17 +20,15 @@ from dynamics.engines.cone.shapes import (
     Leaves,
     Marginal,
     Message,
-    Network,
     Support,
     Threshold,
-    Variable,
 )
 from dynamics.engines.cone.tables import Indices, Table
 from dynamics.signals import Finite
 
 T = TypeVar("T")
 
-_OPTIMISM = 4e4  # try a plan that is forecast to pass the allowance by up to this factor
+_OPTIMISM = 4  # try a plan that is forecast to pass the allowance by up to this factor
 
 
 class Solver:
@@ -141,11 +139,8 @@ class Solver:
         children = [[0, 1]]
         if len(tables) > 2:
             if message not in self._orders:
-                entropies = _entropies(network, tables)
                 rows = [float(len(table)) for table in tables]
-                for k, (factor, scope) in enumerate(network.factors):
-                    if isinstance(factor, Marginal | Support):
-                        rows[k] = math.sqrt(rows[k] * 2 ** sum(entropies.get(v, 1) for v in scope))
+                entropies = ordering.fitted_entropies(network, rows)
                 self._orders[message] = ordering.best_order(network, rows, entropies, meter)
             children, work, _ = self._orders[message]
             meter.expect(work / _OPTIMISM)
@@ -168,16 +163,3 @@ class Solver:
         histories = before.histories.take(cells)
         parents, histories = self.beliefs.split(histories, y, inbox.tolerance(), round, leads)
         return Rule(round, views.take(parents, 0), inbox.table.keys, histories)
-
-
-def _entropies(network: Network, tables: list[Table]) -> dict[Variable, float]:
-    """Measure how each action multiplies the number of its agent's histories."""
-    entropies = {}
-    for (factor, scope), table in zip(network.factors, tables, strict=True):
-        if isinstance(factor, Marginal) and factor.cone.round > 3:
-            own = list(scope)[-factor.cone.round :]
-            histories = np.unique(table.keys >> (len(scope) - len(own)))
-            for variable in own:
-                shorter = np.unique(histories >> 1)
-                entropies[variable], histories = math.log2(len(histories) / len(shorter)), shorter
-    return entropies
