@@ -8,8 +8,6 @@ import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 import scipy.sparse
 
 import topo
@@ -17,12 +15,10 @@ from tests.benchmarks.harness import duration, header, row, timed
 
 
 def write_edges(path, ends, delimiter, names):
-    columns = [pa.array(column) for column in ends]
-    if names:
-        labels = pa.array([f"user{k}" for k in range(ends.max() + 1)])
-        columns = [labels.take(column) for column in columns]
-    options = pa.csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style="none")
-    pa.csv.write_csv(pa.table(columns, names=["u", "w"]), path, options)
+    name = "user" * names
+    with path.open("w") as file:
+        for part in np.array_split(ends.T, 100):
+            file.write("".join([f"{name}{u}{delimiter}{name}{w}\n" for u, w in part.tolist()]))
 
 
 def with_pandas(path, delimiter, names):

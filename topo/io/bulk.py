@@ -1,148 +1,180 @@
-"""Large edge lists in which every row has the same shape, which pyarrow reads on all cores."""
+"""Large edge lists, compiled and on all cores. Any row that needs judgement is left to `scan`.
 
-import re
-from itertools import islice
+Libraries parse these quickly too, but then numbering the labels in order, and keeping 007 apart
+from 7, takes as long again. Here each cell becomes a key for `Numbering` in the same pass.
+"""
+
+from functools import partial
+from itertools import islice, pairwise
+from operator import call
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
-from pyarrow import csv
 
+from topo.graph import Labels
 from topo.io.edgelists import MUTUAL, Columns, Ends
 from topo.io.listings import typed
-from topo.io.rows import BLANKS
+from topo.io.numbering import LENGTH_BITS, LENGTH_MASK, Array, Numbering, small_bound
 from topo.io.sources import lines
-from topo.runtime import parallel_map, unguarded
+from topo.runtime import chunks, cores, kernel, parallel_map, task, unguarded
 
-_PLAIN_CELL = re.compile(r' *(?:"([^"]+)"|([^\s"#%](?:[^"]*[^\s"])?)) *')
+_PIECE_BYTES = 1 << 20
+_ABSENT = -1  # the key of the empty text at place 0
+_TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PERCENT, _ZERO = b'\t\n\r "#%0'
+_BRACE, _CLOSING_BRACE, _APOSTROPHE = b"{}'"
 
 
-def scan_regular(text: bytes, columns: Columns, first_line: int) -> Ends | None:
+def scan_regular(text: bytes, columns: Columns) -> Ends | None:
     """Give what `edgelists.scan` would, or `None` if some row needs its closer look."""
-    table = _table(text, columns, first_line)
-    if table is None and columns.delimiter == BLANKS and b'"' not in text:
-        table = _table(_single_spaced(text), columns, first_line)
-    if table is None:
+    vertices, kinds = Numbering(text), Numbering(text)
+    pairs, codes, lone_rows = [np.empty((0, 2), np.int32)], [np.empty(0, np.int32)], [0]
+
+    def number(wave: list[tuple[Array, Array]]) -> None:
+        for keys, lone in wave:
+            edges = ~lone if lone.any() else slice(None)
+            pairs.append(vertices.numbers(keys[:, :2].ravel()).reshape(-1, 2)[edges])
+            if columns.kind is not None:
+                codes.append(kinds.numbers(keys[edges, 2].copy()))
+            lone_rows.append(int(np.count_nonzero(lone)))
+
+    pieces = _pieces(text, columns.header.line)
+    wave: list[Any] = []
+    with task("Reading", len(pieces)) as advance:
+        for first, last in chunks(len(pieces), 4 * cores()):
+            # Numbering goes in order, so one core numbers a wave while the others cut the next.
+            cuts = [partial(_keys, text, *piece, columns) for piece in pieces[first:last]]
+            _, *wave = parallel_map(call, [partial(number, wave), *cuts])
+            if any(piece is None for piece in wave):
+                return None
+            advance(last - first)
+    number(wave)
+    labels, answers = _labels(vertices, columns), [MUTUAL.get(k.lower()) for k in kinds.texts()]
+    if labels is None or None in answers:
         return None
-    tails, heads = table[str(columns.header.source)], table[str(columns.header.target)]
-    lone = _to_numpy(pc.binary_length(heads), np.int32) == 0
+    mutual = None if columns.kind is None else np.array(answers, bool)[np.concatenate(codes)]
+    tails, heads = parallel_map(lambda k: np.concatenate([p[:, k] for p in pairs]), range(2))
+    return Ends(labels, tails, heads, mutual, sum(lone_rows))
+
+
+def _keys(text: bytes, start: int, stop: int, columns: Columns) -> tuple[Array, Array] | None:
+    """Return each row's keys, and which rows lack a target. Those get their source twice."""
+    part = np.frombuffer(memoryview(text)[start:stop], np.uint8)
+    if part[-1] != _LF:
+        part = np.frombuffer(text[start:stop] + b"\n", np.uint8)
+    wanted = [columns.header.source, columns.header.target]
+    wanted += [] if columns.kind is None else [columns.kind]
+    slots = np.full(columns.width, -1)
+    slots[wanted] = range(len(wanted))
+    most = np.count_nonzero(part == _LF) + np.count_nonzero(part == _CR)
+    keys = np.full((most, len(wanted)), _ABSENT)
+    count = _cut_rows(
+        part, start, ord(columns.delimiter), slots, columns.doubt, small_bound(text), keys
+    )
+    keys, lone = keys[:count], keys[:count, 1] == _ABSENT
+    if count < 0 or (keys[:, 0] == _ABSENT).any() or (columns.doubt and lone.any()):
+        return None
     if lone.any():
-        if columns.doubt or columns.delimiter == BLANKS:
+        keys[lone, 1] = keys[lone, 0]
+    return keys, lone
+
+
+def _pieces(text: bytes, skipped_lines: int) -> list[tuple[int, int]]:
+    cuts = [sum(len(line.encode()) for _, line in islice(lines(text), skipped_lines))]
+    while cuts[-1] < len(text):
+        cuts.append(text.find(b"\n", cuts[-1] + _PIECE_BYTES) + 1 or len(text))
+    return list(pairwise(cuts))
+
+
+def _labels(vertices: Numbering, columns: Columns) -> Labels | None:
+    keys = vertices.firsts[: vertices.count]
+    if (keys >= 0).all():
+        return keys.copy()
+    texts = vertices.texts()
+    joined = "".join(texts)
+    if "'" in joined:
+        texts = list(map(unguarded, texts))
+        if len(set(texts)) < len(texts):
             return None
-        heads = pc.if_else(pc.equal(pc.binary_length(heads), 0), tails, heads)
-    found = _numbered_integers(tails, heads) or _numbered_texts(tails, heads, columns)
-    if found is None:
-        return None
-    labels, numbers = found
-    edges = ~lone if lone.any() else slice(None)
-    mutual = None
-    if columns.kind is not None:
-        kinds, codes = _distinct(table[str(columns.kind)])
-        answers = np.array([MUTUAL.get(kind.strip('" ').lower(), -1) for kind in kinds])
-        if (answers[codes[edges]] < 0).any():
-            return None
-        mutual = (answers == 1)[codes[edges]]
-    return Ends(labels, numbers[0][edges], numbers[1][edges], mutual, int(lone.sum()))
+    # An unprintable character may be an exotic space, a brace may open networkx's dict, and a
+    # column's name may be a repeated header.
+    header = columns.header
+    repeated = bool(header.names) and header.names[header.source] in texts
+    return typed(texts) if joined.isprintable() and "{" not in joined and not repeated else None
 
 
-def _table(text: bytes, columns: Columns, first_line: int) -> Any:
-    """Read the needed columns as raw text, quotes and all."""
-    above = [line for _, line in islice(lines(text), first_line)]
-    first, delimiter = above.pop().rstrip("\r\n"), columns.delimiter
-    if delimiter == BLANKS and (first.split() != first.rstrip(" ").split(" ") or b"\t" in text):
-        return None
-    names = [str(k) for k in range(first.count(delimiter) + 1)]
-    needed = [columns.header.source, columns.header.target, columns.kind]
-    spare = names[columns.width :]
-    wanted = [str(k) for k in needed if k is not None] + spare
-    if len(names) < columns.width or (delimiter == BLANKS and len(names) > 2 and b"  " in text):
-        return None
-    try:
-        table = csv.read_csv(
-            pa.BufferReader(pa.py_buffer(text)[len("".join(above).encode()) :]),
-            csv.ReadOptions(column_names=names, block_size=1 << 20),
-            csv.ParseOptions(delimiter=delimiter, quote_char=False),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.string()),
-                include_columns=wanted,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowException:
-        return None
-    return None if any(pc.max(pc.binary_length(table[k])).as_py() for k in spare) else table
+@kernel
+def _cut_rows(
+    part: Array, offset: int, delimiter: int, slots: Array, strict: bool, small: int, keys: Array
+) -> int:
+    """Fill a row of `keys` for each line. Return the number of rows, or −1 for an odd line."""
+    count = column = filled = place = 0
+    while place < len(part):
+        start, value, byte = place, 0, part[np.uint64(place)]  # unsigned: no test for wrapping
+        while _ZERO <= byte <= _ZERO + 9:
+            value = value * 10 + byte - _ZERO
+            place += 1
+            byte = part[np.uint64(place)]
+        stop = place
+        if byte != delimiter and not _ends_line(byte):
+            start, stop, place, value = _cell(part, start, delimiter, column)
+            byte = part[place]
+        if stop > start:
+            if column >= len(slots) or stop - start > LENGTH_MASK:
+                return -1
+            plain = stop - start == 1 or (stop - start < 10 and part[np.uint64(start)] != _ZERO)
+            if not (plain and 0 <= value < small):
+                value = ~((offset + start) << LENGTH_BITS | stop - start)
+            if slots[column] >= 0:
+                keys[count, slots[column]] = value
+            filled = column + 1
+        elif stop < start:
+            return -1
+        place += 1
+        if _ends_line(byte):
+            if strict and 0 < filled < len(slots):
+                return -1
+            count += filled > 0
+            column = filled = 0
+        elif stop > start or delimiter != _SPACE:
+            column += 1
+    return count
 
 
-def _single_spaced(text: bytes) -> bytes:
-    text = text.replace(b"\t", b" ").replace(b"\r\n", b"\n")
-    while b"  " in text:
-        text = text.replace(b"  ", b" ")
-    return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+@kernel
+def _cell(part: Array, start: int, delimiter: int, column: int) -> tuple[int, int, int, int]:
+    """Return the start and stop of a cell's text, the cell's end, and its natural value or −1.
+
+    A comment is an empty cell, and a stop before the start marks an odd one.
+    """
+    blanks = delimiter == _SPACE
+    while part[start] == _SPACE and not blanks:
+        start += 1
+    first, end = part[start], start
+    if first in (_HASH, _PERCENT, _BRACE):
+        while not _ends_line(part[end]):
+            end += 1
+        comment = column == 0 and first != _BRACE and part[start + 1] <= _SPACE
+        data = column > 1 and first == _BRACE and part[end - 1] == _CLOSING_BRACE  # networkx's
+        data = data and (end == start + 2 or part[start + 1] in (_QUOTE, _APOSTROPHE))
+        return start, start if comment else end if data else -1, end, -1
+    quoted = first == _QUOTE
+    start = end = start + quoted
+    while part[end] >= _SPACE and part[end] != (_QUOTE if quoted else delimiter):
+        end += 1
+    stop, closed = end, part[end] == _QUOTE and end > start
+    while not quoted and stop > start and part[stop - 1] == _SPACE:
+        stop -= 1
+    end += closed
+    while part[end] == _SPACE and not blanks:
+        end += 1
+    ended = _ends_line(part[end]) or part[end] == delimiter or (blanks and part[end] == _TAB)
+    value = 0
+    for place in range(start, min(stop, start + 10)):
+        digit = part[place] - _ZERO
+        value = value * 10 + digit if 0 <= digit <= 9 and value >= 0 else -1
+    return start, stop if ended and closed == quoted else -1, end, value
 
 
-def _numbered_integers(tails: Any, heads: Any) -> tuple[Any, NDArray[np.int32]] | None:
-    """Number small natural numbers by first appearance, with a table in place of hashing."""
-    count = len(tails)
-    try:
-        pieces = parallel_map(_naturals, [*tails.chunks, *heads.chunks])
-    except ValueError:
-        return None
-    size = max(int(piece.max(initial=0)) for piece in pieces) + 1
-    if size > 4 * count + 1_000_000:
-        return None
-    values = np.concatenate(pieces).reshape(2, count)
-
-    def first_places(side: int) -> NDArray[np.int32]:
-        places = np.full(size, 2 * count, np.int32)
-        np.minimum.at(places, values[side], np.arange(side, 2 * count, 2, dtype=np.int32))
-        return places
-
-    first = np.minimum(*parallel_map(first_places, range(2)))
-    labels = np.flatnonzero(first < 2 * count)
-    labels = labels[np.argsort(first[labels])]
-    number = np.empty(size, np.int32)
-    number[labels] = np.arange(len(labels))
-    parallel_map(lambda side: number.take(side, out=side, mode="clip"), values)
-    return labels, values
-
-
-def _naturals(cells: Any) -> NDArray[np.int32]:
-    """Convert cells that are exactly how a natural number prints, unlike 007, +7 and 0x7."""
-    values = _to_numpy(pc.cast(cells, pa.int32()), np.int32)
-    starts = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset :][: len(cells) + 1]
-    if len(cells):
-        leading = np.frombuffer(cells.buffers()[2], np.uint8).take(starts[:-1])
-        odd = np.flatnonzero(leading <= ord("0"))
-        if (starts[odd + 1] - starts[odd] != 1).any():
-            raise ValueError("not plain")
-    return values
-
-
-def _numbered_texts(tails: Any, heads: Any, columns: Columns) -> tuple[Any, Any] | None:
-    cells, codes = _distinct(pa.chunked_array([*tails.chunks, *heads.chunks]))
-    matches = [_PLAIN_CELL.fullmatch(cell) for cell in cells]
-    texts = [unguarded(match[1] or match[2]) for match in matches if match]
-    if len(texts) < len(cells) or not set(columns.header.names).isdisjoint(texts):
-        return None
-    first = np.full(len(cells), len(codes))
-    np.minimum.at(first, codes.reshape(2, -1).T.ravel(), np.arange(len(codes)))
-    order = np.argsort(first)
-    number: dict[str, int] = {}  # "a" and a are one vertex
-    renumber = np.empty(len(cells), np.int32)
-    renumber[order] = [number.setdefault(texts[k], len(number)) for k in order.tolist()]
-    return typed(list(number)), renumber[codes].reshape(2, -1)
-
-
-def _distinct(column: Any) -> tuple[list[str], NDArray[np.int32]]:
-    encoded = column.dictionary_encode()
-    codes = pa.chunked_array([chunk.indices for chunk in encoded.chunks])
-    return encoded.chunks[-1].dictionary.to_pylist(), _to_numpy(codes, np.int32)
-
-
-def _to_numpy(values: Any, dtype: type) -> NDArray[Any]:
-    # pyarrow's own to_numpy imports pandas, which takes longer than reading most files.
-    if isinstance(values, pa.ChunkedArray):
-        return np.concatenate([_to_numpy(chunk, dtype) for chunk in values.chunks])
-    return np.frombuffer(values.buffers()[1] or b"", dtype)[values.offset :][: len(values)]
+@kernel
+def _ends_line(byte: int) -> bool:
+    return (byte == _LF) | (byte == _CR)

@@ -5,7 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from topo.io.rows import BLANKS, NUMBER, Row, rows, sample
 from topo.io.sources import Fault
 from topo.runtime import unguarded
 
-# Below this, importing pyarrow would take longer than reading the file without it.
+# Below this, importing numba would take longer than reading the file without it.
 BULK_BYTES = 1 << 19
 
 MUTUAL = {"undirected": True, "mutual": True, "directed": False}
@@ -72,7 +72,7 @@ def read_edges(text: bytes, delimiter: str, header: Header, banner: Banner, doub
     if len(text) > BULK_BYTES and top:
         from topo.io.bulk import scan_regular
 
-        ends = scan_regular(text, columns, top[0][0])
+        ends = scan_regular(text, columns)
     ends = ends or scan(text, columns)
     if doubt and top:
         _check_first_row(top, ends)
@@ -200,18 +200,22 @@ def _check_first_row(top: list[Row], ends: Ends) -> None:
     """Refuse a first row that could as well be a header, or the counts of vertices and edges."""
     line, first = top[0]
     n, m = len(ends.labels), len(ends.tails)
-    degrees = np.bincount(ends.tails, minlength=n) + np.bincount(ends.heads, minlength=n)
+
+    def degree(vertex: int) -> int:
+        return int(np.count_nonzero(ends.tails == vertex) + np.count_nonzero(ends.heads == vertex))
+
     if all(map(INTEGER.fullmatch, first)):
         size, edges = int(first[0]), int(first[-1])
-        if len(first) == 1 and not degrees[0] and size in (n - 1, m) and m > 2:
+        if len(first) == 1 and not degree(0) and size in (n - 1, m) and m > 2:
             raise Fault(f"{size} looks like a count and not a vertex; start it with #", line)
         if len(first) > 1 and edges == m - 1 > 2 and size >= n - 2:
-            if min(degrees[:2]) == 1:
+            if min(degree(0), degree(1)) == 1:
                 raise Fault("this looks like counts and not an edge; start the line with #", line)
             warn(f"read line {line} as an edge; start it with # if it counts vertices and edges")
-    elif len(first) > 1 and m > 1 and ends.heads[0] == 1 and degrees[0] == degrees[1] == 1:
+    elif len(first) > 1 and m > 1 and ends.heads[0] == 1 and degree(0) == degree(1) == 1:
         shapes = {_shape(cell) for _, cells in top[1:] for cell in cells[:2]}
         if _shape(first[0]) not in shapes and not any(map(NUMBER.fullmatch, first)):
+            degrees = np.bincount(np.concatenate([ends.tails, ends.heads]))
             if np.count_nonzero(degrees[ends.tails] + degrees[ends.heads] == 2) == 1:
                 raise Fault(f"this could be a header or an edge; {HOW_TO_HEAD}", line)
             warn(f"read line {line} as an edge; if it is a header, name the ends source and target")
@@ -235,9 +239,9 @@ def _note(columns: Columns, ends: Ends) -> None:
         note_ignored("the weights or other values after the first two columns")
     if ends.lone:
         warn(f"read {counted(ends.lone, 'row')} without a target as a vertex and no edge")
-    odd = [label for label in _texts(ends.labels) if not INTEGER.fullmatch(label)]
-    if 0 < len(odd) < len(ends.labels):
-        warn(f"the labels stay text, because {odd[0]!r} is not a plain integer")
+    if any(map(str.isdigit, _texts(ends.labels))):
+        odd = next(filterfalse(INTEGER.fullmatch, _texts(ends.labels)))
+        warn(f"the labels stay text, because {odd!r} is not a plain integer")
 
 
 def _as_promised(listing: Listing, m: int, banner: Banner) -> Listing:

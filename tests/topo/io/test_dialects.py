@@ -115,7 +115,8 @@ READABLE = [
     ),
     (
         (
-            '<?xml version="1.0" encoding="ISO-8859-1"?><gexf><graph defaultedgetype="directed"><nodes>'
+            '<?xml version="1.0" encoding="ISO-8859-1"?>'
+            '<gexf><graph defaultedgetype="directed"><nodes>'
             '<node id="0" label="é"/><node id="1" label="b"/></nodes><edges>'
             '<edge source="0" target="1"/></edges></graph></gexf>'
         ).encode("latin-1"),
@@ -229,7 +230,8 @@ def test_direction():
         read("0 1 0\n0 0 1\n0 0 0\n", None)
     with pytest.raises(ValueError, match="--directed"):
         read(
-            '<graphml><graph><node id="a"/><node id="b"/><edge source="a" target="b"/></graph></graphml>',
+            '<graphml><graph><node id="a"/><node id="b"/>'
+            '<edge source="a" target="b"/></graph></graphml>',
             None,
         )
 
@@ -239,7 +241,7 @@ def test_konect_keeps_the_vertices_that_it_counts():
 
 
 def test_labels_name_rows_or_give_the_order():
-    assert read("0 1 0\n0 0 1\n0 0 0\n", labels="a b c".split()).edges() == ABC
+    assert read("0 1 0\n0 0 1\n0 0 0\n", labels=["a", "b", "c"]).edges() == ABC
     graph = read(
         "graph [ node [ id 1 age 7 ] node [ id 2 ] edge [ source 1 target 2 ] ]", labels=[3, 2, 1]
     )
@@ -316,7 +318,7 @@ def test_compressed_files_whole_and_cut(pack, monkeypatch):
 
 
 def test_paths_that_hold_no_graph(tmp_path, monkeypatch):
-    with pytest.raises(ValueError, match="absent.txt: no such file"):
+    with pytest.raises(ValueError, match=r"absent\.txt: no such file"):
         topo.read_graph(tmp_path / "absent.txt")
     with pytest.raises(ValueError, match="directory"):
         topo.read_graph(tmp_path)

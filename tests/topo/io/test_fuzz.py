@@ -67,6 +67,7 @@ def random_table(rng):
             ([], [[]]),
             ([], [["1"], ["0.5"]]),
             ([], [[""]]),
+            ([], [["{}"], ["{'a': 1, 'b': 2}"]]),
             (["source", "target"], [[]]),
             (["to", "from", "Type"], [["Directed"], ["undirected"]]),
         ]
@@ -83,6 +84,7 @@ def test_the_bulk_reader_agrees_with_the_careful_one(monkeypatch):
     monkeypatch.setattr(
         bulk, "scan_regular", lambda *a: scans.append(scan_regular(*a)) or scans[-1]
     )
+    monkeypatch.setattr(bulk, "_PIECE_BYTES", 12)
     for _ in range(TRIALS // 6):
         data, results = random_table(rng), []
         for threshold in (10**9, 0):
