@@ -1,0 +1,80 @@
+"""Groups that many observe and that observe few in return, like Example 2.7's royal family."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+import topo
+
+MAX_MEMBERS = 40
+LEAST_RATIO = 3  # of the audience to the group, and to those that the group observes
+
+_STARTS = 20
+_MOST_OBSERVED = 200  # a group that observes more than this is grown no further
+
+
+@dataclass(frozen=True)
+class Group:
+    """A set of agents and its two boundaries.
+
+    Attributes:
+        members: The agents' labels.
+        audience: How many outsiders observe a member and are observed by none.
+        observed: How many outsiders some member observes.
+    """
+
+    members: tuple[Hashable, ...]
+    audience: int
+    observed: int
+
+    @property
+    def imbalance(self) -> float:
+        """The audience for each outsider observed, with one added so that it is finite."""
+        return self.audience / (self.observed + 1)
+
+
+def watched_groups(graph: topo.Graph, most: int = 5) -> list[Group]:
+    """Find disjoint groups of large imbalance. The search is greedy, so it may miss some.
+
+    >>> watched_groups(topo.families.royal_family(30))[0]
+    Group(members=(0, 1, 2, 3, 4), audience=24, observed=1)
+    """
+    if not graph.directed:
+        return []
+    observers = graph.reverse()
+    surplus = observers.degrees - graph.degrees
+    rankings = surplus, observers.degrees / (graph.degrees + 1)
+    starts = {v for rank in rankings for v in np.argsort(-rank, kind="stable")[:_STARTS].tolist()}
+    grown = filter(None, (_grow(graph, observers, start) for start in sorted(starts)))
+    groups: list[Group] = []
+    for group in sorted(grown, key=lambda group: -group.imbalance):
+        if all(set(group.members).isdisjoint(other.members) for other in groups):
+            groups.append(group)
+    return groups[:most]
+
+
+def _grow(graph: topo.Graph, observers: topo.Graph, start: int) -> Group | None:
+    """Keep adding the observed outsider who observes the fewest new agents; keep the best stage."""
+    members: list[int] = []
+    seen = {start}  # the members, and those that they observe
+    rows: dict[int, set[int]] = {}
+    watching, watchers = np.zeros(graph.n, bool), 0
+    best, newcomer = None, start
+    while len(members) < MAX_MEMBERS and graph.degrees[newcomer] <= _MOST_OBSERVED:
+        members.append(newcomer)
+        seen.update(graph.row(newcomer).tolist())
+        watchers += int(np.count_nonzero(~watching[observers.row(newcomer)]))
+        watching[observers.row(newcomer)] = True
+        outside = sorted(seen.difference(members))
+        audience = watchers - int(np.count_nonzero(watching[list(seen)]))
+        group = Group(tuple(graph.labels_at(sorted(members))), audience, len(outside))
+        stands_out = audience >= LEAST_RATIO * max(len(members), len(outside))
+        if stands_out and (best is None or group.imbalance > best.imbalance):
+            best = group
+        if not 0 < len(outside) <= _MOST_OBSERVED:
+            break
+        for vertex in set(outside).difference(rows):
+            rows[vertex] = set(graph.row(vertex)[: 2 * _MOST_OBSERVED].tolist())
+        newcomer = min(outside, key=lambda vertex: len(rows[vertex] - seen))
+    return best

@@ -1,0 +1,155 @@
+"""Everything that a report says, computed once."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import topo
+from dynamics.budget import DEFAULT_WORK, Budget, as_budget
+from dynamics.reports.groups import Group, watched_groups
+from dynamics.signals import Signal, as_signal
+from dynamics.solution import Solution
+from dynamics.solver import solve
+from dynamics.theorems import Hypotheses, hypotheses
+from topo.runtime import Seed, replacing
+
+if TYPE_CHECKING:
+    import pandas
+
+DEFAULT_ROUNDS = 6
+
+# A report should come back while its reader waits, so each solution gets a share of the budget.
+SHARES = {"bayes": 0.05, "limit": 0.05, "majority": 0.01, "degroot": 0.01}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report:
+    """A network's structure and how well it learns. `save` writes the page.
+
+    Attributes:
+        graph: The network.
+        name: The page's title.
+        hypotheses: Which conditions of the theorems hold.
+        limit: The Bayesian agents as t → ∞.
+        by_round: The first rounds, under the keys `"bayes"`, `"majority"` and `"degroot"`.
+        component: Each vertex's strongly connected component; 0 is the largest.
+        census: The classes of balls.
+        groups: Groups that many observe and that observe few in return.
+        budget: The budget of which each solution had its share.
+        seed: The seed of the estimates, if it was given as a number.
+        arguments: How a command line names the graph.
+    """
+
+    graph: topo.Graph
+    name: str
+    hypotheses: Hypotheses
+    limit: Solution
+    by_round: dict[str, Solution]
+    component: NDArray[np.int32]
+    census: topo.Census
+    groups: list[Group]
+    budget: Budget
+    seed: int | None
+    arguments: tuple[str, ...]
+
+    @property
+    def verdict(self) -> str:
+        """What is known of the limit, in one sentence."""
+        from dynamics.reports.wording import verdict
+
+        return verdict(self.limit)
+
+    @cached_property
+    def html(self) -> str:
+        """The whole page, which needs no other file and no network."""
+        from dynamics.reports.page import render
+
+        return render(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page, replacing the file whole or not at all."""
+        with replacing(path) as scratch:
+            scratch.write_text(self.html, "utf-8", errors="backslashreplace")
+
+    def to_frame(self) -> pandas.DataFrame:
+        """Return every agent's Bayesian error in every round, as `Solution.to_frame` does."""
+        return self.by_round["bayes"].to_frame()
+
+    def multiple(self, part: str) -> float:
+        """Return the `budget` argument with which `solve` repeats one of the solutions."""
+        return _multiple(self.budget, part)
+
+    def _repr_html_(self) -> str:
+        from markupsafe import escape
+
+        return f'<iframe srcdoc="{escape(self.html)}" style="width:100%;height:40em;border:0"></iframe>'
+
+    def __repr__(self) -> str:
+        return f"<Report on {self.name}: {self.verdict}>"
+
+
+def report(
+    graph: Any,
+    signal: Signal | str,
+    *,
+    rounds: int | None = None,
+    ties: str = "own",
+    radius: int = 1,
+    budget: Budget | float | None = None,
+    rng: Seed = None,
+    name: str = "A network",
+    arguments: Sequence[str] = ("GRAPH",),
+) -> Report:
+    """Find whether a network learns, and who in it learns badly.
+
+    Rounds 1 and 2 are exact for every agent. Later rounds and the limit are exact as far as the
+    budget allows, and otherwise bounded or estimated; the page labels each figure.
+
+    Args:
+        graph: A finite graph in any form that `topo.as_graph` takes.
+        signal: A `Signal`, or its spec.
+        rounds: How many rounds the curves show; 6 by default. The limit is always included.
+        ties: The tie rule, as in `solve`.
+        radius: The radius of the neighbourhoods that are counted and drawn.
+        budget: A `Budget`, or a multiple of the default work. A report spends about an eighth.
+        rng: The seed of any estimate.
+        name: The page's title.
+        arguments: What stands for the graph in the commands that the page quotes.
+
+    >>> report(topo.families.path(5), "binary:2/3").verdict
+    'In the long run, every agent is wrong with probability 0.243.'
+    """
+    graph, signal, allowed = topo.as_graph(graph), as_signal(signal), as_budget(budget)
+    rounds = topo.whole_number(DEFAULT_ROUNDS if rounds is None else rounds, "rounds", 1)
+    radius = topo.whole_number(radius, "the radius")
+
+    def solved(part: str, rounds: int | None, rule: str) -> Solution:
+        share = Budget(DEFAULT_WORK * _multiple(allowed, part), allowed.memory)
+        return solve(graph, signal, rounds=rounds, ties=ties, budget=share, rule=rule, rng=rng)
+
+    by_round = {rule: solved(rule, rounds, rule) for rule in ("bayes", "majority", "degroot")}
+    return Report(
+        graph,
+        str(name),
+        hypotheses(graph, signal),
+        solved("limit", None, "bayes"),
+        by_round,
+        topo.component_numbers(graph),
+        topo.census(graph, radius),
+        watched_groups(graph),
+        allowed,
+        None if rng is None or isinstance(rng, np.random.Generator) else int(rng),
+        tuple(arguments),
+    )
+
+
+def _multiple(budget: Budget, part: str) -> float:
+    """Rounded, so that a command can quote it and get the very same figures."""
+    return float(f"{budget.work / DEFAULT_WORK * SHARES[part]:.4g}")
