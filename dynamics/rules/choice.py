@@ -54,8 +54,10 @@ def run(
     if listing <= usual:
         return _listed(problem, voting)
     known = Probabilities.of([first_error(signal)])[np.zeros((1, len(agents)), np.intp)]
-    if voting and not (exact and rounds is None):
-        later = trees.exact_rounds(problem, allowed if rounds else usual / 10)
+    if voting:
+        # Rounds that cannot complete the answer are worth little work.
+        hopeful = rounds is not None and trees.least_work(problem) <= allowed
+        later = trees.exact_rounds(problem, allowed if hopeful else usual / 4)
         known = Probabilities.concatenate([known, Probabilities.exact(later)])
     if len(known) == rounds:
         method = "messages on tree-shaped cones" if rounds > 2 else "closed form"

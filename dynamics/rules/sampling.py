@@ -99,19 +99,20 @@ def in_blocks(
 
 def simulate(problem: Problem, simulator: Simulator, tolerance: float | None, rng: Seed) -> Curves:
     """Estimate the curves. The number of runs depends on the tolerance and the work alone."""
-    width = tolerance or USUAL_TOLERANCE
+    width = max(tolerance or USUAL_TOLERANCE, 1e-9)
     wanted = ((1.96 / width) ** 2 + 2 / width) / (simulator.words * simulator.lanes)
     work = problem.budget.work * (1 if tolerance else USUAL_SHARE)
     samples = _samples(problem, simulator, math.ceil(wanted), work, rng)
-    total = next(samples)
-    totals = [total.totals]
+    total = Sample(np.zeros((problem.rows + (problem.rounds is None), 1)), np.empty(0))
+    moments = np.zeros((3, len(total.counts)))  # of the words' mean errors
     for sample in samples:
-        total.counts += sample.counts
+        total.counts = np.add(total.counts, sample.counts, out=sample.counts)
         total.restless += sample.restless
-        totals.append(sample.totals)
+        shares = sample.totals / (simulator.lanes * len(problem.agents))
+        moments += [np.full(len(shares), simulator.words), shares.sum(1), (shares**2).sum(1)]
         if sample.doubts is not None:
             total.doubts = sample.doubts if total.doubts is None else total.doubts + sample.doubts
-    runs = len(totals) * simulator.words * simulator.lanes
+    runs = int(moments[0, 0]) * simulator.lanes
     notes = simulator.notes(total.restless / runs)
     doubts = np.zeros((len(total.counts), 1)) if total.doubts is None else total.doubts
     if total.doubts is not None:
@@ -121,8 +122,7 @@ def simulate(problem: Problem, simulator: Simulator, tolerance: float | None, rn
     table = _bars(total.counts, doubts, runs)
     if tolerance and (widest := (np.exp(table.log_high) - np.exp(table.log_low)).max()) > width:
         notes += (f"The widest bar is {widest:.2g}, which is over the tolerance.",)
-    shares = np.hstack(totals) / (simulator.lanes * len(problem.agents))
-    means = _mean_bars(shares, doubts[:, : len(problem.agents)].mean(axis=1) / runs, runs)
+    means = _mean_bars(moments, doubts[:, : len(problem.agents)].mean(axis=1) / runs, runs)
     return dataclasses.replace(
         problem.curves(table, f"simulation of {runs:,} runs", notes),
         means=means[: problem.rows],
@@ -188,7 +188,7 @@ def _each_distinct(function: Callable[[np.ndarray], Floats], counts: np.ndarray)
     return np.asarray(table[counts])
 
 
-def _mean_bars(shares: Floats, doubts: Floats, runs: int) -> Probabilities:
+def _mean_bars(moments: Floats, doubts: Floats, runs: int) -> Probabilities:
     """Student's interval over the words' mean errors, widened for runs too rare to be seen.
 
     An outcome with a chance of 3.7/runs, such as everybody being wrong, is missed altogether
@@ -196,8 +196,11 @@ def _mean_bars(shares: Floats, doubts: Floats, runs: int) -> Probabilities:
     """
     from scipy.special import stdtrit
 
-    words, mean = shares.shape[1], shares.mean(axis=1)
-    spread = stdtrit(words - 1, 1 - _TAIL) * shares.std(axis=1, ddof=1) / math.sqrt(words) + doubts
+    words, (mean, square) = moments[0], moments[1:] / moments[0]
+    spread = (
+        stdtrit(words - 1, 1 - _TAIL) * np.sqrt(np.maximum(square - mean**2, 0) / (words - 1))
+        + doubts
+    )
     unseen = -math.log(_TAIL) / runs
     return Probabilities.estimated(
         mean, mean - spread - unseen * mean, mean + spread + unseen * (1 - mean)

@@ -40,6 +40,14 @@ def exact_rounds(problem: Problem, work: float) -> Floats:
     return np.array(rows)[: problem.rows - 1]
 
 
+def least_work(problem: Problem) -> float:
+    """Bound from below the work of the last round, by the counts that its largest degree needs."""
+    degrees, heard = problem.graph.degrees[problem.agents], min(problem.rows, 30) - 1
+    most = int(degrees.max())
+    counting = 2.0 ** (heard - 1) * (_CALL_WORK + most * (most + 1.0) ** heard)
+    return float(counting + _VISIT_WORK * (len(degrees) + degrees.sum()))
+
+
 def _round_two(problem: Problem, degree: int) -> float:
     wrong_votes = np.arange((degree + 1) // 2, degree + 1)
     tie_plays = tie_table(problem.ties)[[0, 3]] != 0
