@@ -30,6 +30,7 @@ from topo.runtime import kernel
 
 TRUSTED_NOISE = 1e-6
 GUIDE_BITS = 10
+_CACHED = 2**14  # vertices whose beliefs need no prefetching
 _RUNS = np.uint64(2**LANES - 1)
 
 
@@ -88,33 +89,40 @@ def average(
     before: Beliefs,
     after: Beliefs,
 ) -> None:
-    """Give each vertex in turn the mean of those it observes and `own` copies of itself."""
+    """Give each vertex in turn the mean of those it observes and, if `own` is 1, of itself."""
     values, residues, noise = before
     new_values, new_residues, new_noise = after
-    width, finite, large = values.shape[1], residues.shape[1] > 0, len(values) > 2**13
-    for u in vertices:
-        start, stop = np.uint64(indptr[u]), np.uint64(indptr[u + 1])
+    width, finite = values.shape[1], residues.shape[1] > 0
+    fetched = np.uint64(max(len(indices) - AHEAD, 0) if len(values) > _CACHED else 0)
+    for k in range(len(vertices)):
+        u = np.uint32(vertices[k])
+        start, stop = np.uint64(indptr[u]), np.uint64(indptr[np.uint32(u + 1)])
         size, inherited = own + np.int64(stop - start), own * noise[u]
         for arc in range(start, stop):
             inherited += noise[np.uint32(indices[arc])]
-        new_noise[u] = inherited / size + (size + 4) * 2.0**-52
-        for lane in range(0, width, LANES):
+            if arc < fetched:
+                soon = indices[arc + np.uint64(AHEAD)]
+                prefetch(values, soon * width)
+                prefetch(values, soon * width + LANES // 2)
+                prefetch(residues, soon * residues.shape[1])
+                prefetch(noise, soon)
+        share = 1 / size
+        new_noise[u] = inherited * share + (size + 4) * 2.0**-52
+        for word in range(width // LANES):
+            lane = word * LANES
             place = u * width + lane
             sums = times(load(values, place), own)
-            for arc in range(start, stop):
-                if large and arc + AHEAD < len(indices):
-                    soon = indices[arc + np.uint64(AHEAD)]
-                    prefetch(values, soon * width)
-                    prefetch(values, soon * width + LANES // 2)
-                    prefetch(residues, soon * residues.shape[1])
-                    prefetch(noise, soon)
-                sums = plus(sums, load(values, indices[arc] * width + lane))
-            store(new_values, place, times(sums, 1 / size))
             if finite:
-                exact = times(load(residues, place), own)
+                exact = masked(load(residues, place), ALL if own else NONE)
                 for arc in range(start, stop):
+                    sums = plus(sums, load(values, indices[arc] * width + lane))
                     exact = plus(exact, load(residues, indices[arc] * width + lane))
-                store(new_residues, place, _fold(_fold(times(_fold(exact), inverses[u]))))
+                short = masked(_fold(exact), 2**32 - 1)  # so that one instruction multiplies
+                store(new_residues, place, _fold(_fold(times(short, np.uint32(inverses[u])))))
+            else:
+                for arc in range(start, stop):
+                    sums = plus(sums, load(values, indices[arc] * width + lane))
+            store(new_values, place, times(sums, share))
 
 
 @kernel
