@@ -136,7 +136,7 @@ def grown(board: Board, weights: Weights, capacity: int) -> Board:
     """Copy the boxes to a larger board."""
     larger = new_board(weights, capacity)
     for old, new in zip(board, larger, strict=True):
-        np.asarray(new)[tuple(map(slice, np.shape(old)))] = old
+        np.asarray(new)[tuple(map(slice, np.asarray(old).shape))] = old
     return larger
 
 

@@ -157,16 +157,23 @@ class FiniteGame(Game):
         distinct = Probabilities.of(Probability.exact(Fraction(x, whole)) for x in places)
         return distinct[np.array(which)]
 
-    def poll(self) -> None:
-        """End the game by finding where each agent is indifferent, which may split boxes."""
+    def poll(self) -> tuple[Ints, Ints]:
+        """End the game. Return by agent the sets of boxes where only 0 is optimal, and only 1.
+
+        An agent is indifferent where the two constant tie rules differ. Boxes may split.
+        """
         self._boxes_before = int(self._board.count[0])
         for ties in (ZERO, ONE):
             self._kept.clear()
             self._for_agents(lambda u, ties=ties: self._turn(u, 0, ties, False))
+        bits = self._board.bits
+        return ~bits[ACTIONS], bits[ACTIONS] & ~bits[0]
 
-    def optimal_sets(self, u: int) -> NDArray[np.int8]:
-        """After a poll, return u's optimal actions in each box: 0, 1, or 2 for both."""
-        return np.asarray(self._unpack(ACTIONS, u) + self._unpack(0, u))
+    def chance(self, if_zero: Ints, if_one: Ints) -> Fraction:
+        """Return the chance of the first set of boxes and S = 0, or the second and S = 1."""
+        total = np.empty(self._board.exact.shape[2], np.int64)
+        weigh(self._board, if_zero, ~if_one, total)
+        return Fraction(from_limbs(total).item(), 2 * self.signal.total**self.n)
 
     def masses(self) -> tuple[NDArray[np.object_], Ints]:
         """Return a table of masses by state, over total**n, and each box's row in it."""
@@ -197,7 +204,7 @@ class FiniteGame(Game):
 
     def cells(self, u: int) -> NDArray[np.int32]:
         if self.round == 1:  # the board's cells already allow for seeing this round
-            return self._unpack(ACTIONS, u).astype(np.int32)
+            return self.members(self._board.bits[ACTIONS, u]).astype(np.int32)
         return self._board.cell[u, : self._board.count[0]]
 
     def intervals(self, u: int, boxes: Ints) -> tuple[Floats, Floats]:
@@ -217,6 +224,8 @@ class FiniteGame(Game):
         ]
         return np.array(logs)[which]
 
-    def _unpack(self, row: int, u: int) -> NDArray[np.int8]:
-        octets = self._board.bits[row, u].astype("<i8").view(np.uint8)
-        return np.unpackbits(octets, count=self._board.count[0], bitorder="little").view(np.int8)
+    def members(self, sets: Ints) -> NDArray[np.int8]:
+        """Spell out sets of boxes as a 0 or a 1 for each box."""
+        octets = sets.astype("<i8").view(np.uint8)
+        count = int(self._board.count[0])
+        return np.asarray(np.unpackbits(octets, -1, count, "little").view(np.int8))

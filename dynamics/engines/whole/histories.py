@@ -80,10 +80,10 @@ def boxes(
             raise OutOfBudget
         mass, optimal, ancestors = None, records[-1][1], np.arange(len(records[-1][0]))
         if isinstance(game, FiniteGame):
-            game.poll()
+            zero, one = map(game.members, game.poll())
             table, rows = game.masses()
             mass, ancestors = table[rows].T, game.origins()
-            optimal = np.array([game.optimal_sets(u) for u in agents])
+            optimal = 2 - 2 * zero - one
     except OutOfBudget:
         fits = f"{len(records)} rounds fit" if records else "try fewer agents"
         raise topo.TooLarge(

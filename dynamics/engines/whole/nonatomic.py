@@ -1,7 +1,7 @@
 """The game with a non-atomic signal. Thresholds are real numbers; there is no grid."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from dynamics.signals.base import Floats
 from topo.runtime import chunks, parallel_map
 
 MAX_NONATOMIC_BOXES = min(2**25, MAX_BOXES)  # so that one agent's pass stays near a second
-_BOX_WORK, _CELL_WORK, _CUT_WORK, _ROUND_WORK = 5, 6, 25, 3000  # for each agent
+_BOX_WORK, _CELL_WORK, _CUT_WORK, _ROUND_WORK = 3, 4, 15, 3000  # for each agent
 _CELL_BYTES = 8 * COLUMNS + 80
 _PARALLEL_BOXES = 2**13
 _CUTS_PER_CALL = 2**15
@@ -41,17 +41,31 @@ def _box_bytes(n: int) -> int:
     return 8 * n + 130
 
 
+class Thinning(NamedTuple):
+    """How to resample light boxes.
+
+    Attributes:
+        floor: The mass under which a box is light.
+        rng: The source of the draws.
+        eager: Whether an agent thinks again when only resampling has changed its cell. If so it
+            learns what the surviving boxes happen to share, which tends to be too much. If not
+            it is *wary*: it misses news that the lost boxes would have brought, and stops early.
+    """
+
+    floor: float
+    rng: np.random.Generator
+    eager: bool
+
+
 class NonAtomicGame(Game):
     """The game with a non-atomic signal.
 
     A round's figures come from the boxes of the round before, so boxes are split only when
-    another round needs them. With a `floor`, lighter boxes are resampled (see `split`).
+    another round needs them. With `thinning` the errors are estimates, and there are no events.
 
     Attributes:
         log_errors: Each agent's error, by round.
-        gains: How far each agent's error fell, by round.
-        thinned: The first round whose figures rest on resampled boxes, if any.
-        boxes: The greatest number of boxes so far.
+        events: The logs of the three events' chances, by round.
     """
 
     def __init__(
@@ -59,16 +73,13 @@ class NonAtomicGame(Game):
         graph: topo.Graph,
         signal: NonAtomic,
         budget: Budget,
-        floor: float = 0,
-        rng: np.random.Generator | None = None,
+        thinning: Thinning | None = None,
     ) -> None:
         super().__init__(graph, budget)
-        self.signal, self._rng = signal, rng
-        self._floor = math.log(floor) if floor else -math.inf
+        self.signal, self._thinning = signal, thinning
         self.log_errors: list[list[float]] = []
-        self.gains: list[list[float]] = []
         self.events: list[list[float]] = []
-        self.boxes, self._moved, self._is_split = 1, False, False
+        self._moved = self._is_split = False
         self._origin = self._played = np.zeros(1, np.int32)
         self._logs = np.zeros((1, 2))
 
@@ -78,10 +89,10 @@ class NonAtomicGame(Game):
         else:
             self._split()
             self._observe()
-        errors, gains, changes = zip(*self._fill_shares(), strict=True)
-        self.events.append(self._weigh_events())
+        errors, changes = zip(*self._fill_shares(), strict=True)
+        if not self._thinning:
+            self.events.append(self._weigh_events())
         self.log_errors.append(list(errors))
-        self.gains.append(list(gains))
         self._is_split, self.idle = False, not any(changes)
         self.settled = self.idle and (not self._moved or self._is_acyclic())
 
@@ -111,15 +122,18 @@ class NonAtomicGame(Game):
             self._afford(room * self.n * _BOX_WORK, held + room * _box_bytes(self.n))
             if room > MAX_NONATOMIC_BOXES:
                 raise OutOfBudget
-            phase = self._rng.random() if self._rng else 0.0
-            boxes = kernels.split(table, cell, u, boxes, room, self._floor, phase)
+            floor, phase = -math.inf, 0.0
+            if self._thinning:
+                floor, phase = math.log(self._thinning.floor), self._thinning.rng.random()
+            boxes = kernels.split(table, cell, u, boxes, room, floor, phase)
         self._origin, self._played, self._logs = boxes
-        self.boxes, self._is_split = max(self.boxes, len(self._logs)), True
+        self._is_split = True
 
     def _observe(self) -> None:
         n, count, before = self.n, len(self._logs), self._tables
         if not count:
             raise OutOfBudget
+        eager = bool(self._thinning and self._thinning.eager)
         cell, logs = np.empty((n, count), np.int32), self.log_masses()
         held = count * _box_bytes(n) + sum(table.nbytes for table in before)
         self._afford(0, held + 8 * n * count)
@@ -131,7 +145,7 @@ class NonAtomicGame(Game):
 
         def tabulate(u: int) -> tuple[Floats, bool]:
             totals = log_sums(cell[u], logs, np.ones(len(keys[u]), np.bool_))
-            return kernels.tabulate(before[u], keys[u], totals, u)
+            return kernels.tabulate(before[u], keys[u], totals, u, eager)
 
         keys = self._for_agents(refine)
         cells = sum(map(len, keys))
@@ -140,7 +154,7 @@ class NonAtomicGame(Game):
         tables, moved = zip(*self._for_agents(tabulate), strict=True)
         self._cell, self._tables, self._moved = cell, list(tables), self._moved or any(moved)
 
-    def _fill_shares(self) -> list[tuple[float, float, bool]]:
+    def _fill_shares(self) -> list[tuple[float, bool]]:
         """Ask the signal for the masses on both sides of every agent's cuts, in few calls."""
         tables = self._tables
         cut = [np.flatnonzero((x[:, LOW] < x[:, CUT]) & (x[:, CUT] < x[:, HIGH])) for x in tables]

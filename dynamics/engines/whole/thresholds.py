@@ -51,16 +51,19 @@ def refine(
 
 
 @kernel
-def tabulate(before: Floats, keys: Ints, totals: Floats, u: int) -> tuple[Floats, bool]:
+def tabulate(
+    before: Floats, keys: Ints, totals: Floats, u: int, eager: bool
+) -> tuple[Floats, bool]:
     """Make u's table from its last, with the shares of the cells that are cut left to fill in.
 
     A threshold within rounding of an end of its interval is moved there, since it would cut off
-    a sliver that only noise had made.
+    a sliver that only noise had made. Unless `eager`, an action stands in a cell that the last
+    round left whole.
 
     Returns:
         The table, and whether some threshold was so moved.
     """
-    seen, news = np.full(len(before), -1, np.int64), np.zeros(len(before), np.bool_)
+    seen, news = np.full(len(before), -1, np.int64), np.full(len(before), eager)
     for key in keys:
         old, others = key >> 32, key & ~(1 << u)
         news[old] |= seen[old] >= 0 and seen[old] != others
@@ -88,12 +91,11 @@ def tabulate(before: Floats, keys: Ints, totals: Floats, u: int) -> tuple[Floats
 
 
 @kernel
-def fill_shares(table: Floats, cells: Ints, parts: Floats) -> tuple[float, float, bool]:
+def fill_shares(table: Floats, cells: Ints, parts: Floats) -> tuple[float, bool]:
     """Enter the masses `parts[state, action, k]` on the two sides of the cut of `cells[k]`.
 
     Returns:
-        The log of the agent's error; how far it fell in this round, not as a log; and whether
-        any action changed.
+        The log of the agent's error, and whether any action changed.
     """
     for k, c in enumerate(cells):
         for side in range(2):
@@ -102,7 +104,7 @@ def fill_shares(table: Floats, cells: Ints, parts: Floats) -> tuple[float, float
         for side in range(2):
             if parts[0, side, k] == -np.inf:  # too thin for the signal to tell from nothing
                 table[c, CUT] = table[c, LOW + 2 * side]
-    top, error, gain, changes = -np.inf, 0.0, 0.0, False
+    top, error, changes = -np.inf, 0.0, False
     for c in range(len(table)):
         for state in range(2):
             wrong = table[c, TOTAL + state] + table[c, SHARE + 2 * (1 - state) + state]
@@ -110,12 +112,8 @@ def fill_shares(table: Floats, cells: Ints, parts: Floats) -> tuple[float, float
                 top, error = wrong, error * np.exp(top - wrong) + 1
             elif wrong > top - 60:
                 error += np.exp(wrong - top)
-        new = 0 if table[c, PREVIOUS] else 1
-        if table[c, SHARE + 2 * new] > -np.inf:
-            changes = True
-            gain += np.exp(table[c, TOTAL + new] + table[c, SHARE + 3 * new])
-            gain -= np.exp(table[c, TOTAL + 1 - new] + table[c, SHARE + new + 1])
-    return top + np.log(error / 2), gain / 2, changes
+        changes |= table[c, CUT] != table[c, LOW if table[c, PREVIOUS] else HIGH]
+    return top + np.log(error / 2), changes
 
 
 @kernel
@@ -162,8 +160,8 @@ def split(
 ) -> tuple[Numbers, Numbers, Floats]:
     """Add u's action to the boxes (origins, actions so far, masses), cutting some in two.
 
-    A part that weighs less than exp(`floor`) is kept with a chance in proportion, and is then
-    scaled up to that weight, so that every expected mass is unchanged. The draw is systematic,
+    A part whose log masses are both under `floor` is kept with a chance in proportion, and is
+    then scaled up to the floor, so that every expected mass is unchanged. The draw is systematic,
     from one uniform `phase`, which keeps the weight of each run of related boxes steady.
     """
     origin, played, logs = boxes
@@ -176,7 +174,7 @@ def split(
                 continue
             log0 = logs[box, 0] + table[c, SHARE + 2 * side]
             log1 = logs[box, 1] + table[c, SHARE + 2 * side + 1]
-            lack = floor - (log0 + log1) / 2
+            lack = floor - max(log0, log1)
             if lack > 1e-9:
                 phase += np.exp(-lack)
                 if phase < 1:
