@@ -14,9 +14,9 @@ import numpy as np
 from dynamics.engines.cone import masses
 from dynamics.engines.cone.masses import EPSILON, REAL, Floats, Integers, Masses, Ring
 from dynamics.engines.cone.tables import group
-from dynamics.signals import Finite, NonAtomic, Signal
+from dynamics.signals import Finite, Gaussian, Linear, NonAtomic, Signal
 from dynamics.signals.rationals import log_fraction
-from dynamics.ties import action
+from dynamics.ties import OWN, PREVIOUS, action
 from topo.runtime import kernel
 
 # Given some rows and a level for each, the exact signs of z + Y.
@@ -44,6 +44,7 @@ class Beliefs:
         first: The two histories of one round.
         first_z: The log-likelihood ratio of each.
         level_logs: `masses.to_logs` of each level, and no rows if the signal is not finite.
+        symmetric: Whether reversing the state and every action leaves all masses as they are.
         slack: A bound on the relative rounding error of an interval's mass.
     """
 
@@ -59,7 +60,11 @@ class Beliefs:
             self._largest_z = float(np.abs(signal.z).max())
             self.slack = 4 * EPSILON * (1 + self._largest_z - min(logs))
             low, high = 0.0, float(len(logs))
+            # A middle level would be a tie in round 1, which every rule breaks one way.
+            mirrored = signal.weights0 == signal.weights1[::-1] and len(logs) % 2 == 0
+            self.symmetric = mirrored and ties in (OWN, PREVIOUS)
         else:
+            self.symmetric = isinstance(signal, Gaussian | Linear)
             low, high = signal.z_range
         start = Histories(np.zeros(1, np.int64), np.array([low]), np.array([high]))
         _, self.first = self.split(start, np.zeros(1), 0.0, 1, self._first_leads)

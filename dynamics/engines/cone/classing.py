@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ from dynamics.engines.cone.tables import KEY_BITS, ROW_BYTES
 _EDGE_WORK = 1.5  # to follow an edge in a kernel
 _BLOCK_EDGE_WORK = 30  # and in the interpreter
 _FORM_WORK = 15_000
+_AGENTS_AT_ONCE = 1 << 14
 _EDGES_AT_ONCE = 1 << 21
 _TEXT_BYTES = 1 << 27
 
@@ -74,31 +76,40 @@ class Classifier:
         self._placed: dict[tuple[int, int], Placed | None] = {}
 
     def groups(self, agents: Integers, round: int, work: float) -> list[Group]:
-        """Group the agents that a search finds alike, from the first, until `work` is spent."""
-        groups: list[Group] = []
+        """Group the agents that are plainly alike, from the first, until `work` is spent.
+
+        Those that are plainly hopeless make one group too, which is refused as one.
+        """
+        graph, limit = self._graph, self._meter.spent + work
+        hopeless = extraction.crowded(graph.indptr, graph.indices, agents)
+        groups = [Group(len(graph.indices), agents[hopeless].tolist())] if hopeless.any() else []
+        agents = agents[~hopeless]
         known: dict[bytes, list[int]] = {}
-        graph, done, size, limit = self._graph, 0, 0, self._meter.spent + work
+        done = size = 0
         while done < len(agents) and self._meter.spent < limit:
-            roots = agents[done : done + (1 << 16)]
-            most = int(min(_EDGES_AT_ONCE, (limit - self._meter.spent) / _EDGE_WORK + 1))
-            text, ends, edges = extraction.transcribe(
-                graph.indptr, graph.indices, roots, round, self._scratch, most
-            )
-            self._meter.spent += _EDGE_WORK * int(edges.sum()) + 50 * len(ends)
-            data, start = text.tobytes(), 0
-            for agent, end, count in zip(
-                roots.tolist(), (4 * ends).tolist(), edges.tolist(), strict=False
-            ):
-                alike = known.setdefault(data[start:end], [])
+            roots = agents[done : done + _AGENTS_AT_ONCE]
+            for agent, edges, text in self._transcripts(roots, round, limit - self._meter.spent):
+                alike = known.setdefault(text, [])
                 if not alike:
-                    groups.append(Group(count, alike))
-                    size += end - start
+                    groups.append(Group(edges, alike))
+                    size += len(text)
                 alike.append(agent)
-                start = end
+                done += 1
             if size > _TEXT_BYTES:
                 known, size = {}, 0
-            done += len(ends)
         return groups
+
+    def _transcripts(
+        self, roots: Integers, round: int, work: float
+    ) -> Iterator[tuple[int, int, bytes]]:
+        graph, most = self._graph, int(min(_EDGES_AT_ONCE, work / _EDGE_WORK + 1))
+        text, ends, edges = extraction.transcribe(
+            graph.indptr, graph.indices, roots, round, self._scratch, most
+        )
+        self._meter.spent += _EDGE_WORK * int(edges.sum()) + 50 * len(ends)
+        data, cuts = text.tobytes(), [0, *(text.itemsize * ends).tolist()]
+        texts = [data[start:stop] for start, stop in pairwise(cuts)]
+        return zip(roots[: len(texts)].tolist(), edges.tolist(), texts, strict=True)
 
     def place(self, agent: int, round: int) -> Placed:
         """Class an agent's cone for round 3 or later. Refuse one whose messages cannot fit."""
@@ -115,6 +126,8 @@ class Classifier:
 
     def _place(self, root: int, round: int) -> Placed:
         graph = self._graph
+        if extraction.crowded(graph.indptr, graph.indices, np.array([root]))[0]:
+            raise Refused
         found, agents, edges = extraction.core(
             graph.indptr, graph.indices, root, round, self._scratch
         )
@@ -228,6 +241,11 @@ class Classifier:
         if round > 4 and heard == round - 2 and len(rows[0]) > 1:
             marginal, scope = self._marginal(vertices[0], round - 2, numbers)
             factors.append((Support(marginal), scope))
+        elif round == 4 and heard == 2 and len(rows[0]) > 2:
+            rule = Threshold(len(self._graph.row(vertices[0])), len(rows[0]), 0)
+            factors.append(
+                (Support(rule), dict.fromkeys(view_bits(rows[0], 1) + view_bits([0], 2), 1))
+            )
         earlier = [(LEAF, [port]) for port in rows[0]]
         if round > 3:
             cone, ports = self.place(vertices[0], round - 1)

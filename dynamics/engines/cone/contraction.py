@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dynamics.engines.cone.joins import Overflow, Wiring, join
 from dynamics.engines.cone.masses import EPSILON, Integers, Masses, Ring
@@ -24,6 +25,7 @@ from dynamics.engines.cone.tables import (
     remap,
 )
 
+_ACTIONS_AT_ONCE = 6
 _TABLES_AT_ONCE = 14  # about how many of the largest size a sliced elimination holds
 
 
@@ -40,89 +42,138 @@ class _Operand(NamedTuple):
         ]
         return remap(self.table.keys, np.array(wires, np.int64))
 
+    def where(self, wanted: NDArray[np.bool_]) -> "_Operand":
+        table, rows = self.table, np.flatnonzero(wanted)
+        return _Operand(
+            Table(table.keys[rows], table.masses.take(rows, 0), table.slack), self.scope
+        )
+
+
+_Live = dict[int, _Operand]
+
 
 def contract(
-    network: Network, tables: list[Table], children: list[list[int]], ring: Ring, meter: Meter
+    network: Network,
+    tables: list[Table],
+    children: list[list[int]],
+    symmetric: bool,
+    ring: Ring,
+    meter: Meter,
 ) -> Table:
-    """Return the product of the tables, summed over all but the output, and sorted by key."""
-    elimination = _Elimination(network, ring, meter)
+    """Return the product of the tables, summed over all but the output, and sorted by key.
+
+    In a `symmetric` model only the rows whose highest bit is 0 are computed.
+    """
     operands = [_Operand(t, scope) for t, (_, scope) in zip(tables, network.factors, strict=True)]
+    fixed = network.output[-1:] if symmetric and len(tables) > 1 else []
+    for k, operand in enumerate(operands):
+        if fixed and fixed[0] in operand.scope:
+            operands[k] = operand.where(operand.read(fixed) == 0)
     joins = dict(enumerate(children[: len(tables) - 1], len(tables)))
-    held = meter.held
-    elimination.run(dict(enumerate(operands)), joins, [], 1.0)
-    meter.held = held
+    elimination = _Elimination(network, ring, meter)
+    elimination.run(dict(enumerate(operands)), joins, fixed, 1.0)
     table = elimination.result()
-    meter.reserve(2.5 * table.nbytes)
+    meter.reserve((4 if fixed else 2.5) * table.nbytes)
     meter.charge(STEP + 2 * ROW_WORK * len(table))
     order = table.keys.argsort()
-    return Table(table.keys[order], table.masses.take(order, 0), table.slack)
+    table = Table(table.keys[order], table.masses.take(order, 0), table.slack)
+    return table.with_mirror(len(network.output)) if fixed else table
 
 
 class _Elimination:
     def __init__(self, network: Network, ring: Ring, meter: Meter) -> None:
         self._output, self._totals = network.output, totals(network)
         self._ring, self._meter = ring, meter
-        self._rows = min(SLICE_ROWS, max(meter.room / ROW_BYTES / _TABLES_AT_ONCE, 16))
+        self._most_rows = max(meter.room / ROW_BYTES / _TABLES_AT_ONCE, 16)
+        self._slice_rows = min(SLICE_ROWS, self._most_rows)
         self._pieces: list[tuple[Integers, Masses]] = []
         self._slack, self._slices = 0.0, 0
         self._done = self._sliced_at = 0.0  # the share of the slices finished, and since when
 
     def run(
-        self,
-        live: dict[int, _Operand],
-        joins: dict[int, list[int]],
-        fixed: list[Variable],
-        share: float,
+        self, live: _Live, joins: dict[int, list[int]], fixed: list[Variable], share: float
     ) -> None:
         """Do the joins that fit, and slice for the rest. `share` is this slice's part of all."""
-        meter, held = self._meter, self._meter.held
+        held = self._meter.held
         blocked: dict[int, tuple[float, list[Variable]]] = {}
-        while ready := [
-            n for n, (a, b) in joins.items() if a in live and b in live and n not in blocked
-        ]:
+        limits = dict.fromkeys(joins, self._slice_rows)
+        while joins:
+            ready = [
+                n for n, (a, b) in joins.items() if a in live and b in live and n not in blocked
+            ]
             for node in ready:
-                meter.held = held + sum(operand.table.nbytes for operand in live.values())
-                left, right = sorted((live[k] for k in joins[node]), key=lambda o: -len(o.table))
-                wiring, scope = _wire(left.scope, right.scope, self._totals)
-                free = [variable for variable in scope if variable[1] and variable not in fixed]
-                most = self._rows if free else math.inf
-                try:
-                    table = join(left.table, right.table, wiring, most, self._ring, meter)
-                except Overflow as overflow:
-                    blocked[node] = overflow.rows, free
-                    continue
-                live[node] = _Operand(table, scope)
-                for child in joins.pop(node):
-                    del live[child]
-                del left, right, table
-        meter.held = held + sum(operand.table.nbytes for operand in live.values())
-        if blocked:
-            self._slice(live, joins, fixed, share, *max(blocked.values()))
+                self._meter.held = held + sum(operand.table.nbytes for operand in live.values())
+                if overflow := self._join(live, joins, node, fixed, limits[node]):
+                    blocked[node] = overflow
+            if ready:
+                continue
+            chosen = self._choose(live, *max(blocked.values()))
+            # Every slice would repeat a join that lacks the chosen actions. Do it now if it fits.
+            common = [
+                n
+                for n, (rows, free) in blocked.items()
+                if set(free).isdisjoint(chosen) and max(rows, limits[n]) < self._most_rows
+            ]
+            if not common:
+                self._slice(live, joins, fixed, chosen, share)
+                break
+            for node in common:
+                limits[node] = self._most_rows
+                del blocked[node]
         else:
             self._keep(live.popitem()[1], fixed, share)
-        meter.held = held
+        self._meter.held = held
 
     def result(self) -> Table:
         self._meter.reserve(2 * ROW_BYTES * sum(len(keys) for keys, _ in self._pieces))
         table, self._pieces = gather(self._pieces, self._slack + self._slices * EPSILON), []
         return table
 
-    def _slice(
-        self, live: dict[int, _Operand], joins: dict[int, list[int]], fixed: list[Variable],
-        share: float, rows: float, free: list[Variable],
-    ) -> None:  # fmt: skip
+    def _join(
+        self,
+        live: _Live,
+        joins: dict[int, list[int]],
+        node: int,
+        fixed: list[Variable],
+        most: float,
+    ) -> tuple[float, list[Variable]] | None:
+        """Replace two operands by their product, or return its size and the actions to slice."""
+        left, right = sorted((live[k] for k in joins[node]), key=lambda o: -len(o.table))
+        wiring, scope = _wire(left.scope, right.scope, self._totals)
+        free = [variable for variable in scope if variable[1] and variable not in fixed]
+        try:
+            table = join(
+                left.table, right.table, wiring, most if free else math.inf, self._ring, self._meter
+            )
+        except Overflow as overflow:
+            return overflow.rows, free
+        live[node] = _Operand(table, scope)
+        for child in joins.pop(node):
+            del live[child]
+        return None
+
+    def _choose(self, live: _Live, rows: float, free: list[Variable]) -> list[Variable]:
         def merit(variable: Variable) -> tuple[bool, int, int]:
             # A table without the variable is read again by every slice.
             rows = sum(len(table) for table, scope in live.values() if variable in scope)
             return variable in self._output, rows, -variable[1]
 
-        count = min(math.ceil(math.log2(rows / self._rows)) + 1, 6)
-        chosen = sorted(free, key=merit, reverse=True)[:count]
-        self._sliced_at = self._sliced_at or self._meter.spent
+        count = min(math.ceil(math.log2(rows / self._slice_rows)) + 1, _ACTIONS_AT_ONCE)
+        return sorted(free, key=merit, reverse=True)[:count]
+
+    def _slice(
+        self,
+        live: _Live,
+        joins: dict[int, list[int]],
+        fixed: list[Variable],
+        chosen: list[Variable],
+        share: float,
+    ) -> None:
+        meter, values = self._meter, np.arange(1 << len(chosen))
+        self._sliced_at = self._sliced_at or meter.spent
         size = sum(len(operand.table) for operand in live.values())
-        self._meter.charge(size * (1 + 2 ** len(chosen) / 16))
-        self._meter.held += size
-        values = np.arange(1 << len(chosen))
+        meter.charge(size * (1 + len(values) / 16))
+        meter.held += size
         codes, masks, weights = {}, {}, np.ones(len(values))
         for node, operand in live.items():
             masks[node] = sum(1 << k for k, v in enumerate(chosen) if v in operand.scope)
@@ -131,10 +182,8 @@ class _Elimination:
             weights /= weights.sum() or 1
         for value in np.flatnonzero(weights).tolist():
             part = {
-                node: _restricted(operand, codes[node] == value & masks[node])
-                if masks[node]
-                else operand
-                for node, operand in live.items()
+                k: live[k].where(codes[k] == value & masks[k]) if masks[k] else live[k]
+                for k in live
             }
             self.run(part, dict(joins), fixed + chosen, share * weights[value])
 
@@ -142,7 +191,7 @@ class _Elimination:
         meter, table = self._meter, operand.table
         self._pieces.append((operand.read(self._output), table.masses))
         self._slack, self._slices = max(self._slack, table.slack), self._slices + 1
-        if not fixed:
+        if not self._sliced_at:
             return
         if not set(fixed) <= set(self._output):
             table = self.result()
@@ -150,15 +199,9 @@ class _Elimination:
             self._pieces = [collect(table.keys, table.masses, self._ring)]
         # The slices so far tell, early, whether the rest can fit.
         self._done += share
-        rest = max(1 / self._done - 1, 0) / 4
-        size = ROW_BYTES * sum(len(keys) for keys, _ in self._pieces)
-        meter.reserve(size * (1 + rest))
+        rest = max(1 / self._done - 1, 0) / 3
+        meter.reserve(ROW_BYTES * sum(len(keys) for keys, _ in self._pieces) * (2 + rest))
         meter.expect((meter.spent - self._sliced_at) * rest)
-
-
-def _restricted(operand: _Operand, wanted: np.ndarray) -> _Operand:
-    table, rows = operand.table, np.flatnonzero(wanted)
-    return _Operand(Table(table.keys[rows], table.masses.take(rows, 0), table.slack), operand.scope)
 
 
 def _wire(left: Scope, right: Scope, total: dict[Variable, int]) -> tuple[Wiring, Scope]:

@@ -6,9 +6,10 @@ reach u in time.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dynamics.engines.cone.masses import Integers
-from dynamics.engines.cone.tables import Indices
+from dynamics.engines.cone.tables import KEY_BITS, Indices
 from topo.runtime import kernel
 
 _PLACE, _VERTEX, _DEPTH, _PARENT, _BLOCK = range(5)
@@ -18,6 +19,23 @@ _SORTED_DEGREE = 64
 def scratch_for(n: int) -> Indices:
     """Return working space, whose pages cost nothing until a cone touches them."""
     return np.zeros((5, n + 1), np.int32)
+
+
+@kernel
+def crowded(indptr: Integers, indices: Indices, roots: Integers) -> NDArray[np.bool_]:
+    """Find at a glance some roots with more ports in one branch than a key can hold."""
+    found = np.zeros(len(roots), np.bool_)
+    for k in range(len(roots)):
+        start, stop = indptr[roots[k]], indptr[roots[k] + 1]
+        for arc in range(
+            start, stop if stop - start > KEY_BITS // 2 else start, (stop - start) // 8 + 1
+        ):
+            ours, theirs, common = start, indptr[indices[arc]], 0
+            while ours < stop and theirs < indptr[indices[arc] + 1]:
+                a, b = indices[ours], indices[theirs]
+                ours, theirs, common = ours + (a <= b), theirs + (b <= a), common + (a == b)
+            found[k] |= common >= KEY_BITS // 2
+    return found
 
 
 @kernel

@@ -45,7 +45,8 @@ def log_error(rule: Rule, inbox: Inbox, beliefs: Beliefs, meter: Meter) -> float
         items = _cut_items(*cells, low[piece], high[piece])
         return _continuous_error(signal, items, rule.histories.take(piece))
 
-    return float(np.logaddexp.reduce(parallel_map(solve, pieces(work, _PIECE_WORK)))) - math.log(2)
+    total = float(np.logaddexp.reduce(parallel_map(solve, pieces(work, _PIECE_WORK))))
+    return total if beliefs.symmetric else total - math.log(2)
 
 
 def _continuous_error(signal: NonAtomic, items: Floats, histories: Histories) -> float:

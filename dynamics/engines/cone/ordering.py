@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dynamics.engines.cone.joins import PAIR_WORK
 from dynamics.engines.cone.masses import Floats, Integers
 from dynamics.engines.cone.meter import STEP, Meter
 from dynamics.engines.cone.shapes import Marginal, Network, Variable
 from dynamics.engines.cone.tables import KEY_BITS, ROW_WORK
-from dynamics.engines.cone.joins import PAIR_WORK
 from topo.runtime import kernel
 
 SLICE_ROWS = 1 << 20

@@ -12,9 +12,17 @@ import numpy as np
 from dynamics.engines.cone import masses
 from dynamics.engines.cone.beliefs import Beliefs, Histories
 from dynamics.engines.cone.masses import EPSILON, Floats, Integers, Masses, Ring, load, store, times
-from dynamics.engines.cone.meter import STEP, Meter
+from dynamics.engines.cone.meter import STEP, Meter, Refused
 from dynamics.engines.cone.shapes import Cone
-from dynamics.engines.cone.tables import ROW_BYTES, ROW_WORK, Indices, Table, collect, gather
+from dynamics.engines.cone.tables import (
+    KEY_BITS,
+    ROW_BYTES,
+    ROW_WORK,
+    Indices,
+    Table,
+    collect,
+    gather,
+)
 from topo.runtime import chunks, kernel, parallel_map
 
 START, STOP, PORTS, HEARD = range(4)
@@ -65,9 +73,10 @@ class Rule:
 
     @staticmethod
     def first(cone: Cone, beliefs: Beliefs) -> "Rule":
-        return Rule(
-            1, np.zeros((2, len(cone.branches)), np.int32), np.zeros(1, np.int64), beliefs.first
-        )
+        """Start a rule. In a symmetric model it holds only the cells whose first action is 0."""
+        cells = 1 if beliefs.symmetric else 2
+        rows = np.zeros((cells, len(cone.branches)), np.int32)
+        return Rule(1, rows, np.zeros(1, np.int64), beliefs.first.take(slice(cells)))
 
     def spans(self, inbox: Inbox, meter: Meter) -> Indices:
         """For each cell and slot, find the run of a later inbox's rows that continue the view."""
@@ -120,6 +129,9 @@ def marginal(
 ) -> Table:
     """Sum out the private branches. Key: each exposed view from the lowest bits, then own play."""
     shown, slots = np.flatnonzero(exposed), inbox.slots
+    bits = rule.round + int(slots[shown, PORTS].sum()) * (rule.round - 1)
+    if bits > KEY_BITS:
+        raise Refused
     bounds = _count_choices(rule.rows, slots, shown)
     held = rule.nbytes + bounds.nbytes + inbox.table.nbytes
     meter.reserve(held + 3 * ROW_BYTES * (bounds.max() + _PIECE * (bounds.sum() > _PIECE)))
@@ -147,7 +159,8 @@ def marginal(
             found = [collect(whole.keys, whole.masses, ring)]
             size = merged = len(found[0][0])
     terms = min(bounds.sum(), _PIECE + bounds.max()) + len(runs) + 4 * len(slots)
-    return gather(found, beliefs.slack + inbox.table.slack + terms * EPSILON)
+    table = gather(found, beliefs.slack + inbox.table.slack + terms * EPSILON)
+    return table.with_mirror(bits) if beliefs.symmetric else table
 
 
 @kernel

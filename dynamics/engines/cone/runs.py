@@ -1,4 +1,4 @@
-"""One run of the dynamics, read off the messages of every agent's cone."""
+"""Runs of the dynamics, read off the messages of every agent's cone."""
 
 from functools import partial
 
@@ -7,73 +7,117 @@ from numpy.typing import ArrayLike, NDArray
 
 import topo
 from dynamics.budget import Budget
+from dynamics.engines.cone.beliefs import Beliefs
 from dynamics.engines.cone.cache import ConeCache
-from dynamics.engines.cone.classing import Placed
+from dynamics.engines.cone.classing import Classifier
 from dynamics.engines.cone.masses import Floats, Integers
-from dynamics.engines.cone.meter import Refused
+from dynamics.engines.cone.meter import Meter, Refused
+from dynamics.engines.cone.rules import Inbox
 from dynamics.engines.cone.schedule import by_degree, widened
 from dynamics.engines.cone.solver import Solver
+from dynamics.engines.cone.tables import Indices, remap
 from dynamics.signals import Finite, Signal
-from topo.runtime import task
+from topo.runtime import kernel, task
 
 Actions = NDArray[np.int8]
 
 
 def replay(
-    graph: topo.Graph, signal: Signal, ties: int, signals: ArrayLike, rounds: int, budget: Budget
+    graph: topo.Graph,
+    signal: Signal,
+    ties: int,
+    signals: ArrayLike,
+    rounds: int,
+    budget: Budget,
+    *,
+    cache: ConeCache | None = None,
 ) -> tuple[Actions, Floats]:
-    """Play from these private signals, for as many of the rounds as every agent's cone allows.
+    """Play from private signals, for as many of the rounds as every agent's cone allows.
+
+    Args:
+        signals: One for each agent, or a row of them for each of several runs.
 
     Returns:
-        The actions and Y = Z_u(t) − Z_u(1), each with a row for a round and a column for an
+        The actions and Y = Z_u(t) − Z_u(1), each indexed by run (if there are several), round and
         agent. The first two rounds always fit.
     """
-    private = (
+    values = (
         signal.level(signals) * 1.0 if isinstance(signal, Finite) else signal.log_ratio(signals)
     )
-    actions: list[Actions] = []
-    ys: list[Floats] = []
-    own, ones = np.zeros(graph.n, np.int64), np.zeros(graph.n, np.int64)
-    opened = ConeCache().opened(graph, signal, ties, widened(budget, graph.n))
-    with opened as (classifier, solver, meter):
+    private = np.atleast_2d(values).T.copy()  # an agent's runs lie side by side
+    own = np.zeros(private.shape, np.int64)
+    actions, ys = [], []
+    cache = ConeCache() if cache is None else cache
+    with cache.opened(graph, signal, ties, widened(budget, graph.n)) as parts:
         for round in range(1, rounds + 1):
-            if round <= 2:
-                y, tolerance, leads = solver.beliefs.after_counts(graph.degrees * (round - 1), ones)
-                played = solver.beliefs.play(own, private, y, tolerance, round, leads)
-                ones = np.bincount(graph.tails[played[graph.indices] == 1], minlength=graph.n)
-            else:
-                played, y = np.empty(graph.n, np.int64), np.empty(graph.n)
-                try:
-                    with task(f"Light cones, round {round}", graph.n) as advance:
-                        for u in by_degree(graph, np.arange(graph.n))[::-1].tolist():
-                            meter.allow(meter.left)
-                            placed = classifier.place(u, round)
-                            played[u], y[u] = _play(solver, placed, own, u, private[u : u + 1])
-                            advance(1)
-                except Refused:
-                    break
+            try:
+                if round <= 2:
+                    played, y = _early_round(graph, parts[1].beliefs, private, own, round)
+                else:
+                    played, y = _later_round(graph, *parts, private, own, round)
+            except Refused:
+                break
             own = 2 * own + played
-            actions.append(played.astype(np.int8))
-            ys.append(y + 0.0)
-    return np.array(actions), np.array(ys)
+            actions.append(played.T.astype(np.int8))
+            ys.append(y.T + 0.0)
+    shape = *values.shape[:-1], len(actions), graph.n
+    return np.stack(actions, 1).reshape(shape), np.stack(ys, 1).reshape(shape)
 
 
-def _play(
-    solver: Solver, placed: Placed, own: Integers, u: int, private: Floats
-) -> tuple[int, float]:
-    """Look up what one agent has seen, where `own` holds everyone's earlier actions."""
-    cone, round = placed.cone, placed.cone.round
-    inbox = solver.inbox(cone, round)
-    view = np.empty((1, len(cone.branches)), np.int32)
-    for slot, (start, stop, _, heard) in enumerate(inbox.slots.tolist()):
-        key, histories = int(own[u]) >> (round - 1 - heard), own[placed.ports[slot][::-1]].tolist()
-        for age in reversed(range(round - 1)):
-            for history in histories:
-                key = key << 1 | history >> age & 1
-        view[0, slot] = row = start + inbox.table.keys[start:stop].searchsorted(key)
-        if row == stop or inbox.table.keys[row] != key:
-            raise Refused  # a tie of probability 0 has left the histories that anyone expects
-    y = inbox.table.logs[view, 1].sum(axis=1)
-    leads = partial(solver.leads, cone, inbox, view)
-    played = solver.beliefs.play(own[u : u + 1], private, y, inbox.tolerance(), round, leads)
-    return int(played[0]), float(y[0])
+def _early_round(
+    graph: topo.Graph, beliefs: Beliefs, private: Floats, own: Integers, round: int
+) -> tuple[Integers, Floats]:
+    degrees = np.repeat(graph.degrees * (round - 1), own.shape[1])
+    ones = _ones_seen(graph.indptr, graph.indices, own)
+    y, tolerance, leads = beliefs.after_counts(degrees, ones.ravel())
+    played = beliefs.play(own.ravel(), private.ravel(), y, tolerance, round, leads)
+    return played.reshape(own.shape), y.reshape(own.shape)
+
+
+def _later_round(
+    graph: topo.Graph,
+    classifier: Classifier,
+    solver: Solver,
+    meter: Meter,
+    private: Floats,
+    own: Integers,
+    round: int,
+) -> tuple[Integers, Floats]:
+    played, y = np.empty_like(own), np.empty(own.shape)
+    with task(f"Light cones, round {round}", graph.n) as advance:
+        for u in by_degree(graph, np.arange(graph.n))[::-1].tolist():  # refusals come first
+            meter.allow(meter.left)
+            cone, ports = classifier.place(u, round)
+            inbox = solver.inbox(cone, round)
+            views = _views(inbox, own[u], [own[vertices] for vertices in ports])
+            y[u] = inbox.table.logs[views, 1].sum(axis=1)
+            leads = partial(solver.leads, cone, inbox, views)
+            played[u] = solver.beliefs.play(
+                own[u], private[u], y[u], inbox.tolerance(), round, leads
+            )
+            advance(1)
+    return played, y
+
+
+def _views(inbox: Inbox, own: Integers, seen: list[Integers]) -> Indices:
+    """Find the row of each branch's message in each run, from the histories of its ports."""
+    views, rounds = np.empty((len(own), len(seen)), np.int32), inbox.round - 1
+    for slot, (start, stop, ports, heard) in enumerate(inbox.slots.tolist()):
+        keys = own >> (rounds - heard) << ports * rounds
+        spread = 1 << ports * np.arange(rounds)
+        for port, histories in enumerate(seen[slot]):
+            keys |= remap(histories, spread << port)
+        views[:, slot] = rows = start + inbox.table.keys[start : stop - 1].searchsorted(keys)
+        if (inbox.table.keys[rows] != keys).any():
+            raise Refused  # a tie of probability 0 has led where nobody has a belief
+    return views
+
+
+@kernel
+def _ones_seen(indptr: Integers, indices: Indices, actions: Integers) -> Integers:
+    ones = np.zeros_like(actions)
+    for u in range(len(actions)):
+        for arc in range(indptr[u], indptr[u + 1]):
+            for run in range(actions.shape[1]):
+                ones[u, run] += actions[indices[arc], run]
+    return ones

@@ -105,8 +105,8 @@ def _solve_all(
     graph: topo.Graph, agents: Integers, round: int, logs: Floats,
 ) -> None:  # fmt: skip
     groups = classifier.groups(agents, round, meter.left)
-    if missed := agents[sum(len(group.agents) for group in groups) :].tolist():
-        raise _too_large(graph, missed[0], round, Refused(meter.work))
+    if sum(len(group.agents) for group in groups) < len(agents):
+        raise _too_large(graph, int(agents[-1]), round, Refused(meter.work))
     with task(f"Light cones, round {round}", len(agents)) as advance:
         for group in sorted(groups, reverse=True):  # the likeliest refusals first
             meter.allow(meter.left)

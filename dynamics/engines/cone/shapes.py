@@ -49,9 +49,9 @@ class Marginal:
 
 @dataclass(frozen=True, slots=True)
 class Support:
-    """The keys of the root's `Marginal`, with mass 1: it drops histories that never occur."""
+    """The keys of the root's own factor, with mass 1: it drops histories that never occur."""
 
-    marginal: Marginal
+    rule: Marginal | Threshold
 
 
 @dataclass(frozen=True, slots=True)

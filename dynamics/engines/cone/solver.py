@@ -127,8 +127,8 @@ class Solver:
             case Marginal(cone, exposed):
                 rule, inbox = self._rule(cone, cone.round), self.inbox(cone, cone.round, ring)
                 return rules.marginal(rule, inbox, exposed, self.beliefs, ring, self._meter)
-            case Support(marginal):
-                keys = self._tables([marginal], REAL)[0].keys
+            case Support(rule):
+                keys = self._tables([rule], REAL)[0].keys
                 return Table(keys, masses.ones(len(keys), ring), 0.0)
             case Message():
                 return self._message(factor, ring)
@@ -143,10 +143,10 @@ class Solver:
                 entropies = ordering.fitted_entropies(network, rows)
                 self._orders[message] = ordering.best_order(network, rows, entropies, meter)
             children, work, _ = self._orders[message]
-            meter.expect(work / _OPTIMISM)
+            meter.expect(work / _OPTIMISM / (1 + self.beliefs.symmetric))
         held = sum(table.nbytes for table in tables)
         meter.held += held
-        table = contract(network, tables, children, ring, meter)
+        table = contract(network, tables, children, self.beliefs.symmetric, ring, meter)
         meter.held -= held
         return table
 

@@ -41,6 +41,19 @@ class Table:
     def logs(self) -> Floats:
         return masses.to_logs(self.masses)
 
+    def with_mirror(self, bits: int) -> "Table":
+        """Append the rows in which every action and the state are reversed. Order is kept."""
+        size = len(self)
+        both = np.empty((2 * size, 4))
+        both[:size], both[size:, :2], both[size:, 2:] = (
+            self.masses,
+            self.masses[::-1, 2:],
+            self.masses[::-1, :2],
+        )
+        return Table(
+            np.concatenate([self.keys, (1 << bits) - 1 - self.keys[::-1]]), both, self.slack
+        )
+
 
 def gather(pieces: list[tuple[Integers, Masses]], slack: float) -> Table:
     if len(pieces) == 1:

@@ -1,0 +1,117 @@
+"""Budgets, plans and the cache."""
+
+import math
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import topo
+from dynamics import Budget, ConeCache, as_signal
+from dynamics.engines import cone
+from dynamics.ties import OWN, ZERO
+
+BINARY = as_signal("binary:2/3")
+AMPLE = Budget()
+
+
+def errors(graph, rounds, budget=AMPLE, signal=BINARY, ties=OWN, **options):
+    return cone.errors(graph, np.arange(graph.n), signal, ties, rounds, budget, **options)
+
+
+def lattice(radius):
+    graph = topo.infinite.lattice(2)
+    return topo.ball(graph, graph.root, radius)
+
+
+@pytest.mark.parametrize("budget", [Budget(1), Budget(3e5), Budget(3e6), Budget(memory=2e5)])
+def test_a_small_budget_leaves_gaps_and_no_wrong_value(budget):
+    graph = topo.families.small_world(24, 4, 0.2)
+    full, part = errors(graph, 4)[2:], errors(graph, 4, budget)[2:]
+    known = ~np.isnan(part)
+    assert not known.all()
+    assert (known[0] >= known[1]).all()
+    np.testing.assert_allclose(part[known], full[known], rtol=1e-12)
+
+
+def test_exact_names_the_last_round_that_fits():
+    ball = lattice(5)
+    arguments = ball, [ball.root_index], BINARY, OWN, 6, Budget(2e7)
+    assert np.isfinite(cone.errors(*arguments)[:, ball.root_index]).tolist() == [0, 0, 1, 1, 0, 0]
+    with pytest.raises(topo.TooLarge, match="up to round 4"):
+        cone.errors(*arguments, exact=True)
+
+
+def test_exact_never_leaves_a_gap():
+    with pytest.raises(topo.TooLarge, match="round 2"):
+        errors(topo.families.path(9), 3, Budget(1), exact=True)
+
+
+def test_hopeless_cones_are_refused_and_their_neighbours_served():
+    clique = topo.families.complete(40)
+    tails, heads = clique.edge_numbers()
+    graph = topo.Graph.from_edges(41, [*tails, 0], [*heads, 40], mutual=True)
+    assert np.flatnonzero(np.isfinite(errors(graph, 50)).any(axis=0)).tolist() == [40]
+    with pytest.raises(topo.TooLarge):
+        errors(graph, 3, exact=True)
+
+
+def test_memory_stays_within_the_budget():
+    ball = lattice(3)
+    arguments = ball, [ball.root_index], as_signal("gaussian:2"), OWN, 4
+    expected = cone.errors(*arguments, AMPLE)
+    tracemalloc.start()
+    logs = cone.errors(*arguments, Budget(memory=2e7), exact=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2e7
+    np.testing.assert_allclose(logs, expected, rtol=1e-12)
+
+
+def test_the_number_of_cores_changes_nothing(monkeypatch):
+    ball, results = lattice(3), []
+    for threads in "1", "3":
+        monkeypatch.setenv("TOPO_THREADS", threads)
+        results.append(
+            cone.errors(ball, [ball.root_index], as_signal("finite:5,3,2:2,3,5"), OWN, 4, AMPLE)
+        )
+    np.testing.assert_array_equal(*results)
+
+
+def test_a_cache_solves_isomorphic_cones_once():
+    cache, graph = ConeCache(), topo.families.grid(3, 7)
+    first = errors(graph, 4, cache=cache)
+    solved, order = len(cache), np.random.default_rng(0).permutation(graph.n)
+    shuffled = topo.Graph.from_edges(graph.n, order[graph.tails], order[graph.indices])
+    np.testing.assert_array_equal(errors(shuffled, 4, cache=cache)[:, order], first)
+    assert len(cache) == solved < graph.n
+    assert len(pickle.loads(pickle.dumps(cache))) == 0
+
+
+def test_a_cache_keeps_graphs_signals_and_tie_rules_apart():
+    cache = ConeCache()
+    for seed in range(6):
+        graph = (
+            topo.families.random_tree(12, rng=seed)
+            if seed % 2
+            else topo.families.random_digraph(9, 0.2, rng=seed)
+        )
+        for signal, ties in (BINARY, OWN), (BINARY, ZERO), (as_signal("binary:3/5"), OWN):
+            shared = errors(graph, 5, signal=signal, ties=ties, cache=cache)
+            np.testing.assert_allclose(
+                shared, errors(graph, 5, signal=signal, ties=ties), rtol=1e-12
+            )
+
+
+def test_a_plan_counts_cones_and_stops_where_nothing_fits():
+    path = cone.plan(topo.families.path(50), np.arange(50), BINARY, 4, AMPLE)
+    assert path.to_frame()[["round", "agents", "cones"]].values.tolist() == [[3, 50, 3], [4, 50, 4]]
+    assert path.complete
+    assert 0 < path.work < 1e7
+    assert 0 < path.memory < 1e7
+    ball = lattice(8)
+    square = cone.plan(ball, [ball.root_index], BINARY, 9, AMPLE)
+    assert [row.agents for row in square.by_round] == [1, 1, 1, 0]
+    assert square.work == math.inf
+    assert "agents that fit" in str(square)
