@@ -108,7 +108,7 @@ class GraphClass:
             np.full(self.n, everybody),
         ]
         batch = np.array(shapes[0 if self.directed else 1 :]) & ~bits
-        return batch[self.contains(batch)]
+        return np.asarray(batch[self.contains(batch)])
 
     def __str__(self) -> str:
         name = {"connected": "connected graphs", "strong": "strongly connected digraphs"}
@@ -142,7 +142,5 @@ def _strongly_connected(batch: Rows, locality: int) -> NDArray[np.bool_]:
     found = np.zeros(len(batch), np.bool_)
     for g in range(len(batch)):
         rows = batch[g]
-        found[g] = reaching(rows, n, np.int64(1), n) == (1 << n) - 1 and may_return(
-            rows, n, locality
-        )
+        found[g] = reaching(rows, n, 1, n) == (1 << n) - 1 and may_return(rows, n, locality)
     return found

@@ -56,7 +56,8 @@ def may_return(rows: Rows, done: int, steps: int) -> bool:
 
 def to_masks(graphs: Sequence[topo.Graph]) -> Rows:
     """Pack graphs of one size into a batch."""
-    degrees = np.diff([graph.indptr for graph in graphs])
+    starts: Rows = np.array([graph.indptr for graph in graphs])
+    degrees = starts[:, 1:] - starts[:, :-1]
     heads = np.concatenate([graph.indices for graph in graphs]).astype(np.int64)
     rows = np.zeros(degrees.size, np.int64)
     np.bitwise_or.at(rows, np.repeat(np.arange(rows.size), degrees.ravel()), 1 << heads)

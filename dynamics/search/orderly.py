@@ -111,7 +111,8 @@ def _greatest(rows: Rows, done: int, kind: int, scratch: Rows) -> bool:
     It tries the orders that tie so far, depth first and the given order first. An open vertex's
     row can only grow, so it may win already, but it cannot be followed.
     """
-    n, depth, symmetries = len(rows), np.int64(0), np.int64(0)  # a literal 0 compiles twice
+    n = len(rows)
+    depth = symmetries = n - n  # numba would compile each callee again for a literal 0
     for u in range(n):
         scratch[_KNOWN, u] = rows[u] if u < done or kind == STRONG else _observers(rows, done, u)
     scratch[_PARTITIONS, 0] = scratch[_WAITING, 0] = (1 << n) - 1
