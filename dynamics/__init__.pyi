@@ -1,13 +1,17 @@
 from . import atlas as atlas
 from . import proof as proof
+from .agreements import Agreement as Agreement
 from .agreements import agreement as agreement
 from .budget import Budget as Budget
 from .engines.cone import ConeCache as ConeCache
+from .engines.cone import ConePlan as ConePlan
+from .probability import Probabilities as Probabilities
 from .probability import Probability as Probability
 from .reports import Report as Report
 from .reports import report as report
 from .runs import Run as Run
 from .runs import play as play
+from .runs import play_many as play_many
 from .search import SearchResult as SearchResult
 from .search import generate as generate
 from .search import pessimal as pessimal
@@ -23,4 +27,5 @@ from .signals import as_signal as as_signal
 from .solution import Solution as Solution
 from .solver import plan as plan
 from .solver import solve as solve
+from .theorems import Hypotheses as Hypotheses
 from .theorems import hypotheses as hypotheses
