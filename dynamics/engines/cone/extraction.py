@@ -8,7 +8,7 @@ reach u in time.
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.engines.cone.masses import Integers
+from dynamics.engines.cone.masses import Integers, wide
 from dynamics.engines.cone.tables import KEY_BITS, Indices
 from topo.runtime import kernel
 
@@ -133,7 +133,7 @@ def core(
     for k in range(1, observers):
         vertex = scratch[_VERTEX, k]
         for arc in range(indptr[vertex], indptr[vertex + 1]):
-            _close_cycle(scratch, k, np.int64(scratch[_PLACE, indices[arc]] - 1))
+            _close_cycle(scratch, k, wide(scratch[_PLACE, indices[arc]] - 1))
     found, count = np.empty((size, 3), np.int64), 0
     for k in range(1, size):
         block = _leader(scratch, k)
@@ -154,12 +154,12 @@ def _close_cycle(scratch: Indices, a: int, b: int) -> None:
         a, b = max(a, b), min(a, b)
         other = _leader(scratch, a)
         scratch[_BLOCK, max(leader, other)] = min(leader, other)
-        leader, a = min(leader, other), np.int64(scratch[_PARENT, a])
+        leader, a = min(leader, other), wide(scratch[_PARENT, a])
 
 
 @kernel
 def _leader(scratch: Indices, k: int) -> int:
     while scratch[_BLOCK, k] != k:
         scratch[_BLOCK, k] = scratch[_BLOCK, scratch[_BLOCK, k]]
-        k = np.int64(scratch[_BLOCK, k])
+        k = wide(scratch[_BLOCK, k])
     return k

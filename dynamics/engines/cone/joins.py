@@ -5,7 +5,7 @@ shares of the right table are its columns.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from dynamics.engines.cone.masses import (
     plus,
     store,
     times,
+    wide,
 )
 from dynamics.engines.cone.meter import STEP, Meter, Refused
 from dynamics.engines.cone.tables import (
@@ -36,6 +37,8 @@ from dynamics.engines.cone.tables import (
     sort_groups,
 )
 from topo.runtime import chunks, kernel, parallel_map
+
+unsigned: Any = np.uint32
 
 PAIR_WORK = 0.15  # for one product of two rows
 _CHUNK = 1 << 16
@@ -70,7 +73,10 @@ class Overflow(Exception):
 
 
 class _Right(NamedTuple):
-    """The right table, in runs of equal match key, which `slots` and `matches` look up."""
+    """The right table, in runs of equal match key, which `slots` and `matches` look up.
+
+    Where both tables are plain floats, `masses` holds only the two mantissas.
+    """
 
     slots: Indices
     matches: Integers
@@ -107,12 +113,13 @@ def join(left: Table, right: Table, wiring: Wiring, most: float, ring: Ring, met
         indexed = indexed._replace(masses=indexed.masses[:, ::2].copy())
 
     def run(task: tuple[int, int, int]) -> tuple[Integers, Masses]:
-        keys, sums = _multiply(*dealt, *task, *indexed[2:], ring)
+        keys, sums = _multiply(dealt, indexed, ring, *task)
         if len(keys) > task[2]:
             raise Overflow(2 * most) if most < math.inf else Refused
         return collect(keys, sums, ring) if wiring.adds else (keys, sums)
 
-    tasks, pieces, size, done = _tasks(pairs, max(_PAIRS_IN_TASK, width)), [], 0, 0
+    pieces: list[tuple[Integers, Masses]] = []
+    tasks, size, done = _tasks(pairs, max(_PAIRS_IN_TASK, width)), 0, 0
     while len(pieces) < len(tasks):
         wave = tasks[len(pieces) : len(pieces) + (_WAVE if pieces or total <= most else 2)]
         count = sum(task[2] for task in wave)
@@ -150,7 +157,7 @@ def _partition(left: Table, wiring: Wiring, right: _Right) -> tuple[_Left, Integ
 
     def deal(k: int) -> Integers:
         start, stop = pieces[k]
-        return _deal(left.keys[start:stop], start, wiring.left, *right[:3], *dealt[:2], bounds[k])
+        return _deal(left.keys[start:stop], start, wiring.left, right, dealt, bounds[k])
 
     return dealt, sum(parallel_map(deal, range(len(pieces))), np.zeros(parts, np.int64))
 
@@ -168,10 +175,16 @@ def _tasks(pairs: Integers, size: int) -> list[tuple[int, int, int]]:
 
 @kernel
 def _deal(
-    keys: Integers, offset: int, wires: Integers, slots: Indices, matches: Integers,
-    starts: Integers, shares: Integers, rows: Indices, bounds: Integers,
-) -> Integers:  # fmt: skip
+    keys: Integers, offset: int, wires: Integers, right: _Right, left: _Left, bounds: Integers
+) -> Integers:
     """Sort one chunk by part, dropping the rows that match nothing. Return each part's pairs."""
+    slots, matches, starts, shares, rows = (
+        right.slots,
+        right.matches,
+        right.starts,
+        left.shares,
+        left.rows,
+    )
     runs, share, parts = remap(keys, wires[0]), remap(keys, wires[1]), remap(keys, wires[2])
     pairs, places = np.zeros(len(bounds) - 1, np.int64), np.zeros(len(bounds) - 1, np.int64)
     for row in range(len(keys)):
@@ -194,16 +207,16 @@ def _deal(
 
 @kernel
 def _multiply(
-    shares: Integers, rows: Indices, bounds: Integers, left: Masses, first: int, last: int, most: int,
-    starts: Integers, columns: Indices, column_shares: Integers, right: Masses, ring: Ring,
-) -> tuple[Integers, Masses]:  # fmt: skip
+    left: _Left, right: _Right, ring: Ring, first: int, last: int, most: int
+) -> tuple[Integers, Masses]:
     """Return the product of some parts, or stop soon after it has `most` rows."""
-    capacity = min(most, _PAIRS_IN_TASK) + len(column_shares)
+    _, _, starts, columns, column_shares, factors = right
+    capacity, plain = min(most, _PAIRS_IN_TASK) + len(column_shares), factors.shape[1] == 2
     keys, sums = np.empty(capacity, np.int64), np.empty((capacity, 4))
-    places, size = np.zeros(len(column_shares), np.int32), 0  # 1 + each column's latest row
+    places, size = np.zeros(len(column_shares), np.int32), wide(0)  # 1 + each column's latest row
     for part in range(first, last):
-        part_shares, runs, part_masses = _part(shares, rows, bounds, left, part)
-        _, distinct, groups = group(part_shares)
+        shares, runs, masses = _part(left, part)
+        _, distinct, groups = group(shares)
         group_starts, order = sort_groups(groups, len(distinct))
         for number in range(len(distinct)):
             if size > most:
@@ -212,49 +225,45 @@ def _multiply(
                 keys, sums = _resized(keys, sums, size, min(4 * size, most) + len(places))
             base = size
             for k in range(group_starts[number], group_starts[number + 1]):
-                mass, run = load(part_masses, np.int64(order[k])), runs[order[k]]
-                for other in range(np.uint64(starts[run]), np.uint64(starts[run + 1])):
-                    column = np.uint32(columns[other])
-                    place = np.uint32(places[column] - 1)
-                    if places[column] <= base:
-                        keys[size] = distinct[number] + column_shares[column]
-                        if right.shape[1] == 2:
-                            store(
-                                sums,
-                                size,
-                                (mass[0] * right[other, 0], 0.0, mass[2] * right[other, 1], 0.0),
-                            )
-                        else:
-                            store(sums, size, times(mass, load(right, np.int64(other)), ring))
-                        size += 1
-                        places[column] = size
-                    elif right.shape[1] == 2:
-                        sums[place, 0] += mass[0] * right[other, 0]
-                        sums[place, 2] += mass[2] * right[other, 1]
+                mass, run = load(masses, wide(order[k])), runs[order[k]]
+                # Unsigned indices spare the hottest loop numba's test for negative ones.
+                for other in range(unsigned(starts[run]), unsigned(starts[run + 1])):
+                    column = unsigned(columns[other])
+                    place = unsigned(places[column] - 1)
+                    if plain:
+                        term = mass[0] * factors[other, 0], 0.0, mass[2] * factors[other, 1], 0.0
                     else:
-                        product = times(mass, load(right, np.int64(other)), ring)
-                        store(
-                            sums, np.int64(place), plus(load(sums, np.int64(place)), product, ring)
+                        term = times(mass, load(factors, wide(other)), ring)
+                    if places[column] <= base:
+                        keys[size], places[column] = (
+                            distinct[number] + column_shares[column],
+                            size + 1,
                         )
+                        store(sums, size, term)
+                        size += 1
+                    elif plain:
+                        sums[place, 0] += term[0]
+                        sums[place, 2] += term[2]
+                    else:
+                        store(sums, wide(place), plus(load(sums, wide(place)), term, ring))
     return _resized(keys, sums, size, size)
 
 
 @kernel
-def _part(
-    shares: Integers, rows: Indices, bounds: Integers, left: Masses, part: int
-) -> tuple[Integers, Indices, Masses]:
+def _part(left: _Left, part: int) -> tuple[Integers, Indices, Masses]:
     """Gather a part from all chunks: its shares, runs of right rows, and masses."""
-    size = 0
+    all_shares, rows, bounds, all_masses = left
+    size = wide(0)
     for chunk in range(len(bounds)):
         size += bounds[chunk, part + 1] - bounds[chunk, part]
-    found, runs, masses = np.empty(size, np.int64), np.empty(size, np.int32), np.empty((size, 4))
-    size = 0
+    shares, runs, masses = np.empty(size, np.int64), np.empty(size, np.int32), np.empty((size, 4))
+    size = wide(0)
     for chunk in range(len(bounds)):
         for k in range(bounds[chunk, part], bounds[chunk, part + 1]):
-            found[size], runs[size] = shares[k], rows[k, 1]
-            store(masses, size, load(left, np.int64(rows[k, 0])))
+            shares[size], runs[size] = all_shares[k], rows[k, 1]
+            store(masses, size, load(all_masses, wide(rows[k, 0])))
             size += 1
-    return found, runs, masses
+    return shares, runs, masses
 
 
 @kernel

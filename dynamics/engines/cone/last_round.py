@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from dynamics.engines.cone.beliefs import Beliefs, Histories
-from dynamics.engines.cone.masses import Floats, Integers
+from dynamics.engines.cone.masses import Floats, Integers, wide
 from dynamics.engines.cone.meter import STEP, Meter, Refused
 from dynamics.engines.cone.rules import HEARD, START, STOP, Inbox, Rule, pieces
 from dynamics.engines.cone.tables import Indices
@@ -102,8 +102,8 @@ def _finite_error(
     total = -np.inf
     for cell in range(len(spans)):
         # Each half is a list of items in sorted runs. The own signal starts the second.
-        probes, probe_run = np.zeros((1, 2)), np.int64(1)
-        items, run = levels[int(low[cell]) : int(high[cell])], np.int64(len(levels))
+        probes, probe_run = np.zeros((1, 2)), wide(1)
+        items, run = levels[int(low[cell]) : int(high[cell])], wide(len(levels))
         for slot in order:
             factor = logs[spans[cell, slot, 0] : spans[cell, slot, 1]]
             if len(probes) <= len(items):
@@ -134,7 +134,7 @@ def _meet(probes: Floats, items: Floats) -> float:
             if term > scale:
                 scale, total = term, total * math.exp(scale - term)
             total += math.exp(term - scale)
-    return scale + np.log(total)
+    return scale + math.log(total)
 
 
 @kernel
@@ -144,7 +144,7 @@ def _cut_items(
     """List items with their cells, pooling those whose thresholds miss the interval on one side."""
     found, size = np.empty((64, 3)), 0
     for cell in range(len(spans)):
-        items, run = np.zeros((1, 2)), np.int64(1)
+        items, run = np.zeros((1, 2)), wide(1)
         for slot in order:
             items, run = _product(
                 _merged(items, run), logs[spans[cell, slot, 0] : spans[cell, slot, 1]]

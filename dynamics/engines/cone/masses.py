@@ -8,6 +8,7 @@ two residues. The same kernels run in both, and give their rows in the same orde
 import math
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,8 @@ Masses = NDArray[np.float64]
 Ring = tuple[float, float]
 Pair = tuple[float, float]
 Mass = tuple[float, float, float, float]
+
+wide: Any = np.int64  # numba would compile a callee again for each width and each literal
 
 REAL: Ring = (0.0, 0.0)
 EPSILON = 2.0**-52
@@ -122,7 +125,7 @@ def multiply(left: Masses, right: Masses, ring: Ring) -> Masses:
 def _running_product(steps: Masses, ring: Ring) -> Masses:
     products = np.empty((len(steps) + 1, 4))
     mass = unit(ring)
-    store(products, len(steps) * 0, mass)
+    store(products, wide(0), mass)
     for row in range(len(steps)):
         mass = times(mass, load(steps, row), ring)
         store(products, row + 1, mass)

@@ -59,6 +59,10 @@ class Meter:
         return self.spent - self._start
 
     @property
+    def allowance(self) -> float:
+        return self._limit - self._start
+
+    @property
     def room(self) -> float:
         return self.memory - self.held
 

@@ -23,7 +23,7 @@ SLICE_ROWS = 1 << 20
 _PLANNING_SHARE = 0.03
 _LEAST_ENTROPY = 0.15
 _MAX_SWEEPS = 4096
-_HOPELESS = 1e4  # times the budget: more annealing will not bring it within reach
+_HOPELESS = 1e3  # times the allowance: more annealing will not bring it within reach
 _JOINT, _SIZE, _WORK = range(3)
 
 
@@ -85,13 +85,15 @@ def best_order(
     weights = [entropies.get(v, 1.0) if v[1] else -math.log2(n / 2 + 1) for v, n in total.items()]
     problem = amounts, np.array(list(total.values())), np.array(weights), np.log2(rows, dtype=float)
     best, spent, sweeps = Order([], math.inf, math.inf), 0.0, 4
-    while spent < _PLANNING_SHARE * best.work and sweeps <= _MAX_SWEEPS:
-        work = sweeps * count * (10 + len(total) / 2)
+    while spent < _PLANNING_SHARE * min(best.work, meter.allowance) and sweeps <= _MAX_SWEEPS:
+        work = STEP + (sweeps + count / 2) * count * (10 + len(total) / 2)
         meter.charge(work)
-        children, costs = _anneal(*problem, sweeps, sweeps, 0.5)
-        order = Order(children.tolist(), costs[:, _WORK].sum(), 2 ** costs[:, _SIZE].max())
+        children, costs = _anneal(*problem, sweeps)
+        order = Order(
+            children.tolist(), float(costs[:, _WORK].sum()), 2 ** float(costs[:, _SIZE].max())
+        )
         best, spent, sweeps = min(best, order, key=lambda o: o.work), spent + work, 2 * sweeps
-        if sweeps > 32 and best.work > _HOPELESS * meter.work:
+        if sweeps > 32 and best.work > _HOPELESS * meter.allowance:
             break
     return best
 
@@ -103,18 +105,16 @@ def _anneal(
     weights: Floats,
     sizes: Floats,
     sweeps: int,
-    seed: int,
-    hot: float,
 ) -> tuple[Integers, Floats]:
-    """Rotate the tree at random, from a chain that starts with the outermost factors."""
+    """Rotate the tree at random, from a greedy one. The seed is the number of sweeps."""
     count, spare = len(sizes), 2 * len(sizes) - 1
     children, costs = np.empty((count - 1, 2), np.int64), np.zeros((2 * count, 3))
     for k in range(count):
         costs[k, _JOINT] = costs[k, _SIZE] = sizes[k]
-    _greedy(amounts, costs, children, total, weights, seed)
-    random = seed
+    _greedy(amounts, costs, children, total, weights, sweeps)
+    random = sweeps
     for sweep in range(sweeps):
-        heat = hot * (1 - (sweep + 1) / sweeps) ** 2
+        heat = 0.5 * (1 - (sweep + 1) / sweeps) ** 2
         for k in range(count - 1):
             random = _next(random)
             side, turn = (random >> 62) & 1, (random >> 61) & 1

@@ -123,7 +123,7 @@ def _cheapest_first(
     served: dict[Cone, list[int]] = defaultdict(list)
     costs: dict[Cone, float] = {}
     for group in sorted(classifier.groups(agents, round, meter.left / 4)):
-        meter.allow(meter.left)
+        meter.allow(fair_share(meter.work, len(group.agents), len(agents)))
         with suppress(Refused):
             cone = classifier.place(group.agents[0], round).cone
             costs[cone] = costs.get(cone) or _work(forecast.steps(cone, done))

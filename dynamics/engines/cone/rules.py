@@ -11,7 +11,17 @@ import numpy as np
 
 from dynamics.engines.cone import masses
 from dynamics.engines.cone.beliefs import Beliefs, Histories
-from dynamics.engines.cone.masses import EPSILON, Floats, Integers, Masses, Ring, load, store, times
+from dynamics.engines.cone.masses import (
+    EPSILON,
+    Floats,
+    Integers,
+    Masses,
+    Ring,
+    load,
+    store,
+    times,
+    wide,
+)
 from dynamics.engines.cone.meter import STEP, Meter, Refused
 from dynamics.engines.cone.shapes import Cone
 from dynamics.engines.cone.tables import (
@@ -148,7 +158,8 @@ def marginal(
         )  # fmt: skip
         return collect(keys[:size], terms[:size], ring)
 
-    runs, found, size, merged = pieces(bounds, _PIECE), [], 0, 0
+    found: list[tuple[Integers, Masses]] = []
+    runs, size, merged = pieces(bounds, _PIECE), 0, 0
     for start, stop in chunks(len(runs), 16):
         wave = parallel_map(expose, runs[start:stop])
         found, size = found + wave, size + sum(len(keys) for keys, _ in wave)
@@ -253,7 +264,7 @@ def _expose(
     classes, picks = np.zeros((len(shown) + 1, 2), np.int64), np.empty(len(shown), np.int64)
     for k in range(len(shown)):
         classes[k, 0], classes[k, 1] = _class_of(slots, shown[k])
-    taken, size = np.zeros(len(slots), np.bool_), 0
+    taken, size = np.zeros(len(slots), np.bool_), wide(0)
     for cell in range(len(rows)):
         depth, pick = 0, classes[0, 0]
         while depth >= 0:
@@ -271,12 +282,12 @@ def _expose(
                 for k in range(depth - 1, -1, -1):
                     bits = slots[shown[k], PORTS] * (round - 1)
                     key = key << bits | inbox_keys[rows[cell, picks[k]]] & ((1 << bits) - 1)
-                mass, before, alike, run = load(intervals, cell), -1, 0, 0
+                mass, before, alike, run = load(intervals, cell), -1, wide(0), wide(0)
                 for slot in range(len(slots)):
                     if not taken[slot]:  # private: its message, and the multinomial coefficient
-                        row = np.int64(rows[cell, slot])
-                        alike = alike + 1 if before >= slots[slot, START] else 0
-                        run, before = run + 1 if row == before else 0, row
+                        row = wide(rows[cell, slot])
+                        alike = (alike + 1) * (before >= slots[slot, START])
+                        run, before = (run + 1) * (row == before), row
                         mass = times(mass, load(inbox, row), ring)
                         if alike > run:
                             ratio = times(load(numbers, alike), load(inverses, run), ring)
@@ -287,4 +298,4 @@ def _expose(
             depth -= 1
             if depth >= 0:
                 taken[picks[depth]], pick = False, picks[depth] + 1
-    return size
+    return int(size)

@@ -20,6 +20,7 @@ from dynamics.engines.cone.shapes import (
     Leaves,
     Marginal,
     Message,
+    Network,
     Support,
     Threshold,
 )
@@ -36,7 +37,7 @@ class Solver:
 
     def __init__(self, beliefs: Beliefs, meter: Meter) -> None:
         self.beliefs, self._meter = beliefs, meter
-        self._orders: dict[Message, ordering.Order] = {}
+        self._orders: dict[Message, list[list[int]]] = {}
         self._needs: dict[Hashable, float] = {}
 
     def error(self, cone: Cone) -> float:
@@ -91,7 +92,9 @@ class Solver:
     ) -> Integers:
         messages: Masses = self.inbox(cone, round, ring).table.masses
         self._meter.charge(STEP + 3 * views.size)
-        product = self.beliefs.masses(Histories(levels, levels * 1.0, levels + 1.0), ring)
+        product = self.beliefs.masses(
+            Histories(levels, levels.astype(float), (levels + 1).astype(float)), ring
+        )
         for column in views.T:
             product = masses.multiply(product, messages.take(column, 0), ring)
         return (product[:, 2:] - product[:, :2]).astype(np.int64)
@@ -136,19 +139,22 @@ class Solver:
     def _message(self, message: Message, ring: Ring) -> Table:
         network, meter = message.branch.network(message.round), self._meter
         tables = self._tables([factor for factor, _ in network.factors], ring)
-        children = [[0, 1]]
-        if len(tables) > 2:
-            if message not in self._orders:
-                rows = [float(len(table)) for table in tables]
-                entropies = ordering.fitted_entropies(network, rows)
-                self._orders[message] = ordering.best_order(network, rows, entropies, meter)
-            children, work, _ = self._orders[message]
-            meter.expect(work / _OPTIMISM / (1 + self.beliefs.symmetric))
+        children = self._order(message, network, tables) if len(tables) > 2 else [[0, 1]]
         held = sum(table.nbytes for table in tables)
         meter.held += held
         table = contract(network, tables, children, self.beliefs.symmetric, ring, meter)
         meter.held -= held
         return table
+
+    def _order(self, message: Message, network: Network, tables: list[Table]) -> list[list[int]]:
+        if message not in self._orders:
+            rows = [float(len(table)) for table in tables]
+            order = ordering.best_order(
+                network, rows, ordering.fitted_entropies(network, rows), self._meter
+            )
+            self._meter.expect(order.work / _OPTIMISM / (1 + self.beliefs.symmetric))
+            self._orders[message] = order.children
+        return self._orders[message]
 
     def _rule(self, cone: Cone, round: int) -> Rule:
         """Return the root's rule up to this round, with the symmetry of the whole cone."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynamics.engines.cone import masses
-from dynamics.engines.cone.masses import Floats, Integers, Masses, Ring, load, plus, store
+from dynamics.engines.cone.masses import Floats, Integers, Masses, Ring, load, plus, store, wide
 from topo.runtime import kernel
 
 KEY_BITS = 62
@@ -135,7 +135,7 @@ def sort_groups(groups: Indices, count: int) -> tuple[Integers, Indices]:
 def _sum_groups(terms: Masses, groups: Indices, count: int, ring: Ring) -> Masses:
     sums, seen = np.empty((count, 4)), 0
     for row in range(len(groups)):
-        mass, number = load(terms, row), np.int64(groups[row])
+        mass, number = load(terms, row), wide(groups[row])
         store(sums, number, mass if number == seen else plus(load(sums, number), mass, ring))
         seen += number == seen
     return sums
