@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 import topo
 from tests.strategies import graphs
 from topo import families
-from topo.canonical import labelling
+from topo.canonical import descent, labelling
+from topo.canonical.pieces import Colored
 
 form = topo.canonical_form
 
@@ -129,12 +130,19 @@ def bliss_orbits(graph):
     return [least[v] for v in range(graph.n)]
 
 
-@pytest.mark.parametrize(("nauty", "orbits"), [(64, 4), (0, 4), (0, 0), (6, 0)])
-def test_every_route_is_canonical_on_graphs_full_of_symmetry(monkeypatch, nauty, orbits):
+@pytest.mark.parametrize(
+    ("nauty", "orbits", "levels"),
+    [(64, 4, 32), (0, 4, 32), (0, 0, 1), (0, 4, None), (0, 0, None), (6, 0, None)],
+)
+def test_every_route_is_canonical_on_graphs_full_of_symmetry(monkeypatch, nauty, orbits, levels):
+    if levels:
+        monkeypatch.setattr(descent, "_SPARE_LEVELS", levels)
+    else:
+        monkeypatch.setattr(labelling, "by_descent", lambda piece: None)
     monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", nauty)
     monkeypatch.setattr(labelling, "_MAX_ORBITS", orbits)
     random = np.random.default_rng(nauty + orbits)
-    for seed in range(60):
+    for seed in range(40):
         graph = BLOCKS[random.integers(len(BLOCKS))]
         while graph.n < 25:
             pair = graph, BLOCKS[random.integers(len(BLOCKS))]
@@ -142,6 +150,37 @@ def test_every_route_is_canonical_on_graphs_full_of_symmetry(monkeypatch, nauty,
             graph = join(*pair[:: random.choice([1, -1])])
         assert form(graph) == form(shuffled(graph, seed))
         assert topo.orbits(graph).tolist() == bliss_orbits(graph)
+
+
+def test_descents_agree_with_bliss_on_cayley_digraphs(monkeypatch):
+    """These look alike from every vertex, and only in some are the later cells orbits."""
+    monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", 0)
+    random, cells, ours, theirs = np.random.default_rng(0), np.arange(16).reshape(4, 4), {}, {}
+    for seed in range(300):
+        steps = 1 + random.choice(15, random.integers(2, 6), replace=False)
+        heads = np.ravel([np.roll(cells, divmod(step, 4), (0, 1)) for step in steps])
+        graph = topo.Graph.from_edges(16, np.arange(len(heads)) % 16, heads, mutual=seed % 2)
+        other = shuffled(graph, seed).to_igraph()
+        certificate = other.permute_vertices(other.canonical_permutation()).get_edgelist()
+        key = graph.directed, frozenset(certificate)
+        assert ours.setdefault(form(other), seed) == theirs.setdefault(key, seed)
+        assert not topo.orbits(other).any()
+
+
+@pytest.mark.parametrize(
+    ("graph", "solved"),
+    [
+        (families.torus(9, 12), True),
+        (families.hypercube(7), True),
+        (families.rook(9, 9), True),
+        (families.directed_cycle(70), True),
+        (families.shrikhande(), False),
+        (families.random_regular(70), False),
+    ],
+)
+def test_whether_a_descent_suffices_does_not_depend_on_the_labels(graph, solved):
+    for other in (shuffled(graph, seed) for seed in range(10)):
+        assert bool(descent.by_descent(Colored.of(other.indptr, other.indices))) == solved
 
 
 def test_a_book_with_pages_of_two_kinds(monkeypatch):

@@ -1,7 +1,8 @@
 """Canonical forms, isomorphisms and orbits of coloured, rooted graphs and digraphs.
 
 `refinement` and `splitting` cut a graph into the small pieces in which its symmetry lies.
-`labelling` hands those to `solvers` (nauty, BLISS), and `forms` is the public face.
+`labelling` chooses a method for each, from `descent` to the `solvers` nauty and BLISS, and `forms`
+is the public face.
 """
 
 from topo.canonical.forms import CanonicalForm, canonical_form, canonical_order, isomorphism, orbits

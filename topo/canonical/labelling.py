@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topo.canonical.contraction import without_branches, without_copies, without_twins
+from topo.canonical.descent import by_descent
 from topo.canonical.pieces import Colored, Labelling, answer
 from topo.canonical.primitives import join_all
 from topo.canonical.solvers import MAX_NAUTY_VERTICES, by_bliss, by_nauty
@@ -63,14 +64,17 @@ class _Solver:
         return self.known[record]
 
     def _solve_large(self, piece: Colored) -> bytes:
+        label = partial(Colored.label, root=-1, solve=self.solve)
         try:
-            return self._pin(piece, _MAX_PINS, piece.n // 2)
+            return (
+                by_descent(piece)
+                or by_surroundings(piece, label)
+                or self._pin(piece, _MAX_PINS, piece.n // 2)
+            )
         except _NoShortcut:
-            label = partial(Colored.label, root=-1, solve=self.solve)
             label_with_orbits = partial(label, solve=_Solver(orbits=True).solve)
             return (
-                by_surroundings(piece, label)
-                or without_branches(piece, label, label_with_orbits)
+                without_branches(piece, label, label_with_orbits)
                 or without_copies(piece, label, label_with_orbits)
                 or without_twins(piece, label)
                 or by_bliss(piece, self.orbits)
@@ -88,12 +92,13 @@ class _Solver:
                 return self.solve(record)
             if pins == 1:
                 raise _NoShortcut
-            return self._pin(Colored.from_record(record), pins - 1, half)
+            rest = Colored.from_record(record)
+            return by_descent(rest) or self._pin(rest, pins - 1, half)
 
         untried, vertices = piece.smallest_cell(), np.arange(piece.n, dtype=np.int32)
         orbit, orders, tried = vertices.copy(), dict[bytes, NDArray[np.int32]](), []
         while len(untried):
-            tried.append(int(untried[0]))
+            tried.append(int(untried[len(untried) * 3 // 8]))
             found = piece.label(tried[-1], solve)
             join_all(orbit, vertices, found.orbits)
             join_all(orbit, orders.setdefault(found.key, found.order), found.order)

@@ -1,12 +1,14 @@
 """Colour refinement, in O(m log n) steps, with the cells in an order that labels cannot affect.
 
-The partition is `order`, which lists the vertices cell by cell, and its inverse `place`. A cell
-is named by its first place: `cell[v]` is that of v, and `end[c]` is where cell c stops.
+A partition has four rows. `order` lists the vertices cell by cell, and `place` is its inverse. A
+cell is named by its first place: `cell[v]` is that of v, and `end[c]` is where cell c stops.
 """
+
+from typing import Any
 
 import numpy as np
 
-from topo.canonical.primitives import LOW, Ints, Longs, sort_by_high_half
+from topo.canonical.primitives import LOW, Ints, Longs, borrowing_kernel, sort_by_high_half
 from topo.runtime import kernel
 
 
@@ -18,27 +20,51 @@ def refine(indptr: Ints, indices: Ints, colors: Ints, root: int) -> tuple[Ints, 
     by equally many. The root, unless it is −1, is alone in the first cell, and colours ascend.
     """
     n = len(colors)
-    back_indptr, back_indices, one_way = _transposed(indptr, indices)
-    order, place, cell, end = _by_color(colors, root)
-    # Work space: a tally for each vertex, and for each cell how many of its vertices have one.
-    tally, hits, waiting = np.zeros(n, np.int32), np.zeros(n, np.int32), np.zeros(n, np.int32)
-    stack, touched = np.empty(n, np.int32), np.empty(n, np.int32)
-    cells, keys = np.empty(n, np.int64), np.empty(n, np.int64)
-    top = 0
-    for start in range(n):
-        if cell[order[start]] == start:
-            stack[top], waiting[start] = start, 1
-            top += 1
-    cell_count = top
+    starts, heads = both_ways(indptr, indices)
+    partition, (work, sorting) = by_color(colors, root), work_space(n)
+    stack, start, top = np.empty(n, np.int32), 0, np.int64(0)
+    while start < n:
+        stack[top], work[2, start] = start, 1
+        start, top = partition[3, start], top + 1
+    propagate(starts, heads, partition, work, sorting, stack, top, top, np.empty(n, np.int32))
+    return partition[0], partition[1], partition[2]
+
+
+@kernel
+def work_space(n: int) -> tuple[Ints, Longs]:
+    """Allocate what `propagate` needs."""
+    return np.zeros((4, n), np.int32), np.empty((2, n), np.int64)
+
+
+@borrowing_kernel
+def propagate(
+    starts: Ints,
+    heads: Ints,
+    partition: Ints,
+    work: Ints,
+    sorting: Longs,
+    stack: Ints,
+    top: Any,
+    cell_count: Any,
+    log: Ints,
+) -> tuple[int, int]:
+    """Cut the cells by their arcs to each cell on the stack. Count the cells and the log's entries.
+
+    New cells join the stack, and those that cut something go in the log. With an empty log this
+    replays an earlier one, given as the stack, and adds nothing to it.
+    """
+    order, place, cell, end = partition[0], partition[1], partition[2], partition[3]
+    # A tally for each vertex; for each cell, how many of its vertices have one, and if it is due.
+    tally, hits, waiting, touched = work[0], work[1], work[2], work[3]
+    cells, keys, n, logged = sorting[0], sorting[1], len(order), 0
     while top and cell_count < n:
         top -= 1
-        low, high = stack[top], end[stack[top]]
+        low, high, before = stack[top], end[stack[top]], cell_count
         waiting[low] = 0
-        for side in range(1 + one_way):
-            starts, heads = (back_indptr, back_indices) if side else (indptr, indices)
+        for side in range(0, len(starts) - 1, n):
             count = 0
             for k in range(low, high):
-                for arc in range(starts[order[k]], starts[order[k] + 1]):
+                for arc in range(starts[side + order[k]], starts[side + order[k] + 1]):
                     w = heads[arc]
                     if tally[w] == 0:
                         if end[cell[w]] - cell[w] == 1:
@@ -47,43 +73,47 @@ def refine(indptr: Ints, indices: Ints, colors: Ints, root: int) -> tuple[Ints, 
                         count += 1
                     tally[w] += 1
             count = _gather(touched, count, order, place, cell, end, hits, cells)
-            if count > 1:
+            if count > 1 and len(log):
                 sort_by_high_half(cells, count)
             for k in range(count):
                 start = cells[k] >> 32
                 stop, front = end[start], end[start] - hits[start]
                 hits[start] = 0
-                _divide(start, front, order, place, cell, end, tally, keys)
-                if end[start] < stop:
-                    added = _enqueue(start, stop, end, stack, top, waiting) - top
-                    top, cell_count = top + added, cell_count + added
-    return order, place, cell
+                cell_count += _divide(start, front, order, place, cell, end, tally, keys)
+                if end[start] < stop and len(log):
+                    top = _enqueue(start, stop, end, stack, top, waiting)
+        if cell_count > before and len(log):
+            log[logged] = low
+            logged += 1
+    return cell_count, logged
 
 
 @kernel
-def _transposed(indptr: Ints, indices: Ints) -> tuple[Ints, Ints, int]:
-    """Return the reversed graph's rows, and 1 if they differ from the graph's."""
-    n = len(indptr) - 1
-    starts, heads, differ = np.zeros(n + 2, np.int32), np.empty(len(indices), np.int32), 0
+def both_ways(indptr: Ints, indices: Ints) -> tuple[Ints, Ints]:
+    """Return the graph's n rows, followed by the reversed graph's if they differ."""
+    n, arcs, differ = len(indptr) - 1, len(indices), False
+    starts, heads = np.zeros(2 * n + 2, np.int32), np.empty(2 * arcs, np.int32)
     for w in indices:
-        starts[w + 2] += 1
+        starts[n + w + 2] += 1
+    starts[n + 1] = arcs
     for v in range(n):
-        starts[v + 2] += starts[v + 1]
+        starts[v + 1] = indptr[v + 1]
+        starts[n + v + 2] += starts[n + v + 1]
     for v in range(n):
         for arc in range(indptr[v], indptr[v + 1]):
-            at = starts[indices[arc] + 1]
-            heads[at] = v
-            starts[indices[arc] + 1] += 1
-            if indices[at] != v:
-                differ = 1
-    return starts, heads, differ
+            at = starts[n + indices[arc] + 1]
+            heads[arc], heads[at] = indices[arc], v
+            starts[n + indices[arc] + 1] += 1
+            differ |= indices[at - arcs] != v
+    return starts[: 2 * n + 1 if differ else n + 1], heads
 
 
 @kernel
-def _by_color(colors: Ints, root: int) -> tuple[Ints, Ints, Ints, Ints]:
+def by_color(colors: Ints, root: int) -> Ints:
+    """Return the partition into the root, if there is one, and the colours."""
     n, first = len(colors), int(root >= 0)
-    order, place, cell = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
-    end, keys, count = np.empty(n, np.int32), np.empty(n, np.int64), 0
+    partition, keys, count = np.zeros((4, n), np.int32), np.empty(n, np.int64), 0
+    order, place, cell, end = partition[0], partition[1], partition[2], partition[3]
     for v in range(n):
         if v != root:
             keys[count] = colors[v] * (LOW + 1) + v
@@ -95,10 +125,10 @@ def _by_color(colors: Ints, root: int) -> tuple[Ints, Ints, Ints, Ints]:
         if k <= first or colors[v] != colors[order[k - 1]]:
             start = k
         order[k], place[v], cell[v], end[start] = v, k, start, k + 1
-    return order, place, cell, end
+    return partition
 
 
-@kernel
+@borrowing_kernel
 def _gather(
     touched: Ints,
     count: int,
@@ -125,7 +155,7 @@ def _gather(
     return listed
 
 
-@kernel
+@borrowing_kernel
 def _divide(
     start: int,
     front: int,
@@ -135,9 +165,9 @@ def _divide(
     end: Ints,
     tally: Ints,
     keys: Longs,
-) -> None:
-    """Cut a cell by tally. Its vertices from `front` on have one, and the others cost nothing."""
-    count = end[start] - front
+) -> int:
+    """Cut a cell by tally, and count the new cells. Only vertices from `front` on have a tally."""
+    count, added = end[start] - front, -int(front == start)
     uneven = False
     for k in range(count):
         w = order[front + k]
@@ -148,12 +178,13 @@ def _divide(
     end[start] = front
     for k in range(count):
         if k == 0 or keys[k] >> 32 != keys[k - 1] >> 32:
-            start = front + k
+            start, added = front + k, added + 1
         w = keys[k] & LOW
         order[front + k], place[w], cell[w], end[start] = w, front + k, start, front + k + 1
+    return added
 
 
-@kernel
+@borrowing_kernel
 def _enqueue(start: int, stop: int, end: Ints, stack: Ints, top: int, waiting: Ints) -> int:
     """Queue a cell's fragments. If it has served already, the largest is not needed (Hopcroft)."""
     skipped, fragment = start, start

@@ -12,7 +12,15 @@ The parts form a tree. Part k holds `order[lows[k]:highs[k]]`, and its children 
 
 import numpy as np
 
-from topo.canonical.primitives import LOW, Ints, Longs, find, join, sort_by_high_half
+from topo.canonical.primitives import (
+    LOW,
+    Ints,
+    Longs,
+    borrowing_kernel,
+    find,
+    join,
+    sort_by_high_half,
+)
 from topo.runtime import kernel
 
 _ABOVE_CELLS = 1 << 30
@@ -47,7 +55,7 @@ def split(
     return parts, records[: ends[pieces]], ends[: pieces + 1]
 
 
-@kernel
+@borrowing_kernel
 def _connect(
     indptr: Ints,
     indices: Ints,
@@ -93,7 +101,7 @@ def _connect(
     return components
 
 
-@kernel
+@borrowing_kernel
 def _regroup(
     order: Ints, place: Ints, low: int, high: int, parent: Ints, work: Ints, parts: Ints, count: int
 ) -> int:
@@ -117,7 +125,7 @@ def _regroup(
     return count
 
 
-@kernel
+@borrowing_kernel
 def record(
     indptr: Ints,
     indices: Ints,
@@ -242,7 +250,7 @@ def _rank(
     return keys
 
 
-@kernel
+@borrowing_kernel
 def _compare(records: Ints, ends: Ints, a: int, b: int) -> int:
     """Compare two records. Each states its own length, so neither can be a prefix of the other."""
     for k in range(ends[a + 1] - ends[a]):

@@ -4,46 +4,58 @@ import numpy as np
 
 from topo.canonical.pieces import Colored, Label, answer
 from topo.canonical.primitives import LOW, Ints
+from topo.canonical.refinement import both_ways
 from topo.runtime import chunks, kernel, parallel_map
 
-_ARCS = 1_000  # read around each vertex
+# The arcs read around each vertex: enough to find its triangles, within these bounds.
+_FEWEST_ARCS, _MOST_ARCS = 150, 10_000
+_ARCS_IN_A_CHUNK = 5_000_000
 
 
 def by_surroundings(piece: Colored, label: Label) -> bytes | None:
-    """Solve a piece after splitting its smallest cell, or return `None` if it does not split.
+    """Solve a piece after splitting its cells, or return `None` if none splits.
 
     A search of a random regular graph tries every vertex in turn. This is linear.
     """
-    cell = piece.smallest_cell().astype(np.int32)
-
-    def digests(span: tuple[int, int]) -> Ints:
-        return _growth_digests(piece.indptr, piece.indices, cell[slice(*span)])
-
-    found = np.concatenate(parallel_map(digests, chunks(len(cell), 20_000)))
-    if (found == found[0]).all():
+    starts, heads = both_ways(piece.indptr, piece.indices)
+    degree = int(starts[-1]) // piece.n + 1
+    arcs = min(max(degree**2, _FEWEST_ARCS), _MOST_ARCS)
+    spans = chunks(piece.n, _ARCS_IN_A_CHUNK // arcs)
+    found = parallel_map(lambda span: _digests(starts, heads, piece.n, *span, arcs), spans)
+    keys = piece.colors.astype(np.int64) << 32 | np.concatenate(found)
+    kinds, colors = np.unique(keys, return_inverse=True)
+    if np.diff(kinds >> 32).all():
         return None
-    keys = piece.colors.astype(np.int64) << 32
-    keys[cell] += found
-    result = label(Colored.of(piece.indptr, piece.indices, np.unique(keys, return_inverse=True)[1]))
+    result = label(Colored.of(piece.indptr, piece.indices, colors))
     return answer(result.order, result.orbits)
 
 
 @kernel
-def _growth_digests(indptr: Ints, indices: Ints, roots: Ints) -> Ints:
-    """Digest the sizes of the spheres round each root. A collision only loses a distinction."""
-    digests, queue = np.empty(len(roots), np.int32), np.empty(_ARCS + 1, np.int32)
-    seen_by = np.zeros(len(indptr), np.int32)
-    for k in range(len(roots)):
-        queue[0], seen_by[roots[k]] = roots[k], k + 1
-        low, high, digest, arcs = 0, 1, 0, indptr[roots[k] + 1] - indptr[roots[k]]
-        while low < high and arcs <= _ARCS:
-            count = high
-            for v in queue[low:high]:
-                for w in indices[indptr[v] : indptr[v + 1]]:
-                    if seen_by[w] != k + 1:
-                        queue[count], seen_by[w] = w, k + 1
-                        arcs += indptr[w + 1] - indptr[w]
-                        count += 1
-            low, high, digest = high, count, (digest * 1_009 + count) & (LOW >> 1)
-        digests[k] = digest
+def _digests(starts: Ints, heads: Ints, n: int, first: int, last: int, most: int) -> Ints:
+    """Digest the sizes of the spheres round each root, and the arcs that do not lead outwards.
+
+    Directions are ignored. A collision only loses a distinction.
+    """
+    digests, queue = np.empty(last - first, np.int32), np.empty(most + 1, np.int32)
+    sphere_of, sphere = np.zeros(n, np.int32), 0  # spheres are numbered on from root to root
+    for root in range(first, last):
+        low, high, digest, arcs, origin = 0, 1, 0, 0, sphere + 1
+        queue[0], sphere_of[root], sphere = root, origin, origin
+        while low < high:
+            for side in range(0, len(starts) - 1, n):
+                for k in range(low, high):
+                    arcs += starts[side + queue[k] + 1] - starts[side + queue[k]]
+            if arcs > most:
+                break
+            count, inward, sphere = high, 0, sphere + 1
+            for side in range(0, len(starts) - 1, n):
+                for k in range(low, high):
+                    for arc in range(starts[side + queue[k]], starts[side + queue[k] + 1]):
+                        w = heads[arc]
+                        if sphere_of[w] < origin:
+                            queue[count], sphere_of[w] = w, sphere
+                            count += 1
+                        inward += sphere_of[w] < sphere
+            low, high, digest = high, count, ((digest * 1_009 + count) * 1_009 + inward) & LOW >> 1
+        digests[root - first] = digest
     return digests
