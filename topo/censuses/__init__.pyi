@@ -9,3 +9,4 @@ from .distances import distance_matrix as distance_matrix
 from .properties import LocalProperty as LocalProperty
 from .properties import local_property as local_property
 from .rewiring import rewired as rewired
+from .splitting import twins as twins

@@ -44,7 +44,7 @@ def combined(first: NDArray[np.integer[Any]], second: NDArray[np.integer[Any]]) 
     return first.astype(np.int64) * 0x2545F4914F6CDD1D + second
 
 
-def twins(forward: Rows, backward: Rows, colors: Numbers, mask: int) -> Numbers:
+def find_twins(forward: Rows, backward: Rows, colors: Numbers, mask: int) -> Numbers:
     """Give each vertex an earlier one with which it can swap places, or else itself."""
     n = len(colors)
     numbers = np.arange(n, dtype=np.int32)

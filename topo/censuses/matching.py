@@ -51,7 +51,7 @@ def match(
         ball, ordering = room_for_ball(rows), room_for_ordering(n)
         cells = room_for_cells(n * refine, arcs * (refine and directed))
         store = np.empty(2 * (2 + 2 * n + arcs) + _SPARE_STORE, np.uint32)
-        slots = np.full((_SLOTS, 3), -1, np.int64)
+        slots = np.full((min(_SLOTS, 2 << (stop - start).bit_length()), 3), -1, np.int64)
         scratch = ball, ordering, cells, store, slots
         options = radius, directed, refine, mask, STINT
         return _match(rows, colors, roots, buckets, start, stop, *options, *scratch, found)

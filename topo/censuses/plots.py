@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib import pyplot
+from matplotlib import colormaps, pyplot
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
+from topo.colors import Palette, color_codes
 from topo.drawing import MAX_DRAWN, MAX_DRAWN_EDGES, draw
 
 if TYPE_CHECKING:
@@ -40,13 +43,17 @@ def plot_census(census: Census, ax: Axes | None, top: int) -> Axes:
     low, high = (np.array([row.get(end, row["share"]) for row in rows]) for end in ("low", "high"))
     errors = None if census.kind == "exact" else [shares - low, high - shares]
     ax.bar(range(len(rows)), shares, 0.6, color=_BLUE, yerr=errors, capsize=4)
+    codes, palette = color_codes(census.graph, None)
+    shading = _shading(ax, palette)
     for k, row in enumerate(rows):
         ax.annotate(
             f"{row['size']:,}", (k, high[k]), (0, 2), textcoords="offset points", ha="center"
         )
         inset = ax.inset_axes((k / len(rows), _BARS + 0.08, 1 / len(rows), 0.9 - _BARS))
         if row["ball_vertices"] <= MAX_DRAWN and row["ball_edges"] <= MAX_DRAWN_EDGES:
-            draw(census.representative(k), inset, labels=False)
+            ball = census.representative(k)
+            values = None if codes is None else codes[list(map(census.graph.index, ball))]
+            draw(ball, inset, labels=False, values=values, **shading)
         else:
             size = f"{row['ball_vertices']:,} vertices\n{row['ball_edges']:,} edges"
             inset.text(0.5, 0.5, size, ha="center", va="center", fontsize="small")
@@ -62,6 +69,20 @@ def plot_census(census: Census, ax: Axes | None, top: int) -> Axes:
         f"Commonest balls of radius {census.radius} ({len(census.sizes):,} classes{sample})"
     )
     return ax
+
+
+def _shading(ax: Axes, palette: Palette) -> dict[str, Any]:
+    """Give each colour one shade in all the balls, with a legend if there are few."""
+    shades = colormaps["tab10"]
+    if len(palette) > shades.N:
+        return {"cmap": "turbo", "limits": (0, len(palette) - 1)}
+    if palette:
+        keys = [
+            Patch(color=shades(k), label=f" {json.loads(text)}") for k, text in enumerate(palette)
+        ]
+        legend = ax.legend(handles=keys, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        pyplot.setp(legend.get_texts(), parse_math=False)
+    return {"cmap": shades.name, "limits": (-0.5, shades.N - 0.5)}
 
 
 def plot_comparison(comparison: CensusComparison, ax: Axes | None) -> Axes:

@@ -88,6 +88,7 @@ def _remove(table: Hashes, key: int) -> None:
     """Empty a key's slot, and insert again the keys whose probes may have passed over it."""
     slot = _slot(table, key)
     table[slot] = _EMPTY
-    while table[slot := (slot + 1) & (len(table) - 1)] != _EMPTY:
+    while table[(slot + 1) & (len(table) - 1)] != _EMPTY:
+        slot = (slot + 1) & (len(table) - 1)
         moved, table[slot] = table[slot], _EMPTY
         table[_slot(table, moved)] = moved

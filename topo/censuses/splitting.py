@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from topo.canonical import canonize
 from topo.censuses.extraction import extract, room_for_ball
-from topo.censuses.hashing import Numbers, Rows, combined, first_equal, twins
+from topo.censuses.hashing import Numbers, Rows, combined, find_twins, first_equal
 from topo.censuses.matching import match
+from topo.convert import as_graph
 from topo.graph import Graph
 from topo.runtime import task
 
@@ -22,6 +23,26 @@ _ORBITS_OVERHEAD = 20_000_000
 def rows_of(graph: Graph) -> Rows:
     """Return a graph's arrays as the kernels take them."""
     return graph.indptr, graph.indices.view(np.uint32)
+
+
+def twins(graph: Any) -> Numbers:
+    """Give each vertex the number of an earlier twin, or else its own.
+
+    Two vertices are twins if exchanging them, and no others, maps the graph to itself. Each twin
+    is confirmed exactly. It is the first of its kind unless two 64-bit hashes collide.
+
+    >>> import topo
+    >>> twins(topo.families.star(4)).tolist()
+    [0, 1, 1, 1]
+    """
+    graph = as_graph(graph)
+    return _twins(graph, np.zeros(graph.n, np.int32))
+
+
+def _twins(graph: Graph, colors: Numbers) -> Numbers:
+    forward = rows_of(graph)
+    backward = rows_of(graph.reverse()) if graph.directed else forward
+    return find_twins(forward, backward, colors, HASH_MASK)
 
 
 def shared(first: Numbers) -> NDArray[np.bool_]:
@@ -47,8 +68,7 @@ class Splitter:
 
     def __init__(self, graph: Graph, colors: Numbers) -> None:
         self.graph, self.colors, self.rows = graph, colors, rows_of(graph)
-        backward = rows_of(graph.reverse()) if graph.directed else self.rows
-        self.symmetric = twins(self.rows, backward, colors, HASH_MASK)
+        self.symmetric = _twins(graph, colors)
         self.whole = np.zeros(graph.n, np.bool_)
         self._has_orbits = False
 

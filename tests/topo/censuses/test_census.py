@@ -112,6 +112,27 @@ def test_trees_are_settled_by_the_first_ordering(monkeypatch):
     assert refined == [False] * 4
 
 
+@given(graphs(min_n=6, max_n=14), st.integers(1, 3), st.integers(1, 4))
+def test_refinement_alone_gives_the_same_classes(graph, radius, step):
+    """A circulant laid over the graph leaves refinement more to do."""
+    own = np.arange(graph.n)
+    ring = topo.Graph.from_edges(graph.n, own, (own + step) % graph.n, mutual=not graph.directed)
+    graph = copies(topo.as_graph(graph.to_scipy() + ring.to_scipy(), directed=True), 3)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            splitting, "match", lambda *a, **k: matching.match(*a, **k | {"refine": True})
+        )
+        assert classes_of(topo.census(graph, radius)) == by_forms(graph, radius)
+
+
+@given(graphs())
+def test_twins_are_the_vertices_that_can_swap_places(graph):
+    def swap(u, v):
+        return graph.with_labels([{u: v, v: u}.get(w, w) for w in graph]) == graph
+
+    assert splitting.twins(graph).tolist() == [min(v for v in graph if swap(u, v)) for u in graph]
+
+
 def test_orbits_change_nothing(monkeypatch):
     graph = copies(side_by_side([families.wheel(9), families.random_tree(30)])[0])
     colors = {v: v % 11 == 0 for v in graph}

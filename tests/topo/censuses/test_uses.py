@@ -118,6 +118,10 @@ def test_plots_show_the_results():
 
     census = topo.census(families.star(2000), 1)
     assert [bar.get_height() for bar in census.plot().patches] == census.shares.tolist()
+    ax = topo.census(families.path(2), 0, colors={0: "$a^$", 1: "_b"}).plot()
+    ax.figure.canvas.draw()
+    shown = [tuple(inset.collections[-1].get_facecolor()[0]) for inset in ax.child_axes]
+    assert shown == [key.get_facecolor() for key in ax.get_legend().legend_handles]
     comparison = topo.compare_censuses(families.path(10), families.cycle(10), 2)
     assert list(comparison.plot().lines[0].get_ydata()) == [0, 0.2, 0.4]
     tree = topo.distance_matrix(families.directed_path(2).with_labels(["$a^$", "b"])).plot()
