@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import datetime
 import enum
 import json
 import math
 import numbers
+import sys
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -16,7 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from topo.graph import Graph
+from topo.convert import comes_from
+from topo.graph import Graph, one_each
 
 BALL_COLOR = "ball_color"  # the attribute in which a ball keeps the colours it was taken with
 
@@ -38,21 +40,25 @@ def color_values(graph: Graph, colors: Any) -> Sequence[Any] | None:
             raise ValueError(f"the graph has no vertex attribute {colors!r}")
         return graph.attributes.get(colors)
     if in_vertex_order(colors):
-        return colors_at(colors, graph.n, range(graph.n))
+        return one_each(colors, graph.n, "colours")
     return [_look_up(colors, label) for label in graph.labels]
 
 
 def in_vertex_order(colors: Any) -> bool:
     """Whether the colours go by vertex number, and not by label."""
-    return isinstance(colors, np.ndarray | list | tuple | range)
+    if colors is None:
+        return False
+    # A pandas Index or Categorical is an array, and a Series goes by its keys.
+    array = hasattr(colors, "__array__") and not hasattr(colors, "keys")
+    return isinstance(colors, list | tuple | range) or (array and np.ndim(colors) > 0)
 
 
-def colors_at(colors: Any, n: int, vertices: Sequence[int]) -> list[Any]:
-    """Pick the colours of ascending vertices from a sequence that must have n of them."""
-    if getattr(colors, "ndim", 1) == 0 or len(colors) != n:
-        raise ValueError(f"there are {np.size(colors):,} colours for {n:,} vertices")
+def colors_at(colors: Any, n: int, vertices: list[int]) -> list[Any]:
+    """Pick the colours of some vertices from a sequence that must have n of them."""
+    if len(colors) != n:
+        raise ValueError(f"there are {len(colors):,} colours for {n:,} vertices")
     if isinstance(colors, np.ndarray):
-        return list((colors if len(vertices) == n else colors[vertices]).tolist())
+        return one_each(colors[vertices], len(vertices), "colours")
     return [colors[v] for v in vertices]
 
 
@@ -103,7 +109,7 @@ def stored_color(data: Any) -> Hashable:
     return value
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class _Stored:
     """A colour that is known only by its JSON."""
 
@@ -129,10 +135,14 @@ def _plain(value: Any) -> Any:
     """Return data for JSON that is the same exactly when the colours are."""
     if value is None or type(value) in (int, str):
         return value
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return _plain(_python_time(value))
     if isinstance(value, numbers.Real | Decimal):
         return _plain_number(value)
-    if isinstance(value, np.bool_ | np.datetime64):
-        return _plain(value.item() if value.dtype == bool else value.astype("M8[us]").item())
+    if isinstance(value, np.bool_):
+        return int(value)
+    if isinstance(value, np.ndarray):
+        return _plain(list(value) if value.ndim else value[()])
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, tuple | list):
@@ -141,20 +151,47 @@ def _plain(value: Any) -> Any:
         return {"set": sorted(map(_plain, value), key=_text)}
     if isinstance(value, bytes):
         return {"bytes": value.hex()}
-    if isinstance(value, enum.Enum):
-        return {"enum": f"{type(value).__module__}.{type(value).__qualname__}.{value.name}"}
     if isinstance(value, _Stored):
         return json.loads(value.text)
     if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
         return None
+    if isinstance(value, datetime.date | datetime.timedelta):
+        return _plain_time(value)
+    return _plain_record(value)
+
+
+def _plain_record(value: Any) -> Any:
+    kind = f"{type(value).__module__}.{type(value).__qualname__}"
+    if isinstance(value, enum.Enum):
+        return {"enum": f"{kind}.{value.name}"}
+    if comes_from(value, "pandas", "Interval"):
+        return {"interval": _plain([value.left, value.right, value.closed])}
+    if comes_from(value, "pandas", "Period"):
+        return {"period": [value.freqstr, str(value)]}
+    if dataclasses.is_dataclass(value) and type(value).__eq__ is not object.__eq__:
+        parts = [getattr(value, field.name) for field in dataclasses.fields(value) if field.compare]
+        return {"object": _plain([kind, *parts])}
+    raise ValueError(
+        f"cannot use a value of type {type(value).__name__} as a colour: use numbers, text, dates, "
+        "enum members, or tuples, sets or dataclasses of those"
+    )
+
+
+def _python_time(value: Any) -> Any:
+    if not isinstance(value.item(), int):
+        return value.item()
+    import pandas  # Python's own types stop at microseconds
+
+    return (pandas.Timestamp if isinstance(value, np.datetime64) else pandas.Timedelta)(value)
+
+
+def _plain_time(value: Any) -> Any:
+    if isinstance(value, datetime.timedelta):
+        nanoseconds = 1000 * value.microseconds + getattr(value, "nanoseconds", 0)
+        return {"duration": [value.days, value.seconds, nanoseconds]}
     if isinstance(value, datetime.datetime) and value.tzinfo:
         value = value.astimezone(datetime.UTC)
-    if isinstance(value, datetime.date):
-        return {"date": value.isoformat()}
-    raise ValueError(
-        f"cannot use a {type(value).__name__} as a colour: use numbers, text, dates, enum members, "
-        "or tuples or sets of those"
-    )
+    return {"date": value.isoformat()}
 
 
 def _plain_number(value: Any) -> Any:
@@ -167,4 +204,5 @@ def _plain_number(value: Any) -> Any:
     exact = Fraction(*value.as_integer_ratio())
     if exact.denominator == 1:
         return exact.numerator
-    return float(exact) if float(exact) == exact else {"number": str(exact)}
+    is_float = abs(exact) < sys.float_info.max and float(exact) == exact
+    return float(exact) if is_float else {"number": str(exact)}

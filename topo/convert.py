@@ -15,7 +15,7 @@ def as_graph(
 ) -> Graph:
     """Convert a networkx or igraph graph or an adjacency matrix, keeping labels and attributes.
 
-    A nonzero A[i, j] means that i observes j. A `Graph` is returned as it is.
+    A nonzero A[i, j] means that i observes j. A `Graph` is returned as it is, and keeps any root.
 
     Args:
         graph: A `Graph`, a networkx or igraph graph, a scipy or numpy matrix, or a DataFrame
@@ -27,6 +27,8 @@ def as_graph(
     >>> as_graph(np.array([[0, 1], [1, 0]]), labels=["a", "b"]).edges()
     [('a', 'b')]
     """
+    if directed not in (None, True, False):
+        raise ValueError(f"directed must be True, False or None, not {directed!r}")
     if isinstance(graph, Graph):
         result = graph
     elif comes_from(graph, "networkx", "Graph"):
@@ -37,7 +39,7 @@ def as_graph(
         result = _from_frame(graph) if comes_from(graph, "pandas", "DataFrame") else _matrix(graph)
         if directed is None and result.directed:
             warn("the matrix is asymmetric, so it is directed: A[i, j] means that i observes j")
-    if directed is False and result.directed:
+    if directed is not None and not directed and result.directed:
         result = result.mutual()
     if reverse:
         result = result.reverse()
@@ -95,6 +97,8 @@ def _from_frame(frame: Any) -> Graph:
             "for a table of edges use networkx.from_pandas_edgelist"
         )
     place = {name: k for k, name in enumerate(columns)}
+    if frame.isna().to_numpy().any():
+        raise ValueError("the adjacency matrix has a NaN entry")
     return _matrix(frame.iloc[:, [place[name] for name in names]].to_numpy()).with_labels(rows)
 
 
@@ -109,6 +113,8 @@ def _matrix(matrix: Any) -> Graph:
         )
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"an adjacency matrix must be square, and this has shape {matrix.shape}")
+    if np.any(getattr(matrix, "mask", False)):
+        raise ValueError("the adjacency matrix has a masked entry")
     entries = matrix.tocoo() if sparse else None
     values = np.asarray(matrix if entries is None else entries.data)
     if values.dtype.kind not in "biuf":

@@ -28,4 +28,9 @@ def whole_number(value: object, name: str, least: int = 0) -> int:
     return int(value)
 
 
+def plural(count: int, noun: str) -> str:
+    """Write a count and its noun."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 _PACKAGES = ("topo", "dynamics")

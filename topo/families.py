@@ -2,12 +2,11 @@
 
 import math
 import numbers
-from collections.abc import Iterable
-from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from topo.arcs import row_starts
 from topo.errors import TooLarge, whole_number
 from topo.graph import Graph
 from topo.runtime import Seed, generator
@@ -42,7 +41,7 @@ __all__ = [
 ]
 
 MAX_SIZE = 50_000_000  # vertices, and also edges
-MAX_NETWORKX_SIZE = 5_000_000  # the same, for the random families that networkx draws
+MAX_PROCESS_SIZE = 10_000_000  # the same, for the random families that are drawn edge by edge
 
 Edges = tuple[ArrayLike, ArrayLike]
 
@@ -58,32 +57,30 @@ def path(n: int) -> Graph:
     >>> path(3).edges()
     [(0, 1), (1, 2)]
     """
-    v = _vertices(n)
-    return _graph(v, (v[:-1], v[1:]))
+    return _lattice(_vertices(n), closed=False)
 
 
 def directed_path(n: int) -> Graph:
     """Return the chain in which i observes i + 1."""
     v = _vertices(n)
-    return _graph(v, (v[:-1], v[1:]), mutual=False)
+    return Graph(np.append(v, v[-1]), v[1:])
 
 
 def cycle(n: int) -> Graph:
     """Return the ring of n vertices. Below 3 vertices it is the path."""
-    v = _vertices(n)
-    return _graph(v, _ring(v))
+    return _lattice(_vertices(n), closed=True)
 
 
 def directed_cycle(n: int) -> Graph:
     """Return the ring in which i observes i + 1, and the last observes 0."""
     v = _vertices(n)
-    return _graph(v, (v, np.roll(v, -1)), mutual=False) if n > 1 else _graph(v)
+    return Graph(np.arange(v.size + 1), np.roll(v, -1)) if n > 1 else _graph(v)
 
 
 def star(n: int) -> Graph:
     """Return the hub 0 with n − 1 leaves."""
     v = _vertices(n)
-    return _graph(v, (0, v[1:]))
+    return _tree(v, v.size - 1)
 
 
 def wheel(n: int) -> Graph:
@@ -125,14 +122,12 @@ def royal_family(n: int, royals: int = 5) -> Graph:
 
 def grid(rows: int, columns: int) -> Graph:
     """Return the rectangular grid, numbered row by row."""
-    v = _table(rows, columns)
-    return _graph(v, (v[:, :-1], v[:, 1:]), (v[:-1], v[1:]))
+    return _lattice(_table(rows, columns), closed=False)
 
 
 def torus(rows: int, columns: int) -> Graph:
     """Return the grid whose rows and columns close into rings."""
-    v = _table(rows, columns)
-    return _graph(v, _ring(v), _ring(v.T))
+    return _lattice(_table(rows, columns), closed=True)
 
 
 def ladder(n: int) -> Graph:
@@ -178,7 +173,7 @@ def balanced_tree(branching: int, height: int) -> Graph:
     if branching == 1:
         return path(height + 1)
     v = _vertices((branching ** (min(height, 64) + 1) - 1) // (branching - 1))
-    return _graph(v, (v[:-1] // min(branching, v.size), v[1:]))
+    return _tree(v, branching)
 
 
 def windmill(cliques: int, size: int) -> Graph:
@@ -192,10 +187,9 @@ def erdos_renyi(n: int, p: float, *, rng: Seed = None) -> Graph:
     """Return G(n, p), in which each pair is joined with probability p."""
     n = whole_number(n, "n", 1)
     pairs = _random_subset(n, n * (n - 1) // 2, p, rng)
-    v = np.arange(n)
-    firsts = v * (v - 1) // 2
-    high = np.searchsorted(firsts, pairs, "right") - 1
-    return _graph(v, (pairs - firsts[high], high))
+    # Pair k joins vertex k mod n to one that is 1 + k // n further round the ring.
+    steps, tails = np.divmod(pairs, n)
+    return Graph.from_edges(n, tails, (tails + steps + 1) % n, mutual=True)
 
 
 def random_digraph(n: int, p: float, *, rng: Seed = None) -> Graph:
@@ -206,46 +200,54 @@ def random_digraph(n: int, p: float, *, rng: Seed = None) -> Graph:
 
 
 def random_regular(n: int, degree: int = 3, *, rng: Seed = None) -> Graph:
-    """Return a random regular graph, by networkx's asymptotically uniform method."""
-    import networkx
+    """Return a random regular graph, by Steger and Wormald's asymptotically uniform method."""
+    from topo.random_edges import regular
 
     n, degree = whole_number(n, "n", 1), whole_number(degree, "degree")
     if degree >= n or n * degree % 2:
         raise ValueError(f"no graph on {n} vertices has degree {degree} throughout")
-    _check_size(n, n * degree // 2, MAX_NETWORKX_SIZE)
+    _check_size(n, n * degree // 2, MAX_PROCESS_SIZE)
     sparse = min(degree, n - 1 - degree)  # the method stalls on dense graphs
-    graph = networkx.random_regular_graph(sparse, n, _seed(rng))
-    return _from_pairs(n, (graph if sparse == degree else networkx.complement(graph)).edges)
+    tails, heads = regular(n, sparse, generator(rng))
+    if sparse < degree:
+        absent = np.tri(n, dtype=bool)
+        absent[tails, heads] = True
+        return _graph(np.arange(n), np.divmod(np.flatnonzero(~absent), n))
+    return Graph.from_edges(n, tails, heads, mutual=True)
 
 
 def random_tree(n: int, *, rng: Seed = None) -> Graph:
     """Return a uniformly random labelled tree."""
-    import networkx
+    from topo.random_edges import pruefer_tree
 
     n = whole_number(n, "n", 1)
-    _check_size(n, n - 1, MAX_NETWORKX_SIZE)
-    return _from_pairs(n, networkx.random_labeled_tree(n, seed=_seed(rng)).edges)
+    _check_size(n, n - 1, MAX_PROCESS_SIZE)
+    code = generator(rng).integers(n, size=n - 1, dtype=np.int32)
+    code[-1:] = n - 1
+    return Graph.from_edges(n, *pruefer_tree(code), mutual=True)
 
 
 def small_world(n: int, degree: int = 4, p: float = 0.1, *, rng: Seed = None) -> Graph:
     """Return a Watts–Strogatz graph: a ring of even `degree`, each edge rewired with chance p."""
-    import networkx
+    from topo.random_edges import rewired_ring
 
     n, degree = whole_number(n, "n", 1), whole_number(degree, "degree")
     if degree % 2 or degree >= n:
         raise ValueError(f"degree must be even and less than n = {n}, not {degree}")
-    _check_size(n, n * degree // 2, MAX_NETWORKX_SIZE)
-    return _from_pairs(n, networkx.watts_strogatz_graph(n, degree, _chance(p), _seed(rng)).edges)
+    _check_size(n, n * degree // 2, MAX_PROCESS_SIZE)
+    return Graph.from_edges(
+        n, *rewired_ring(n, degree // 2, _chance(p), generator(rng)), mutual=True
+    )
 
 
 def scale_free(n: int, links: int = 2, *, rng: Seed = None) -> Graph:
     """Return a Barabási–Albert graph: each newcomer picks `links` vertices by their degree."""
-    import networkx
+    from topo.random_edges import preferential
 
     links = whole_number(links, "links", 1)
     n = whole_number(n, f"n, with {links} links,", links + 1)
-    _check_size(n, n * links, MAX_NETWORKX_SIZE)
-    return _from_pairs(n, networkx.barabasi_albert_graph(n, links, _seed(rng)).edges)
+    _check_size(n, n * links, MAX_PROCESS_SIZE)
+    return Graph.from_edges(n, *preferential(n, links, generator(rng)), mutual=True)
 
 
 def _check_size(vertices: int, edges: float, limit: int = MAX_SIZE) -> None:
@@ -290,9 +292,32 @@ def _graph(vertices: NDArray[np.integer], *parts: Edges, mutual: bool = True) ->
     return Graph.from_edges(vertices.size, tails, heads, mutual=mutual)
 
 
-def _from_pairs(n: int, pairs: Iterable[tuple[int, int]]) -> Graph:
-    ends = np.fromiter(chain.from_iterable(pairs), np.int32)
-    return Graph.from_edges(n, ends[::2], ends[1::2], mutual=True)
+def _lattice(v: NDArray[np.int32], *, closed: bool) -> Graph:
+    """Join each vertex of an array to the next along each axis, with no need to sort the arcs."""
+    v = v.squeeze()
+    near, degrees = np.empty((*v.shape, 2 * v.ndim), np.int32), np.full(v.shape, 2 * v.ndim)
+    for axis in range(v.ndim):
+        near[..., axis], near[..., -1 - axis] = np.roll(v, 1, axis), np.roll(v, -1, axis)
+        if not closed or v.shape[axis] == 2:
+            layers = near.swapaxes(0, axis)
+            layers[0, ..., axis] = layers[-1, ..., -1 - axis] = -1
+            degrees.swapaxes(0, axis)[[0, -1]] -= 1
+    for axis in range(v.ndim if closed else 0):  # only rows that wrap round are out of order
+        near.swapaxes(0, axis)[:: v.shape[axis] - 1].sort()
+    return Graph(row_starts(degrees), near[near >= 0], directed=False)
+
+
+def _tree(v: NDArray[np.int32], branching: int) -> Graph:
+    """Give each vertex in turn the next `branching` as its children, until none is left."""
+    if v.size == 1:
+        return _graph(v)
+    children = v[1:].reshape(-1, branching)
+    inner, parents = len(children), v[: len(children)].repeat(branching)
+    inner_rows = np.column_stack([np.roll(parents[:inner], 1), children]).ravel()[1:]
+    degrees = np.ones(v.size, np.int64)
+    degrees[0], degrees[1:inner] = branching, branching + 1
+    indices = np.concatenate([inner_rows, parents[inner - 1 :]])
+    return Graph(row_starts(degrees), indices, directed=False)
 
 
 def _chance(p: float) -> float:
@@ -307,7 +332,3 @@ def _random_subset(n: int, pairs: int, p: float, rng: Seed) -> NDArray[np.int64]
     _check_size(n, pairs * _chance(p))
     random = generator(rng)
     return random.choice(pairs, random.binomial(pairs, float(p)), replace=False, shuffle=False)
-
-
-def _seed(rng: Seed) -> int:
-    return int(generator(rng).integers(2**63))

@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from topo.errors import TooLarge, warn, whole_number
+from topo.arcs import Rows, distinct, pack, row_starts, rows, simple_rows, vertex_numbers
+from topo.errors import TooLarge, plural, whole_number
 
 if TYPE_CHECKING:
     import igraph
@@ -28,8 +29,9 @@ class Graph:
     """An immutable simple digraph. An undirected graph is the digraph with both arcs.
 
     Vertex `i` has the label `labels[i]` and observes `indices[indptr[i]:indptr[i + 1]]`, which
-    increase and never include `i`. The constructor trusts that. To build a graph from anything
-    else, use `as_graph`, `read_graph` or `Graph.from_edges`.
+    increase and never include `i`. The constructor trusts that, and that the arrays will never
+    change. To build a graph from anything else, use `as_graph`, `read_graph` or
+    `Graph.from_edges`.
 
     Attributes:
         indptr: Row starts, a read-only int64 array of length n + 1.
@@ -85,22 +87,17 @@ class Graph:
         >>> Graph.from_edges(3, [0, 1], [1, 2], mutual=True)
         <Graph: 3 vertices, 2 edges>
         """
-        if whole_number(n, "n") > MAX_VERTICES:
+        if (n := whole_number(n, "n")) > MAX_VERTICES:
             raise TooLarge(f"a graph may have {MAX_VERTICES:,} vertices, and this one has {n:,}")
-        tails, heads = _vertex_numbers(tails, n), _vertex_numbers(heads, n)
-        if len(tails) != len(heads):
-            raise ValueError(f"there are {len(tails)} tails and {len(heads)} heads")
-        keys = _pack(tails, heads)
-        loops = tails == heads
-        if count := np.count_nonzero(loops):
-            warn(f"dropped {_plural(count, 'loop')}")
-            keys = keys[~loops]
-        given, keys = len(keys), _distinct(keys)
-        if given > len(keys):
-            warn(f"merged {_plural(given - len(keys), 'repeated edge')}")
-        if mutual:
-            keys = _distinct(np.concatenate([keys, _pack(keys.astype(np.int32), keys >> 32)]))
-        return Graph(*_rows(keys, n), labels, attributes, directed=False if mutual else None)
+        if isinstance(labels, np.ndarray) and labels.shape == (n,) and labels.dtype.kind in "iu":
+            labels = labels.copy()
+        elif labels is not None and not (isinstance(labels, range) and len(labels) == n):
+            labels = one_each(labels, n, "labels")
+        columns = {k: one_each(v, n, f"values of {k!r}") for k, v in (attributes or {}).items()}
+        directed = False if mutual else None
+        return Graph(
+            *simple_rows(n, tails, heads, bool(mutual)), labels, columns, directed=directed
+        )
 
     @cached_property
     def labels(self) -> tuple[Hashable, ...]:
@@ -144,6 +141,8 @@ class Graph:
         numbers, labels = np.asarray(vertices, np.intp), self._labels
         if isinstance(labels, np.ndarray):
             return list(labels[numbers].tolist())
+        if numbers.size > 100 and self._numbered:
+            return list(vertex_numbers(numbers, self.n).tolist())
         return [labels[i] for i in numbers.tolist()]
 
     def row(self, vertex: int) -> NDArray[np.int32]:
@@ -157,63 +156,63 @@ class Graph:
     def edge_numbers(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Return the two ends of each of the `m` edges, as vertex numbers."""
         tails, heads = self.tails, self.indices
-        return (tails, heads) if self.directed else (tails[tails < heads], heads[tails < heads])
+        if self.directed:
+            return tails, heads
+        upward = np.flatnonzero(tails < heads)
+        return tails[upward], heads[upward]
 
     def edges(self) -> list[tuple[Hashable, Hashable]]:
         """Return the `m` edges as pairs of labels."""
         tails, heads = self.edge_numbers()
         return list(zip(self.labels_at(tails), self.labels_at(heads), strict=True))
 
-    def reverse(self) -> Graph:
+    def reverse(self) -> Self:
         """Return the graph with every arrow turned round. Its rows list each vertex's observers."""
-        rows = self._transposed if self.directed else (self.indptr, self.indices)
-        return Graph(*rows, self._labels, self.attributes, directed=self.directed)
+        if not self.directed:
+            return self
+        return self._like(Graph(*self._transposed, self._labels, self.attributes, directed=True))
 
-    def mutual(self) -> Graph:
+    def mutual(self) -> Self:
         """Return the graph with every edge made mutual."""
-        return Graph.from_edges(
-            self.n,
-            self.tails,
-            self.indices,
-            mutual=True,
-            labels=self._labels,
-            attributes=self.attributes,
-        )
+        both = simple_rows(self.n, self.tails, self.indices, mutual=True)
+        return self._like(Graph(*both, self._labels, self.attributes, directed=False))
 
     def subgraph(self, vertices: ArrayLike) -> Graph:
-        """Return the subgraph induced on these vertex numbers, which keep the graph's order."""
-        kept = np.unique(_vertex_numbers(vertices, self.n))
+        """Return the unrooted subgraph induced on these vertex numbers, in the graph's order."""
+        kept = distinct(vertex_numbers(vertices, self.n).copy())
         starts = self.indptr[kept]
         degrees = self.indptr[kept + 1] - starts
-        ends = np.cumsum(degrees)
-        heads = self.indices[np.repeat(starts + degrees - ends, degrees) + np.arange(degrees.sum())]
+        bounds = row_starts(degrees)
+        heads = self.indices[np.repeat(starts - bounds[:-1], degrees) + np.arange(bounds[-1])]
         if len(heads) * 8 > self.n:
             renumber = np.full(self.n, -1, np.int32)
             renumber[kept] = np.arange(len(kept))
-            places = renumber[heads]
+            places = renumber.take(heads)
+            inside = places >= 0
         else:  # a small part of a large graph must not pay for a table of size n
             places = np.searchsorted(kept, heads).astype(np.int32)
-        inside = kept.take(places, mode="clip") == heads
-        indptr = np.concatenate([[0], np.cumsum(inside)])[np.concatenate([[0], ends])]
+            inside = kept.take(places, mode="clip") == heads
         attributes = {k: [v[i] for i in kept.tolist()] for k, v in self.attributes.items()}
-        return Graph(indptr, places[inside], self.labels_at(kept), attributes)
+        labels = kept if self._numbered else self.labels_at(kept)
+        return Graph(row_starts(inside)[bounds], places.compress(inside), labels, attributes)
 
-    def with_labels(self, labels: Labels) -> Graph:
+    def with_labels(self, labels: Labels) -> Self:
         """Return the same graph with these labels, given in vertex order."""
-        names = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
-        if len(names) != self.n:
-            raise ValueError(f"there are {len(names)} labels for {self.n} vertices")
-        if len(set(names)) < self.n:
+        names = one_each(labels, self.n, "labels")
+        try:
+            different = len(set(names))
+        except TypeError as error:
+            raise ValueError(f"a label must be hashable, as a tuple is: {error}") from None
+        if different < self.n:
             repeated = Counter(names).most_common(1)[0][0]
             raise ValueError(f"the label {repeated!r} names more than one vertex")
-        return Graph(self.indptr, self.indices, names, self.attributes)
+        return self._like(Graph(self.indptr, self.indices, names, self.attributes))
 
-    def with_attributes(self, attributes: Attributes) -> Graph:
+    def with_attributes(self, attributes: Attributes) -> Self:
         """Return the same graph with these vertex attributes added, each in vertex order."""
-        for name, values in attributes.items():
-            if len(values) != self.n:
-                raise ValueError(f"{name!r} has {len(values)} values for {self.n} vertices")
-        return Graph(self.indptr, self.indices, self._labels, {**self.attributes, **attributes})
+        added = {k: one_each(v, self.n, f"values of {k!r}") for k, v in attributes.items()}
+        columns = {**self.attributes, **added}
+        return self._like(Graph(self.indptr, self.indices, self._labels, columns))
 
     def rooted(self, root: Hashable) -> RootedGraph:
         """Return the whole graph, rooted at this label."""
@@ -228,19 +227,28 @@ class Graph:
         for name, values in self.attributes.items():
             pairs = zip(self.labels, values, strict=True)
             networkx.set_node_attributes(graph, {u: x for u, x in pairs if x is not None}, name)
-        graph.add_edges_from(self.edges())
+        # add_edges_from would look each end up several times, which doubles the cost.
+        labels, observed = self.labels, list(graph._adj.values())
+        observers = list(graph._pred.values()) if self.directed else observed
+        for u, w in zip(*(ends.tolist() for ends in self.edge_numbers()), strict=True):
+            observed[u][labels[w]] = observers[w][labels[u]] = {}
         return graph
 
     def to_igraph(self) -> igraph.Graph:
-        """Return a new `igraph.Graph`. Labels other than 0 to n − 1 become the attribute `name`."""
+        """Return a new `igraph.Graph`. Labels other than 0 to n − 1 become the attribute `name`.
+
+        If that attribute is taken they become `_nx_name`, as in igraph's own `from_networkx`.
+        """
         import igraph
 
         tails, heads = self.edge_numbers()
         edges = zip(tails.tolist(), heads.tolist(), strict=True)
         graph = igraph.Graph(n=self.n, edges=edges, directed=self.directed)
         for name, values in self.attributes.items():
-            graph.vs[name] = list(values)
-        if "name" in self.attributes or self.labels != tuple(range(self.n)):
+            graph.vs[str(name)] = list(values)
+        if self.attributes.keys() & {"name", "_nx_name"}:
+            graph.vs["_nx_name"] = list(self.labels)
+        elif not self._numbered and self.labels != tuple(range(self.n)):
             graph.vs["name"] = list(self.labels)
         return graph
 
@@ -248,16 +256,26 @@ class Graph:
         """Return a new sparse adjacency matrix: A[i, j] = 1 when i observes j."""
         import scipy.sparse
 
-        rows = np.ones(len(self.indices), np.int64), self.indices, self.indptr
-        return scipy.sparse.csr_array(rows, shape=(self.n, self.n), copy=True)
+        arrays = np.ones(len(self.indices), np.int64), self.indices, self.indptr
+        return scipy.sparse.csr_array(arrays, shape=(self.n, self.n), copy=True)
+
+    def _like(self, graph: Graph) -> Self:
+        """Give a graph on the same vertices this one's root, if it has one."""
+        like = RootedGraph(graph, self.root_index) if isinstance(self, RootedGraph) else graph
+        return cast(Self, like)
+
+    @property
+    def _numbered(self) -> bool:
+        """Whether the labels are known to be the vertex numbers."""
+        return isinstance(self._labels, range) and self._labels == range(self.n)
 
     @cached_property
     def _numbers(self) -> dict[Hashable, int]:
         return dict(zip(self.labels, range(self.n), strict=True))
 
     @cached_property
-    def _transposed(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-        return _rows(np.sort(_pack(self.indices, self.tails)), self.n)
+    def _transposed(self) -> Rows:
+        return rows(np.sort(pack(self.indices, self.tails)), self.n)
 
     def __len__(self) -> int:
         return self.n
@@ -278,30 +296,34 @@ class Graph:
             return NotImplemented
         if type(self) is not type(other) or self._numbers.keys() != other._numbers.keys():
             return False
-        if getattr(self, "root", None) != getattr(other, "root", None):
+        if {getattr(self, "root", None)} != {getattr(other, "root", None)}:  # as dict keys compare
             return False
         ours = np.array([self._numbers[label] for label in other.labels], np.int32)
-        theirs = np.sort(_pack(ours[other.tails], ours[other.indices]))
-        return np.array_equal(_pack(self.tails, self.indices), theirs)
+        theirs = np.sort(pack(ours[other.tails], ours[other.indices]))
+        return np.array_equal(pack(self.tails, self.indices), theirs)
 
     def __hash__(self) -> int:
         return hash(frozenset(zip(self.labels, self.degrees.tolist(), strict=True)))
 
-    def __setattr__(self, name: str, value: object) -> None:
+    def __setattr__(self, name: str, value: object = None) -> None:
         raise AttributeError("a topo.Graph is immutable")
+
+    __delattr__ = __setattr__
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph, (self.indptr, self.indices, self._labels, dict(self.attributes))
 
     def __repr__(self) -> str:
         vertices = "1 vertex" if self.n == 1 else f"{self.n:,} vertices"
-        edges = _plural(self.m, "arc" if self.directed else "edge")
+        edges = plural(self.m, "arc" if self.directed else "edge")
         root = f", root {self.root!r}" if isinstance(self, RootedGraph) else ""
         return f"<{type(self).__name__}: {vertices}, {edges}{root}>"
 
 
 class RootedGraph(Graph):
     """A graph with one distinguished vertex (Definition 3.5). See `ball` and `Graph.rooted`.
+
+    Reversing it, making it mutual, and giving it labels or attributes all keep the root.
 
     Attributes:
         root: The root's label.
@@ -318,40 +340,19 @@ class RootedGraph(Graph):
         return RootedGraph, (Graph(*super().__reduce__()[1]), self.root_index)
 
 
+def one_each(values: Any, n: int, what: str) -> list[Any]:
+    """Copy what must be one value for each vertex, in vertex order."""
+    if isinstance(values, dict | set | frozenset) or not np.iterable(values):
+        raise ValueError(f"the {what} must be in vertex order, not in a {type(values).__name__}")
+    if isinstance(values, np.ndarray) and values.dtype.kind not in "mM":
+        values = values.tolist()  # which would turn the finest dates into integers
+    listed = list(values)
+    if len(listed) != n:
+        raise ValueError(f"there are {len(listed):,} {what} for {n:,} vertices")
+    return listed
+
+
 def _frozen(values: ArrayLike, dtype: type) -> NDArray[Any]:
     array: NDArray[Any] = np.ascontiguousarray(values, dtype).view()
     array.flags.writeable = False
     return array
-
-
-def _vertex_numbers(values: ArrayLike, n: int) -> NDArray[Any]:
-    numbers = np.asarray(values)
-    if numbers.size == 0:
-        return np.empty(0, np.int32)
-    if numbers.ndim != 1 or numbers.dtype.kind not in "iu":
-        raise ValueError("vertex numbers must be a flat sequence of integers")
-    if numbers.min() < 0 or numbers.max() >= n:
-        raise ValueError(f"vertex numbers must lie between 0 and {n - 1}")
-    return numbers
-
-
-def _pack(tails: NDArray[Any], heads: NDArray[Any]) -> NDArray[np.int64]:
-    """One integer for each arc, so that a plain sort puts arcs in row order."""
-    keys = tails.astype(np.int64)
-    keys <<= 32
-    keys |= heads.astype(np.int32, copy=False)
-    return keys
-
-
-def _distinct(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    keys.sort()
-    repeats = np.flatnonzero(keys[1:] == keys[:-1])
-    return np.delete(keys, repeats) if len(repeats) else keys
-
-
-def _rows(keys: NDArray[np.int64], n: int) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    return np.searchsorted(keys, np.arange(n + 1, dtype=np.int64) << 32), keys.astype(np.int32)
-
-
-def _plural(count: int | np.integer[Any], noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from operator import index
 from typing import Any
-
-import numpy as np
 
 from topo.errors import TooLarge, whole_number
 from topo.lazy import LazyGraph
@@ -90,29 +89,29 @@ def _regular(neighbors: Callable[[Any], list[Any]], root: Any, name: str, degree
 
 
 def _line(v: int) -> list[int]:
-    _require(isinstance(v, _INTEGER), v)
+    v = _integer(v)
     return [v - 1, v + 1]
 
 
 def _ray(v: int) -> list[int]:
-    _require(isinstance(v, _INTEGER) and v >= 0, v)
+    v = _integer(v, 0)
     return [v - 1, v + 1] if v else [1]
 
 
 def _directed_ray(v: int) -> list[int]:
-    return _ray(v)[-1:]
+    return [_integer(v, 0) + 1]
 
 
 def _ladder(v: Point) -> list[Point]:
-    _require(_is_point(v, 2) and v[1] in (0, 1), v)
-    x, side = v
+    x, side = _point(v, 2)
+    if side not in (0, 1):
+        raise _unknown(v)
     return [(x - 1, side), (x + 1, side), (x, 1 - side)]
 
 
 def _lattice(dim: int, v: Point) -> list[Point]:
-    _require(_is_point(v, dim), v)
-    point, found = list(v), []
-    for axis, x in enumerate(v):
+    point, found = _point(v, dim), []
+    for axis, x in enumerate(point):
         for point[axis] in (x - 1, x + 1):
             found.append(tuple(point))
         point[axis] = x
@@ -120,29 +119,35 @@ def _lattice(dim: int, v: Point) -> list[Point]:
 
 
 def _honeycomb(v: Point) -> list[Point]:
-    _require(_is_point(v, 2), v)
-    x, y = v
+    x, y = _point(v, 2)
     return [(x - 1, y), (x + 1, y), (x, y - 1 if (x + y) % 2 else y + 1)]
 
 
 def _tree(degree: int, v: int) -> list[int]:
-    _require(isinstance(v, _INTEGER) and v >= 0, v)
-    if v == 0:
+    if (v := _integer(v, 0)) == 0:
         return list(range(1, degree + 1))
-    first_child = int(v) * (degree - 1) + 2
+    first_child = v * (degree - 1) + 2
     return [max(v - 2, 0) // (degree - 1), *range(first_child, first_child + degree - 1)]
 
 
-def _is_point(v: Any, dim: int) -> bool:
+def _integer(v: Any, least: float = -math.inf) -> int:
+    """Return a vertex as a Python integer, since numpy's would wrap round."""
     try:
-        return isinstance(v, tuple) and len(v) == dim and isinstance(sum(v), _INTEGER)
+        if index(v) >= least:
+            return index(v)
     except TypeError:
-        return False
+        pass
+    raise _unknown(v)
 
 
-def _require(known: bool, v: object) -> None:
-    if not known:
-        raise ValueError(f"unknown vertex {v!r}")
+def _point(v: Any, dim: int) -> list[int]:
+    try:
+        if isinstance(v, tuple) and len(v) == dim:
+            return list(map(index, v))
+    except TypeError:
+        pass
+    raise _unknown(v)
 
 
-_INTEGER = (int, np.integer)
+def _unknown(v: object) -> ValueError:
+    return ValueError(f"unknown vertex {v!r}")

@@ -87,7 +87,7 @@ def distance(
             largest_ball(graph, root, max_radius, int(size), shade)
             for (graph, root), shade in zip(sides, shades, strict=True)
         )
-        if sides[0][0] is sides[1][0] and sides[0][1] == sides[1][1] and shades[0] is shades[1]:
+        if sides[0][0] is sides[1][0] and sides[0][1] in {sides[1][1]} and shades[0] is shades[1]:
             return Distance(math.inf, True)
         agreed = _last_agreement(ours, theirs, agreed)
         # A search that stopped short of the other met a ball that was larger, or none at all.

@@ -151,3 +151,15 @@ def test_the_regular_tree_is_the_same_from_every_vertex():
     tree = infinite.regular_tree(4)
     (form,) = {topo.canonical_form(topo.ball(tree, v, 3)) for v in range(20)}
     assert (form.n, form.m, form.directed) == (53, 52, False)
+
+
+def test_numpy_integers_do_not_wrap_round_in_infinite_graphs():
+    assert set(topo.ball(topo.infinite.ray(), np.uint8(255), 1)) == {254, 255, 256}
+    assert (-1, 0) in topo.ball(topo.infinite.lattice(2), (np.uint8(0), 0), 1)
+
+
+def test_a_loop_in_an_igraph_ball_is_counted_once():
+    graph = topo.families.path(2).to_igraph()
+    graph.add_edge(1, 1)
+    with pytest.warns(topo.GraphWarning, match="dropped 1 loop"):
+        assert topo.ball(graph, 0, 1).edges() == [(0, 1)]

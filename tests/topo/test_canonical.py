@@ -1,10 +1,15 @@
 import enum
 import json
+import os
 import pickle
-from datetime import date
+import subprocess
+import sys
+from dataclasses import dataclass
+from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from itertools import permutations
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -235,6 +240,7 @@ def test_roots_and_arrows_count():
     assert form(out_tree(3)) != form(out_tree(3).reverse())
     assert form(nx.path_graph(4)) == form(nx.path_graph(4).to_directed())
     assert topo.isomorphism(single, single.rooted(0)) is None
+    assert topo.isomorphism((nx.path_graph(2), 0), (nx.path_graph("ab"), "b")) == {0: "b", 1: "a"}
     assert topo.isomorphism(nx.Graph(), nx.Graph()) == {}
 
 
@@ -255,6 +261,11 @@ class Side(enum.Enum):
     LEFT = 1
 
 
+@dataclass
+class Role:
+    rank: float
+
+
 SAME_COLOURS = [
     [1, 1.0, True, np.int8(1), np.True_, Fraction(1), Decimal(1)],
     ["1", np.str_("1")],
@@ -270,7 +281,18 @@ SAME_COLOURS = [
     [(1, "a"), (1.0, "a"), [1, "a"]],
     [frozenset({1, "a"}), {"a", 1.0}],
     [b"1"],
-    [date(2000, 1, 1)],
+    [date(2000, 1, 1), np.datetime64("2000-01-01")],
+    [pd.Timestamp(1), np.datetime64(1, "ns")],
+    [pd.Timestamp(2), np.datetime64(2, "ns")],
+    [timedelta(1), np.timedelta64(24, "h"), pd.Timedelta(days=1)],
+    [pd.Timedelta(1), np.timedelta64(1, "ns")],
+    [pd.Interval(0, 1), pd.Interval(0.0, 1.0)],
+    [pd.Interval(0, 1, "left")],
+    [pd.Period("2000Q1")],
+    [Role(1), Role(1.0)],
+    [Role(2)],
+    [(1, 2), np.array([1, 2])],
+    [Fraction(10**400, 3)],
     [Side.LEFT],
     ['é\n"\ud800'],
 ]
@@ -287,10 +309,29 @@ def test_colours_are_compared_by_value_and_survive_storage():
         assert str(one).isascii()
 
 
+def test_stored_forms_mean_the_same_under_another_hash_seed():
+    graph = families.torus(9, 9).rooted(4)
+    colors = [frozenset("abcdef"[: k % 3 + 4]) if k < 27 else f"c{k % 3}" for k in range(81)]
+    code = (
+        "import pickle, sys, topo; graph, colors, text, stored = pickle.load(sys.stdin.buffer);"
+        "assert topo.canonical_form(graph, colors=colors) == stored == stored.parse(text)"
+    )
+    stored = form(graph, colors=colors)
+    subprocess.run(
+        [sys.executable, "-c", code],
+        input=pickle.dumps((shuffled(graph), dict(enumerate(colors)), str(stored), stored)),
+        env=os.environ | {"PYTHONHASHSEED": "7"},
+        cwd=Path(topo.__file__).parents[1],
+        check=True,
+    )
+
+
 def test_the_ways_to_give_colours_agree():
     graph = families.path(3).with_labels("abc").with_attributes({"c": [10, 2, 2]})
     mapping = {"c": 2, "a": 10, "b": 2}
     ways = "c", mapping, mapping.get, pd.Series(mapping), [2, 2, 10], np.array([10, 2, 2])
+    ways += pd.Categorical([10, 2, 2]), pd.Index([10, 2, 2])
+    assert len({form(topo.ball(graph, "a", 2, colors=way)) for way in ways[-3:]}) == 1
     assert len({form(graph, colors=way) for way in ways}) == 1
     assert form(graph, colors="c") != form(graph)
     assert topo.isomorphism(graph, graph, colors=("c", [2, 2, 10]))["a"] == "c"

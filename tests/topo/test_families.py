@@ -1,10 +1,13 @@
 import inspect
+from collections import Counter
+from itertools import product
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import topo
-from topo import families
+from topo import families, random_edges
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -41,6 +44,62 @@ pytestmark = pytest.mark.filterwarnings("error")
 def test_against_networkx(graph, expected):
     assert graph.labels == tuple(range(len(expected)))
     assert nx.is_isomorphic(graph.to_networkx(), expected)
+
+
+def same_rows(graph, theirs):
+    expected = topo.as_graph(nx.convert_node_labels_to_integers(theirs))
+    return all(
+        map(np.array_equal, (graph.indptr, graph.indices), (expected.indptr, expected.indices))
+    )
+
+
+@pytest.mark.parametrize(("a", "b"), list(product(range(1, 5), repeat=2)))
+def test_rows_that_are_written_directly(a, b):
+    assert same_rows(families.grid(a, b), nx.grid_2d_graph(a, b))
+    assert same_rows(families.torus(a, b), nx.grid_2d_graph(a, b, periodic=True))
+    assert same_rows(families.balanced_tree(a, b - 1), nx.balanced_tree(a, b - 1))
+    assert same_rows(families.star(a), nx.star_graph(a - 1))
+    assert same_rows(families.directed_path(a), nx.path_graph(a, nx.DiGraph))
+    assert families.erdos_renyi(a + b - 1, 1) == families.complete(a + b - 1)
+
+
+def test_pruefer_sequences_decode_as_in_networkx():
+    for code in product(range(5), repeat=3):
+        ends = random_edges.pruefer_tree(np.array([*code, 4], np.int32))
+        assert same_rows(
+            topo.Graph.from_edges(5, *ends, mutual=True), nx.from_prufer_sequence(code)
+        )
+
+
+@pytest.mark.parametrize("n", range(1, 11))
+def test_random_families_are_simple_at_every_density(n):
+    assert nx.is_tree(families.random_tree(n).to_networkx())
+    for degree in range(n):
+        if n * degree % 2 == 0:
+            assert set(families.random_regular(n, degree).degrees) == {degree}
+        if degree % 2 == 0:
+            assert families.small_world(n, degree, 1).m == n * degree // 2
+        if degree:
+            assert families.scale_free(n, degree).m == degree * (n - degree)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "arguments"),
+    [
+        (families.small_world, nx.watts_strogatz_graph, (4, 2, 0.4)),
+        (families.scale_free, nx.barabasi_albert_graph, (5, 2)),
+        (families.random_regular, lambda n, d, seed: nx.random_regular_graph(d, n, seed), (5, 2)),
+    ],
+)
+def test_random_families_follow_the_laws_of_networkx(ours, theirs, arguments):
+    draws, counts = 1500, (Counter(), Counter())
+    for seed in range(draws):
+        pair = ours(*arguments, rng=seed).edges(), theirs(*arguments, seed=seed).edges
+        for count, edges in zip(counts, pair, strict=True):
+            count[frozenset(map(frozenset, edges))] += 1
+    for graph in counts[0] | counts[1]:
+        a, b = (count[graph] for count in counts)
+        assert (a - b) ** 2 < 16 * (a + b)
 
 
 def test_the_royal_family_of_example_2_7():

@@ -1,6 +1,6 @@
 """Balls of graphs that are read a vertex at a time: lazy, networkx, igraph and matrices."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import chain, filterfalse, islice
 from typing import Any, Self
 
@@ -96,7 +96,7 @@ def search_lazy(graph: LazyGraph, root: Hashable, radius: int, size: int, *, set
         nonlocal left
         row: Any = neighbors(v)
         if type(row) is not list:
-            if isinstance(row, str) or not isinstance(row, Iterable):
+            if isinstance(row, str) or not np.iterable(row):
                 raise ValueError(f"neighbors({v!r}) must list vertices, but it returned {row!r}")
             row = list(islice(row, MAX_LAZY_DEGREE + 1))
         if len(row) > MAX_LAZY_DEGREE:
@@ -147,12 +147,16 @@ def search_igraph(graph: Any, root: Hashable, radius: int, size: int) -> Reach:
     """Search an igraph graph. Its own `neighborhood` and subgraphs cost as much as the graph."""
     label_name = igraph_label_attribute(graph)
     start = _igraph_number(graph, root)
-    search = _Search(start).run(graph.successors, radius, size)
+
+    def row_of(v: int) -> Any:
+        return graph.neighbors(v, "out", "once")  # by default a loop is listed twice
+
+    search = _Search(start).run(row_of, radius, size)
     members = sorted(search.depth)
 
     def rim_row_of(v: int) -> Row:
         if graph.degree(v, "out") <= 64 * len(members):
-            return list(graph.successors(v))
+            return list(row_of(v))
         return [-1, *(w for w in members if graph.are_adjacent(v, w))]  # -1: the rest of a hub
 
     names = graph.vertex_attributes()
@@ -192,6 +196,7 @@ def _igraph_number(graph: Any, label: Any) -> int:
 def has_rows(matrix: Any) -> bool:
     """Whether this is a square numeric matrix whose rows can be read one at a time."""
     readable = isinstance(matrix, np.ndarray) or getattr(matrix, "format", None) == "csr"
+    readable = readable and not hasattr(matrix, "mask")
     return readable and matrix.shape == matrix.shape[:1] * 2 and matrix.dtype.kind in "biuf"
 
 

@@ -80,7 +80,7 @@ def graph_and_root(rooted: Any) -> tuple[Any, Hashable]:
     if isinstance(rooted, tuple | list) and len(rooted) == 2:
         return rooted[0], rooted[1]
     raise ValueError(
-        f"a {type(rooted).__name__} has no root: pass a pair (graph, root), a RootedGraph or a "
+        f"this {type(rooted).__name__} has no root: pass a pair (graph, root), a RootedGraph or a "
         "LazyGraph"
     )
 
@@ -125,8 +125,7 @@ def _search_arrays(graph: Graph, root: Hashable, radius: int, size: int, colors:
         numbers = members.tolist()
         attributes = {name: [row[v] for v in numbers] for name, row in graph.attributes.items()}
     # Looking up many labels would cost more than the search, so integers stay in an array.
-    plain = isinstance(graph._labels, range) and graph._labels == range(graph.n)
-    labels = members if plain else graph.labels_at(members)
+    labels = members if graph._numbered else graph.labels_at(members)
     directed = False if vars(graph).get("directed") is False else None
     induced = Graph(indptr, indices, labels, attributes, directed=directed)
     found = Reach(RootedGraph(induced, root_index), depths, reached, whole)
@@ -138,5 +137,5 @@ def _search_arrays(graph: Graph, root: Hashable, radius: int, size: int, colors:
 def _colored(found: Reach, colors: Any) -> Reach:
     if colors is None:
         return found
-    graph = found.ball.with_attributes({BALL_COLOR: color_values(found.ball, colors) or ()})
-    return found._replace(ball=RootedGraph(graph, found.ball.root_index))
+    values = color_values(found.ball, colors) or ()
+    return found._replace(ball=found.ball.with_attributes({BALL_COLOR: values}))

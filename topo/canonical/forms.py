@@ -122,7 +122,7 @@ def canonical_form(graph: Any, *, colors: Any = None) -> CanonicalForm:
     graph never equals an unrooted one.
 
     Args:
-        graph: Any finite graph.
+        graph: Any finite graph, or a pair (graph, root).
         colors: A mapping or function on the labels, the name of a vertex attribute, or a sequence
             in vertex order. Colours are compared by value. By default a ball has the colours
             that it was taken with.
@@ -131,7 +131,7 @@ def canonical_form(graph: Any, *, colors: Any = None) -> CanonicalForm:
     >>> canonical_form(ball(families.cycle(9), 0, 3)) == canonical_form(families.path(7).rooted(3))
     True
     """
-    found, palette = _label(as_graph(graph), colors)
+    found, palette = _label(graph, colors)
     return CanonicalForm(found.key, palette)
 
 
@@ -144,7 +144,7 @@ def canonical_order(graph: Any, *, colors: Any = None) -> NDArray[np.int32]:
     >>> canonical_order(topo.families.path(3).rooted(1), colors=[7, 9, 2])
     array([1, 2, 0], dtype=int32)
     """
-    return _label(as_graph(graph), colors)[0].order
+    return _label(graph, colors)[0].order
 
 
 def orbits(graph: Any, *, colors: Any = None) -> NDArray[np.int32]:
@@ -154,7 +154,7 @@ def orbits(graph: Any, *, colors: Any = None) -> NDArray[np.int32]:
     >>> orbits(topo.families.path(5))
     array([0, 1, 2, 1, 0], dtype=int32)
     """
-    return _label(as_graph(graph), colors, with_orbits=True)[0].orbits
+    return _label(graph, colors, with_orbits=True)[0].orbits
 
 
 def isomorphism(first: Any, second: Any, *, colors: Any = None) -> dict[Hashable, Hashable] | None:
@@ -167,7 +167,7 @@ def isomorphism(first: Any, second: Any, *, colors: Any = None) -> dict[Hashable
     >>> isomorphism(topo.families.path(3).rooted(0), topo.families.path(3).rooted(2))
     {0: 2, 1: 1, 2: 0}
     """
-    first, second = as_graph(first), as_graph(second)
+    first, second = _finite(first), _finite(second)
     (our_codes, our_palette), (their_codes, their_palette) = map(
         color_codes, (first, second), color_pair(colors)
     )
@@ -187,7 +187,14 @@ def _same_degrees(first: Graph, second: Graph) -> bool:
     return first.n < 100 or np.array_equal(np.bincount(first.degrees), np.bincount(second.degrees))
 
 
-def _label(graph: Graph, colors: Any, with_orbits: bool = False) -> tuple[Labelling, Palette]:
+def _finite(graph: Any) -> Graph:
+    if isinstance(graph, tuple) and len(graph) == 2:
+        return as_graph(graph[0]).rooted(graph[1])
+    return as_graph(graph)
+
+
+def _label(graph: Any, colors: Any, with_orbits: bool = False) -> tuple[Labelling, Palette]:
+    graph = _finite(graph)
     codes, palette = color_codes(graph, colors)
     return _canonize(graph, codes, with_orbits), palette
 

@@ -40,8 +40,7 @@ def command(
         max_radius=max_radius,
         colors=colors,
     )
-    facts = {"value": found.value, "radius": found.radius, "exact": found.exact}
-    output.emit(text=lambda: [_sentence(found)], data=lambda: facts)
+    output.emit(text=lambda: [_sentence(found)], data=found.to_dict)
 
 
 def _sentence(found: topo.Distance) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topo.canonical import canonical_form
+from topo.errors import plural
 from topo.graph import RootedGraph
 
 if TYPE_CHECKING:
@@ -198,7 +199,7 @@ class LocalLimit:
         return "\n".join(self.sentences())
 
     def __repr__(self) -> str:
-        return f"<LocalLimit of {len(self.terms):,} terms: {self._verdict()}>"
+        return f"<LocalLimit of {plural(len(self.terms), 'term')}: {self._verdict()}>"
 
 
 def _looks_bounded(values: Sequence[float | None]) -> bool | None:

@@ -1,0 +1,70 @@
+"""Arrays of arcs, and their way into compressed rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from topo.errors import plural, warn
+
+Rows = tuple[NDArray[np.int64], NDArray[np.int32]]
+
+
+def simple_rows(n: int, tails: ArrayLike, heads: ArrayLike, mutual: bool) -> Rows:
+    """Return the rows of these arcs, with a warning if that drops loops or repeats."""
+    tails, heads = vertex_numbers(tails, n), vertex_numbers(heads, n)
+    if len(tails) != len(heads):
+        raise ValueError(f"there are {len(tails)} tails and {len(heads)} heads")
+    proper = tails != heads
+    if loops := len(tails) - int(np.count_nonzero(proper)):
+        warn(f"dropped {plural(loops, 'loop')}")
+        tails, heads = tails[proper], heads[proper]
+    keys = pack(tails, heads)
+    if mutual:
+        kept = distinct(np.concatenate([keys, pack(heads, tails)]))
+        # An edge that is given both ways is no repeat, so any repeats must be counted apart.
+        once = keys if len(kept) == 2 * len(keys) else distinct(keys)
+    else:
+        kept = once = distinct(keys)
+    if repeats := len(keys) - len(once):
+        warn(f"merged {plural(repeats, 'repeated edge')}")
+    return rows(kept, n)
+
+
+def vertex_numbers(values: ArrayLike, n: int) -> NDArray[np.int32]:
+    """Check that these are vertex numbers of a graph of size n."""
+    numbers = np.asarray(values)
+    if numbers.size == 0:
+        return np.empty(0, np.int32)
+    if numbers.ndim != 1 or numbers.dtype.kind not in "iu":
+        raise ValueError("vertex numbers must be a flat sequence of integers")
+    if numbers.min() < 0 or numbers.max() >= n:
+        raise ValueError(f"vertex numbers must lie between 0 and {n - 1}")
+    return numbers.astype(np.int32, copy=False)
+
+
+def pack(tails: NDArray[np.int32], heads: NDArray[np.int32]) -> NDArray[np.int64]:
+    """Return one integer for each arc, so that a plain sort puts arcs in row order."""
+    keys = tails.astype(np.int64)
+    keys <<= 32
+    keys |= heads
+    return keys
+
+
+def distinct(keys: NDArray[Any]) -> NDArray[Any]:
+    """Sort in place, and return each value once."""
+    keys.sort()
+    repeats = np.flatnonzero(keys[1:] == keys[:-1])
+    return np.delete(keys, repeats) if len(repeats) else keys
+
+
+def rows(keys: NDArray[np.int64], n: int) -> Rows:
+    """Unpack sorted keys."""
+    return row_starts(np.bincount(keys >> 32, minlength=n)), keys.astype(np.int32)
+
+
+def row_starts(degrees: NDArray[Any]) -> NDArray[np.int64]:
+    """Return where each row starts, and where the last one ends."""
+    starts = np.zeros(degrees.size + 1, np.int64)
+    degrees.cumsum(out=starts[1:])
+    return starts

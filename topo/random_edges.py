@@ -1,0 +1,104 @@
+"""The processes behind the random families. Each returns the two ends of every edge."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topo.arcs import pack
+from topo.runtime import kernel
+
+Ints = NDArray[np.int32]
+
+
+def regular(n: int, degree: int, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Pair the stubs at random, and pair again those of loops and repeats (Steger and Wormald)."""
+    every_stub = np.arange(n, dtype=np.int32).repeat(degree)
+    stubs, edges = every_stub, _END
+    while len(stubs):
+        tails, heads = random.permutation(stubs).reshape(2, -1)
+        keys = np.sort(pack(np.minimum(tails, heads), np.maximum(tails, heads)))
+        tails, heads = _ends(keys)
+        places = edges.searchsorted(keys)
+        fresh = (tails != heads) & (edges[places] != keys) & (np.diff(keys, prepend=-1) > 0)
+        stubs = np.concatenate([tails[~fresh], heads[~fresh]])
+        if fresh.any():
+            edges = np.sort(np.concatenate([edges, keys[fresh]]), kind="stable")
+        elif _all_joined(np.unique(stubs), edges):
+            stubs, edges = every_stub, _END
+    return _ends(edges[:-1])
+
+
+_END = np.array([np.iinfo(np.int64).max])  # follows the last edge, so that every search lands
+
+
+def _ends(keys: NDArray[np.int64]) -> tuple[Ints, Ints]:
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
+def _all_joined(vertices: Ints, edges: NDArray[np.int64]) -> bool:
+    low, high = np.triu_indices(len(vertices), 1)
+    keys = pack(vertices[low], vertices[high])
+    return bool((edges[edges.searchsorted(keys)] == keys).all())
+
+
+@kernel
+def pruefer_tree(code: Ints) -> tuple[Ints, Ints]:
+    """Decode a Prüfer sequence that has the last vertex, n − 1, appended to it."""
+    children, leaves = np.zeros(len(code) + 1, np.int32), np.empty(len(code), np.int32)
+    for parent in code:
+        children[parent] += 1
+    passed = -1
+    for k in range(len(code)):
+        if k and children[code[k - 1]] == 0 and code[k - 1] < passed:
+            leaves[k] = code[k - 1]
+        else:
+            passed += 1
+            while children[passed]:
+                passed += 1
+            leaves[k] = passed
+        children[code[k]] -= 1
+    return leaves, code
+
+
+@kernel
+def rewired_ring(n: int, laps: int, p: float, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Go round the ring once for each length of edge, moving far ends to strangers."""
+    tails, heads = np.empty(laps * n, np.int32), np.empty(laps * n, np.int32)
+    gained, added = np.zeros(n, np.int32), {-1}
+    for edge in range(laps * n):
+        tails[edge], heads[edge] = edge % n, (edge + edge // n + 1) % n
+    for edge in range(laps * n):
+        u = w = edge % n
+        if random.random() < p and 2 * laps + gained[u] < n - 1:
+            while u == w or _on_ring(heads, n, u, w) or min(u, w) * n + max(u, w) in added:
+                w = int(random.random() * n)
+            added.add(min(u, w) * n + max(u, w))
+            gained[heads[edge]] -= 1
+            gained[w] += 1
+            heads[edge] = w
+    return tails, heads
+
+
+@kernel
+def _on_ring(heads: Ints, n: int, u: int, w: int) -> bool:
+    """Whether the ring had an edge between these two, and has it still."""
+    if (w - u) % n > (u - w) % n:
+        u, w = w, u
+    edge = ((w - u) % n - 1) * n + u
+    return bool(edge < len(heads) and heads[edge] == w)
+
+
+@kernel
+def preferential(n: int, links: int, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Grow a star on `links` + 1 vertices. To pick by degree is to pick an end of an edge."""
+    ends, picked_by = np.zeros(2 * links * (n - links), np.int32), np.zeros(n, np.int32)
+    for leaf in range(links):
+        ends[2 * leaf] = leaf + 1
+    filled = 2 * links
+    for newcomer in range(links + 1, n):
+        earlier = filled
+        while filled < earlier + 2 * links:
+            w = ends[int(random.random() * earlier)]
+            if picked_by[w] != newcomer:
+                ends[filled], ends[filled + 1], picked_by[w] = newcomer, w, newcomer
+                filled += 2
+    return ends[::2], ends[1::2]
