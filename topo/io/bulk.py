@@ -4,9 +4,9 @@ Libraries parse these quickly too, but then numbering the labels in order, and k
 from 7, takes as long again. Here each cell becomes a key for `Numbering` in the same pass.
 """
 
+from collections.abc import Callable
 from functools import partial
 from itertools import islice, pairwise
-from operator import call
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,8 @@ def scan_regular(text: bytes, columns: Columns) -> Ends | None:
         for first, last in chunks(len(pieces), 4 * cores()):
             # Numbering goes in order, so one core numbers a wave while the others cut the next.
             cuts = [partial(_keys, text, *piece, columns) for piece in pieces[first:last]]
-            _, *wave = parallel_map(call, [partial(number, wave), *cuts])
+            jobs: list[Callable[[], Any]] = [partial(number, wave), *cuts]
+            _, *wave = parallel_map(lambda job: job(), jobs)
             if any(piece is None for piece in wave):
                 return None
             advance(last - first)

@@ -1,8 +1,8 @@
 """The rows of an edge list, and the checks that keep other tables from passing as one."""
 
-import re
+import unicodedata
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import count, filterfalse
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from topo.errors import warn
 from topo.graph import Labels
+from topo.io import doubts
 from topo.io.banners import Banner
 from topo.io.headers import HOW_TO_HEAD, Header, words
 from topo.io.listings import INTEGER, Listing, counted, note_ignored, typed
-from topo.io.rows import BLANKS, NUMBER, Row, rows, sample
+from topo.io.rows import BLANKS, Row, rows, sample
 from topo.io.sources import Fault
 from topo.runtime import unguarded
 
@@ -23,9 +24,6 @@ from topo.runtime import unguarded
 BULK_BYTES = 1 << 19
 
 MUTUAL = {"undirected": True, "mutual": True, "directed": False}
-
-_ARROW = re.compile("[-<=>→]+")
-_VALUE = re.compile(r"[+\-.]?[0-9].*|\{\}|na|nan|true|false|", re.I)
 
 
 @dataclass(frozen=True)
@@ -63,11 +61,11 @@ def read_edges(text: bytes, delimiter: str, header: Header, banner: Banner, doub
     width = len(header.names) or max([2, *(len(cells) for _, cells in top[:1])])
     if not header.names and (not doubt or not top or len(top[0][1]) == 1):
         width = max([2, *(len(cells) for _, cells in top)])
-    only_values = all(_VALUE.fullmatch(cell) for _, cells in top for cell in cells[2:])
+    only_values = all(doubts.VALUE.fullmatch(cell) for _, cells in top for cell in cells[2:])
     doubt = doubt and not header.names
     columns = Columns(delimiter, header, width, _kind_column(header, top), only_values, doubt)
     if doubt:
-        _check_cells(top, delimiter)
+        doubts.check_cells(top, delimiter)
     ends = None
     if len(text) > BULK_BYTES and top:
         from topo.io.bulk import scan_regular
@@ -75,7 +73,9 @@ def read_edges(text: bytes, delimiter: str, header: Header, banner: Banner, doub
         ends = scan_regular(text, columns)
     ends = ends or scan(text, columns)
     if doubt and top:
-        _check_first_row(top, ends)
+        doubts.check_first_row(top, len(ends.labels), ends.tails, ends.heads)
+    if not banner.ours:
+        doubts.check_last_line(text)
     if header.guessed and header.names[header.source] in _texts(ends.labels):
         raise Fault(f"this could be a header or an edge; {HOW_TO_HEAD}", header.line)
     _note(columns, ends)
@@ -120,8 +120,8 @@ def scan(text: bytes, columns: Columns) -> Ends:
                 raise Fault(f"the type {cells[kind]!r} is neither Directed nor Undirected", line)
             mutual.append(MUTUAL[cells[kind].lower()])
     if columns.doubt:
-        _check_lone_rows(lone, number, bool(numbers))
-        _check_comments(comments, number, columns.width)
+        doubts.check_lone_rows(lone, number, bool(numbers))
+        doubts.check_comments(comments, number, columns.width)
     pairs = np.frombuffer(numbers, np.int32)
     kinds = None if kind is None else np.array(mutual, bool)
     return Ends(typed(list(number)), pairs[::2], pairs[1::2], kinds, len(lone))
@@ -140,7 +140,7 @@ def _padded(cells: list[str], columns: Columns, line: int) -> list[str]:
     if columns.header.names:
         unclear = len(cells) > columns.width
     else:
-        values = columns.only_values and all(map(_VALUE.fullmatch, cells[2:]))
+        values = columns.only_values and all(map(doubts.VALUE.fullmatch, cells[2:]))
         listlike = all(map(INTEGER.fullmatch, cells))
         unclear = columns.doubt and len(cells) > 1 and (listlike or not values)
     if unclear:
@@ -151,79 +151,6 @@ def _padded(cells: list[str], columns: Columns, line: int) -> list[str]:
             line,
         )
     return cells + [""] * (columns.width - len(cells))
-
-
-def _check_cells(top: list[Row], delimiter: str) -> None:
-    """Without a header, further columns must not be vertices or pieces of their names."""
-    vertices = {cell for _, cells in top for cell in cells[:2]}
-    for line, cells in top:
-        if len(cells) > 1 and cells[0][:1] in ("(", "[") and cells[0][-1] not in ")]":
-            raise Fault(f"the label {cells[0]!r} is cut at a separator; put labels in quotes", line)
-        if all(map(NUMBER.fullmatch, cells[:2])):
-            continue
-        for cell in cells[2:]:
-            word = not _VALUE.fullmatch(cell) and (delimiter == BLANKS or cell in vertices)
-            if word or _ARROW.fullmatch(cells[1]) or (cell in vertices and cells[0].isdigit()):
-                raise Fault(
-                    f"{cell!r} follows the first two cells, so it is unclear which are the ends. "
-                    f"Quote names that hold spaces, or {HOW_TO_HEAD}",
-                    line,
-                )
-
-
-def _check_lone_rows(lone: list[Row], number: dict[str, int], has_edges: bool) -> None:
-    """A row of one cell is an isolated vertex, unless it looks like a note or an uncut row."""
-    if lone and not has_edges:
-        raise Fault("no row has two cells, so this is not an edge list", lone[0][0])
-    names = {cells[0] for _, cells in lone}
-    others = [label for label in number if label not in names] if lone else []
-    numeric = bool(others) and all(map(INTEGER.fullmatch, others))
-    marks = {mark for mark in " \t,;:=" if not any(mark in label for label in others)}
-    for line, (name,) in lone:
-        if (numeric and not INTEGER.fullmatch(name)) or not marks.isdisjoint(name):
-            raise Fault(
-                f"{name!r} could be a vertex, a note or a row with another separator; "
-                f"start a note with #, or {HOW_TO_HEAD}",
-                line,
-            )
-
-
-def _check_comments(comments: list[Row], number: dict[str, int], width: int) -> None:
-    for line, cells in comments:
-        tag = cells[0][1:]
-        hashtag = len(cells) == width and tag[:1].isalpha() and tag not in number
-        if hashtag and (cells[1] in number or cells[1].startswith("#")):
-            raise Fault(f"this could be a comment or an edge from {cells[0]!r}; quote it", line)
-
-
-def _check_first_row(top: list[Row], ends: Ends) -> None:
-    """Refuse a first row that could as well be a header, or the counts of vertices and edges."""
-    line, first = top[0]
-    n, m = len(ends.labels), len(ends.tails)
-
-    def degree(vertex: int) -> int:
-        return int(np.count_nonzero(ends.tails == vertex) + np.count_nonzero(ends.heads == vertex))
-
-    if all(map(INTEGER.fullmatch, first)):
-        size, edges = int(first[0]), int(first[-1])
-        if len(first) == 1 and not degree(0) and size in (n - 1, m) and m > 2:
-            raise Fault(f"{size} looks like a count and not a vertex; start it with #", line)
-        if len(first) > 1 and edges == m - 1 > 2 and size >= n - 2:
-            if min(degree(0), degree(1)) == 1:
-                raise Fault("this looks like counts and not an edge; start the line with #", line)
-            warn(f"read line {line} as an edge; start it with # if it counts vertices and edges")
-    elif len(first) > 1 and m > 1 and ends.heads[0] == 1 and degree(0) == degree(1) == 1:
-        shapes = {_shape(cell) for _, cells in top[1:] for cell in cells[:2]}
-        if _shape(first[0]) not in shapes and not any(map(NUMBER.fullmatch, first)):
-            degrees = np.bincount(np.concatenate([ends.tails, ends.heads]))
-            if np.count_nonzero(degrees[ends.tails] + degrees[ends.heads] == 2) == 1:
-                raise Fault(f"this could be a header or an edge; {HOW_TO_HEAD}", line)
-            warn(f"read line {line} as an edge; if it is a header, name the ends source and target")
-
-
-def _shape(label: str) -> str:
-    """What serial labels have in common: a and b, or n1 and n22."""
-    return "a" if len(label) == 1 else re.sub("[0-9]+", "0", label)
 
 
 def _texts(labels: Labels) -> Iterable[str]:
@@ -242,6 +169,10 @@ def _note(columns: Columns, ends: Ends) -> None:
     if any(map(str.isdigit, _texts(ends.labels))):
         odd = next(filterfalse(INTEGER.fullmatch, _texts(ends.labels)))
         warn(f"the labels stay text, because {odd!r} is not a plain integer")
+    if not "".join(_texts(ends.labels)).isascii():
+        looks = Counter(unicodedata.normalize("NFKC", label) for label in _texts(ends.labels))
+        for look in [look for look, copies in looks.items() if copies > 1][:1]:
+            warn(f"several labels look like {look!r} but differ in Unicode, so they stay apart")
 
 
 def _as_promised(listing: Listing, m: int, banner: Banner) -> Listing:

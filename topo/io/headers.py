@@ -74,6 +74,9 @@ def guessed_header(top: list[Row], delimiter: str) -> Header:
         start = int(not first[0])  # R and pandas write an unnamed column of row numbers
         ends = start, start + 1
         _check_unnamed_ends(first[start:], [cells[start:] for cells in below], line)
+    values = {cells[end] for cells in below for end in ends if end < len(cells)}
+    if len(first) > 2 < len(below) and values <= {"0", "1"}:
+        raise Fault("this looks like a matrix whose labels are out of place", line)
     warn(f"read line {line} as a header, with edges from {first[ends[0]]!r} to {first[ends[1]]!r}")
     return Header(line, tuple(first), *ends, guessed=True)
 
@@ -147,5 +150,6 @@ def _check_unnamed_ends(names: list[str], below: list[list[str]], line: int) -> 
     keyed = words(names[0]) in (["id"], ["node"], ["name"], ["label"], ["vertex"])
     if keyed and (names[1].lower() in ("label", "name") or len(set(sources)) == len(sources)):
         raise Fault("this looks like a node table: it has no source and target columns", line)
-    if not overlap and not _WEIGHT_WORDS.issuperset(name.lower() for name in names[2:]):
+    weights = [name.lower() in _WEIGHT_WORDS for name in names]
+    if not overlap and (weights[1] or not all(weights[2:])):
         raise Fault("there are no source and target columns; give two columns those names", line)

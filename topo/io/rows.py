@@ -14,6 +14,7 @@ DELIMITERS = "\t;,|"  # a later one is likelier to turn up inside the cells of a
 SAMPLE_ROWS = 100
 NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 
+_SKIPPED = ("#", "%", "sep=")
 _QUOTED = r'"(?:[^"]|"")*+(?:"|\Z)'
 _NETWORKX_DATA = re.compile(r"""(?<=[\s,;|])\{['"].*\}\s*\Z""")
 _NUMBERED_PAIR = re.compile(r"[0-9]+( +|\t| +\t|\t +)[0-9]+(\s|\Z)")
@@ -36,7 +37,7 @@ def rows(
     hashtags = headed and delimiter != BLANKS
     for number, line in numbered:
         bare = line.strip()
-        if not bare:
+        if not bare or (number == 1 and bare[:4] == "sep="):  # Excel's hint
             continue
         if bare[0] in "#%" and not (hashtags and bare[1:2] != " " and delimiter in bare):
             if comments is not None:
@@ -63,7 +64,9 @@ def sample(text: bytes, delimiter: str, *, after: int = 0, headed: bool = False)
 def likely_delimiter(text: bytes, suffix: str) -> str:
     """Choose the delimiter that most of the first lines have outside quotes."""
     bare = (line.strip(" \r\n") for _, line in lines(text))
-    data = islice((line for line in bare if line.strip() and line[0] not in "#%"), SAMPLE_ROWS)
+    data = islice(
+        (line for line in bare if line.strip() and not line.startswith(_SKIPPED)), SAMPLE_ROWS
+    )
     shapes = [re.sub(_QUOTED, "q", _NETWORKX_DATA.sub("{}", line)) for line in data]
     shapes = [re.sub(r"\s#\s.*", "", shape) for shape in shapes]
     counts = {mark: sum(mark in shape for shape in shapes) for mark in DELIMITERS}

@@ -30,6 +30,7 @@ READABLE = [
     ("a b\rb c\r", ABC),
     ("a, b\nb , c \n", ABC),
     ('"a" , "b"\n"b", "c" \n', ABC),
+    ("sep=;\na;b\nb;c\n", ABC),
     ("a|b\nb|c\n", ABC),
     ("a;b;\nb;c;\n", ABC),
     ("a b 0,5\nb c 1,5\n", ABC),
@@ -146,6 +147,10 @@ REFUSED = [
     ("4 3\n0 1\n1 2\n2 3\n", "line 1: .*counts"),
     ("4\n0 1\n1 2\n2 3\n", "line 1: .*count"),
     ("year,exporter,importer\n1990,a,b\n1991,b,c\n", "no source and target columns"),
+    ("source,target,weight\na,b,1\nTotal,,1\n", "line 3: .*totals"),
+    ("Ferry links\nOld Pier\tMill\nMill\tGate\n", "line 1: .*title or a vertex"),
+    ("target,weight\na,1\nb,2\n", "no source and target columns"),
+    ("b,a,,c\n1,0,a,0\n0,1,b,1\n1,0,c,0\n", "labels are out of place"),
     ("id,name\n1,ann\n2,bob\n", "node table"),
     ("ann\nbob\ncy\n", "no row has two cells"),
     ("Source,Target,Type\na,b,Directed\nb,c,Dir", "line 3: the type 'Dir'"),
@@ -234,6 +239,11 @@ def test_direction():
             '<edge source="a" target="b"/></graph></graphml>',
             None,
         )
+
+
+def test_labels_that_only_look_alike_are_reported():
+    with pytest.warns(topo.GraphWarning, match="look like 'Old Pier'"):
+        assert read("Old Pier,a\nOld\xa0Pier,a\n").n == 3
 
 
 def test_konect_keeps_the_vertices_that_it_counts():
