@@ -22,23 +22,25 @@ class Group:
         members: The agents' labels.
         audience: How many outsiders observe a member and are observed by none.
         observed: How many outsiders some member observes.
+        attention: How many edges run from the audience to the members.
     """
 
     members: tuple[Hashable, ...]
     audience: int
     observed: int
+    attention: int
 
     @property
     def imbalance(self) -> float:
-        """The audience for each outsider observed, with one added so that it is finite."""
-        return self.audience / (self.observed + 1)
+        """The attention for each outsider observed, with one added so that it is finite."""
+        return self.attention / (self.observed + 1)
 
 
 def watched_groups(graph: topo.Graph, most: int = 5) -> list[Group]:
     """Find disjoint groups of large imbalance. The search is greedy, so it may miss some.
 
     >>> watched_groups(topo.families.royal_family(30))[0]
-    Group(members=(0, 1, 2, 3, 4), audience=24, observed=1)
+    Group(members=(0, 1, 2, 3, 4), audience=24, observed=1, attention=120)
     """
     if not graph.directed:
         return []
@@ -59,16 +61,19 @@ def _grow(graph: topo.Graph, observers: topo.Graph, start: int) -> Group | None:
     members: list[int] = []
     seen = {start}  # the members, and those that they observe
     rows: dict[int, set[int]] = {}
-    watching, watchers = np.zeros(graph.n, bool), 0
+    watching = np.zeros(graph.n, np.int32)  # how many members each vertex observes
+    watchers = edges = 0
     best, newcomer = None, start
     while len(members) < MAX_MEMBERS and graph.degrees[newcomer] <= _MOST_OBSERVED:
         members.append(newcomer)
         seen.update(graph.row(newcomer).tolist())
-        watchers += int(np.count_nonzero(~watching[observers.row(newcomer)]))
-        watching[observers.row(newcomer)] = True
+        watchers += int(np.count_nonzero(watching[observers.row(newcomer)] == 0))
+        watching[observers.row(newcomer)] += 1
+        edges += int(observers.degrees[newcomer])
         outside = sorted(seen.difference(members))
         audience = watchers - int(np.count_nonzero(watching[list(seen)]))
-        group = Group(tuple(graph.labels_at(sorted(members))), audience, len(outside))
+        attention = edges - int(watching[list(seen)].sum())
+        group = Group(tuple(graph.labels_at(sorted(members))), audience, len(outside), attention)
         stands_out = audience >= LEAST_RATIO * max(len(members), len(outside))
         if stands_out and (best is None or group.imbalance > best.imbalance):
             best = group

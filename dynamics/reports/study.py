@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
+from dynamics.bounds import limit_intervals
 from dynamics.budget import DEFAULT_WORK, Budget, as_budget
+from dynamics.probability import BOUNDED, ESTIMATED
 from dynamics.reports.groups import Group, watched_groups
 from dynamics.signals import Signal, as_signal
 from dynamics.solution import Solution
@@ -26,7 +28,9 @@ if TYPE_CHECKING:
 DEFAULT_ROUNDS = 6
 
 # A report should come back while its reader waits, so each solution gets a share of the budget.
-SHARES = {"bayes": 0.05, "limit": 0.05, "majority": 0.01, "degroot": 0.01}
+SHARES = {"bayes": 0.1, "limit": 0.05, "majority": 0.05, "degroot": 0.05}
+# Only on a small graph can more work turn the limit's bounds into a value.
+SMALL_GRAPH, SMALL_LIMIT_SHARE = 40, 0.25
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -84,12 +88,13 @@ class Report:
 
     def multiple(self, part: str) -> float:
         """Return the `budget` argument with which `solve` repeats one of the solutions."""
-        return _multiple(self.budget, part)
+        return _multiple(self.budget, part, self.graph.n)
 
     def _repr_html_(self) -> str:
         from markupsafe import escape
 
-        return f'<iframe srcdoc="{escape(self.html)}" style="width:100%;height:40em;border:0"></iframe>'
+        style = "width:100%;height:40em;border:0"
+        return f'<iframe srcdoc="{escape(self.html)}" style="{style}"></iframe>'
 
     def __repr__(self) -> str:
         return f"<Report on {self.name}: {self.verdict}>"
@@ -118,7 +123,7 @@ def report(
         rounds: How many rounds the curves show; 6 by default. The limit is always included.
         ties: The tie rule, as in `solve`.
         radius: The radius of the neighbourhoods that are counted and drawn.
-        budget: A `Budget`, or a multiple of the default work. A report spends about an eighth.
+        budget: A `Budget`, or a multiple of the default work. A report spends under half.
         rng: The seed of any estimate.
         name: The page's title.
         arguments: What stands for the graph in the commands that the page quotes.
@@ -131,7 +136,7 @@ def report(
     radius = topo.whole_number(radius, "the radius")
 
     def solved(part: str, rounds: int | None, rule: str) -> Solution:
-        share = Budget(DEFAULT_WORK * _multiple(allowed, part), allowed.memory)
+        share = Budget(DEFAULT_WORK * _multiple(allowed, part, graph.n), allowed.memory)
         return solve(graph, signal, rounds=rounds, ties=ties, budget=share, rule=rule, rng=rng)
 
     by_round = {rule: solved(rule, rounds, rule) for rule in ("bayes", "majority", "degroot")}
@@ -139,7 +144,7 @@ def report(
         graph,
         str(name),
         hypotheses(graph, signal),
-        solved("limit", None, "bayes"),
+        _tightened(solved("limit", None, "bayes"), by_round["bayes"]),
         by_round,
         topo.component_numbers(graph),
         topo.census(graph, radius),
@@ -150,6 +155,21 @@ def report(
     )
 
 
-def _multiple(budget: Budget, part: str) -> float:
+def _tightened(limit: Solution, early: Solution) -> Solution:
+    """In the limit, an agent does as well as any whom it hears of does in any round."""
+    graph, errors, last = limit.scope.graph, limit.errors(), early.errors()
+    if not (errors.kind == BOUNDED).any():
+        return limit
+    attained = np.where(last.kind == ESTIMATED, 0, last.log_high)
+    alone = np.ones(graph.n, np.int64)  # only the upper ends are wanted
+    bounds = limit_intervals(graph, np.arange(graph.n), limit.signal, attained, alone)
+    high = np.where(
+        errors.kind == BOUNDED, np.minimum(errors.log_high, bounds.log_high), errors.log_high
+    )
+    return replace(limit, curves=replace(limit.curves, limit_errors=replace(errors, log_high=high)))
+
+
+def _multiple(budget: Budget, part: str, n: int) -> float:
     """Rounded, so that a command can quote it and get the very same figures."""
-    return float(f"{budget.work / DEFAULT_WORK * SHARES[part]:.4g}")
+    share = SMALL_LIMIT_SHARE if part == "limit" and n <= SMALL_GRAPH else SHARES[part]
+    return float(f"{budget.work / DEFAULT_WORK * share:.4g}")
