@@ -178,8 +178,8 @@ def _check_profiles(levels: int, n: int) -> None:
     fitting = next(k for k in range(64) if levels ** (k + 1) > MAX_PROFILES)
     if n > fitting:
         raise topo.TooLarge(
-            f"a Process lists at most {MAX_PROFILES:,} profiles, so {fitting} agents fit with this "
-            f"signal, not {n:,}; with `rounds` and `agents`, only those agents' balls count"
+            f"a Process lists at most {MAX_PROFILES:,} profiles, so at most {fitting} agents "
+            f"fit with this signal, not {n:,}; with `rounds` and `agents`, only their balls count"
         )
 
 

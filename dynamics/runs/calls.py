@@ -23,6 +23,7 @@ from topo.runtime import Seed, generator
 OPEN_ROUNDS = 10  # the most that are played where the limit is asked for but out of reach
 _OPEN_SHARE = 0.02  # of the budget's work, for those rounds
 _CHEAP = 1e8  # work worth trying on the whole graph before any cone is looked at
+_BELIEF_COST = 4  # reading off beliefs, which the whole-graph engine does not count, times its work
 _CONE_ROUNDS = 60  # a history of actions must fit in a word
 
 
@@ -195,10 +196,10 @@ def _attempts(
     if rounds is None and not signal.atomic:
         rounds, budget = open_rounds, open_budget
     work, memory = whole.cost(graph, signal, rounds)
-    fits = work <= budget.work and memory <= budget.memory
+    fits = _BELIEF_COST * work <= budget.work and memory <= budget.memory
 
     def on_whole(most: float) -> _Played:
-        allowed = replace(budget, work=min(most, budget.work))
+        allowed = replace(budget, work=min(most, budget.work / _BELIEF_COST))
         return _Played(*whole.replay(graph, signal, ties, values, rounds, allowed), "whole graph")
 
     if fits and (rounds is None or work <= _CHEAP):
@@ -210,9 +211,4 @@ def _attempts(
     depth, everyone = min(rounds, _CONE_ROUNDS), np.arange(graph.n)
     if fits and (depth < rounds or not cone.plan(graph, everyone, signal, depth, budget).complete):
         yield on_whole(budget.work)
-    runs = []
-    for row in values:
-        runs.append(cone.replay(graph, signal, ties, row, depth, budget))
-        depth = len(runs[-1][0])
-    actions, y = (np.array([part[:depth] for part in parts]) for parts in zip(*runs, strict=True))
-    yield _Played(actions, y, False, "light cones")
+    yield _Played(*cone.replay(graph, signal, ties, values, depth, budget), False, "light cones")

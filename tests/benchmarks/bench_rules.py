@@ -12,7 +12,6 @@ import topo
 from dynamics.rules import averaging, majority
 from dynamics.rules.problem import Problem
 from dynamics.rules.sampling import simulate
-from dynamics.runs import play_many
 from dynamics.ties import OWN
 from tests.benchmarks.harness import duration, header, row, timed
 
@@ -111,7 +110,7 @@ def runs():
     for name, graph, signal, rounds in cases:
         seconds, run = timed(partial(dynamics.play, graph, signal, rounds=rounds), 3)
         row(name, run.rounds, duration(seconds))
-    seconds, many = timed(partial(play_many, florentine, BIT, 10_000), 3)
+    seconds, many = timed(partial(dynamics.play_many, florentine, BIT, 10_000), 3)
     row("Florentine families, 10,000 runs", many[0].rounds, duration(seconds))
 
 
@@ -126,7 +125,7 @@ def calibration(count=100_000):
         ("cycle 4", topo.families.cycle(4), "linear:0.5", 5),
     ]
     for name, graph, signal, rounds in cases:
-        many = play_many(graph, signal, count, rounds=rounds)
+        many = dynamics.play_many(graph, signal, count, rounds=rounds)
         states = np.array([run.state for run in many])
         wrong = np.mean([run.actions[-1, 0] for run in many] != states)
         beliefs = np.array([run.beliefs[-1, 0] for run in many])

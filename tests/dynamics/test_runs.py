@@ -13,7 +13,6 @@ from matplotlib import pyplot
 import dynamics
 import topo
 from dynamics.cli import main
-from dynamics.runs import play_many
 from tests.dynamics.oracle import Literal
 from tests.strategies import finite_signals, graphs, tie_rules
 
@@ -60,7 +59,7 @@ def test_both_engines_play_alike(graph, signal, ties, seed):
     ],
 )
 def test_runs_are_right_as_often_as_solve_says_and_calibrated(graph, signal, rounds, count):
-    runs = play_many(graph, signal, count, rounds=rounds, rng=1)
+    runs = dynamics.play_many(graph, signal, count, rounds=rounds, rng=1)
     solution = dynamics.solve(graph, signal, rounds=rounds, exact=True)
     states = np.array([run.state for run in runs])[:, None]
 
