@@ -1,8 +1,10 @@
 """The paper's numbered results, on cases small enough to compute, and its slips."""
 
 import math
+import re
 from fractions import Fraction
 from itertools import pairwise, product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +15,6 @@ import dynamics
 import topo
 from dynamics import proof
 from dynamics.bounds import round_two
-from dynamics.runs import play_many
 from dynamics.ties import tie_code
 from tests.dynamics.oracle import Literal
 from tests.strategies import finite_signals, graphs, tie_rules
@@ -34,6 +35,34 @@ def processes(draw, count):
     return process, [process.A(draw(agents), draw(rounds)) for _ in range(count)]
 
 
+def test_the_page_covers_every_number_and_names_real_tests():
+    tests = Path(__file__).parents[1]
+    page = (tests.parent / "docs" / "paper.md").read_text(encoding="utf-8")
+    numbers = re.findall(r"^\| [A-Z][a-z]+ ([\dA.]+),", page, re.MULTILINE)
+    expected = [f"2.{k}" for k in range(1, 8)] + [f"3.{k}" for k in range(1, 50)]
+    assert sorted(numbers) == sorted([*expected, "1", "2", "3", "A.1", "A.2"])
+    for file, name in re.findall(r"`(?:(test_\w+\.py)::)?(test_\w+)`", page):
+        sources = (
+            path.read_text(encoding="utf-8") for path in tests.rglob(file or "test_paper.py")
+        )
+        assert any(f"def {name}(" in source for source in sources), name
+
+
+def test_theorem_1():
+    """Disagreement fades with non-atomic beliefs, and lasts with bits."""
+    normal = dynamics.solve(families.path(4), "gaussian:2", rounds=12, method="whole", exact=True)
+    chances = [normal.disagreement(t).value for t in (1, 4, 8, 12)]
+    assert chances == sorted(chances, reverse=True) and chances[-1] < 0.05
+    assert dynamics.solve(families.path(4), BIT).disagreement().fraction == Fraction(16, 81)
+
+
+@pytest.mark.parametrize("signal", ["gaussian:2", "linear:0.5"])
+def test_theorem_3(signal):
+    """A long path does better in six rounds than three agents could by pooling their signals."""
+    long = dynamics.solve(families.path(11), signal, rounds=6, agents=[5], method="cone").error(5)
+    assert long.high < dynamics.solve(families.path(3), signal, rule="pooled").error().low
+
+
 def test_example_2_7():
     """Wrong royals mislead everybody for good, even a public whose signals are all right."""
     for n in (7, 10, 13):
@@ -48,7 +77,7 @@ def test_example_2_7():
 @given(graphs(max_n=7), finite_signals(), st.integers(1, 3), st.integers(0, 99))
 def test_claim_3_14(graph, signal, t, seed):
     """Radius t − 1 is already enough."""
-    run, other = play_many(graph, signal, 2, rounds=t, rng=seed)
+    run, other = dynamics.play_many(graph, signal, 2, rounds=t, rng=seed)
     near = np.isin(graph.labels, topo.ball(graph, 0, t - 1).labels)
     mixed = dynamics.play(graph, signal, np.where(near, run.signals, other.signals), rounds=t)
     assert (mixed.actions[: t - 1, graph.row(0)] == run.actions[: t - 1, graph.row(0)]).all()
@@ -186,7 +215,7 @@ def test_theorem_3_42(graph, signal, ties):
 def test_claims_3_44_and_3_45(signal):
     """Y is a function of the actions played and seen, whatever the private signal."""
     by_history, views = {}, set()
-    for run in play_many(families.path(4), signal, 400, rounds=4):
+    for run in dynamics.play_many(families.path(4), signal, 400, rounds=4):
         history = run.actions[:-1, :3].tobytes()
         assert run.Y[-1, 1] == pytest.approx(
             by_history.setdefault(history, run.Y[-1, 1]), abs=1e-10
@@ -231,6 +260,10 @@ def test_slip_y_is_not_conditioned_on_own_actions():
     assert one / zero == Fraction(2, 5)
     run = dynamics.play(families.path(3), BIT, [0, 0, 0], rounds=3)
     assert math.exp(run.Y[2, 1]) == pytest.approx(1 / 4)
+
+
+def test_slip_theorem_3_41_needs_agreement():
+    assert dynamics.solve(topo.infinite.line(), BIT, rounds=7).error(0).low > 5 / 27
 
 
 def test_slip_theorem_3_49_needs_strong_connectedness():
