@@ -1,5 +1,7 @@
 """The processes behind the random families. Each returns the two ends of every edge."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,33 +13,35 @@ Ints = NDArray[np.int32]
 
 def regular(n: int, degree: int, random: np.random.Generator) -> tuple[Ints, Ints]:
     """Pair the stubs at random, and pair again those of loops and repeats (Steger and Wormald)."""
-    every_stub = np.arange(n, dtype=np.int32).repeat(degree)
-    stubs, edges = every_stub, _END
+    while (keys := _pairing(n, degree, random)) is None:
+        pass
+    return _ends(keys)
+
+
+def _pairing(n: int, degree: int, random: np.random.Generator) -> NDArray[np.int64] | None:
+    """Return the edges, or `None` if the last stubs cannot be paired."""
+    stubs, found = np.arange(n, dtype=np.int32).repeat(degree), [np.empty(0, np.int64)]
+    taken = found[0]  # the edges between vertices that still have stubs
     while len(stubs):
         tails, heads = random.permutation(stubs).reshape(2, -1)
         keys = np.sort(pack(np.minimum(tails, heads), np.maximum(tails, heads)))
         tails, heads = _ends(keys)
-        places = edges.searchsorted(keys)
-        fresh = (tails != heads) & (edges[places] != keys) & (np.diff(keys, prepend=-1) > 0)
+        is_taken = np.append(taken, -1)[taken.searchsorted(keys)] == keys
+        fresh = (tails != heads) & ~is_taken & (np.diff(keys, prepend=-1) > 0)
         stubs = np.concatenate([tails[~fresh], heads[~fresh]])
-        if fresh.any():
-            edges = np.sort(np.concatenate([edges, keys[fresh]]), kind="stable")
-        elif _all_joined(np.unique(stubs), edges):
-            stubs, edges = every_stub, _END
-    return _ends(edges[:-1])
-
-
-_END = np.array([np.iinfo(np.int64).max])  # follows the last edge, so that every search lands
+        found.append(keys[fresh])
+        unfinished = np.zeros(n, bool)
+        unfinished[stubs] = True
+        taken = np.concatenate([taken, found[-1]])
+        low, high = _ends(taken)
+        taken = np.sort(taken[unfinished[low] & unfinished[high]], kind="stable")
+        if len(stubs) and len(taken) == math.comb(np.count_nonzero(unfinished), 2):
+            return None
+    return np.concatenate(found)
 
 
 def _ends(keys: NDArray[np.int64]) -> tuple[Ints, Ints]:
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)
-
-
-def _all_joined(vertices: Ints, edges: NDArray[np.int64]) -> bool:
-    low, high = np.triu_indices(len(vertices), 1)
-    keys = pack(vertices[low], vertices[high])
-    return bool((edges[edges.searchsorted(keys)] == keys).all())
 
 
 @kernel

@@ -163,3 +163,9 @@ def test_a_loop_in_an_igraph_ball_is_counted_once():
     graph.add_edge(1, 1)
     with pytest.warns(topo.GraphWarning, match="dropped 1 loop"):
         assert topo.ball(graph, 0, 1).edges() == [(0, 1)]
+
+
+def test_igraph_names_of_mixed_types():
+    graph = topo.families.path(3).with_labels([np.int64(1), (1, 2), ()])
+    for root in graph:
+        assert topo.ball(graph.to_igraph(), root, 1) == topo.ball(graph, root, 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import chain, filterfalse, islice
+from operator import indexOf
 from typing import Any, Self
 
 import numpy as np
@@ -183,13 +184,14 @@ def igraph_part(graph: Any, root: Hashable, radius: int) -> Graph:
 def _igraph_number(graph: Any, label: Any) -> int:
     label_name = igraph_label_attribute(graph)
     numeric = isinstance(label, int | np.integer) and 0 <= label < graph.vcount()
-    if numeric and (label_name is None or graph.vs[label][label_name] == label):
+    if numeric and (label_name is None or graph.vs[label][label_name] in {label}):
         return int(label)
     try:
         if label_name == "name" and isinstance(label, str):  # igraph keeps an index of these
             return int(graph.vs.find(label).index)
-        return int((graph.vs[label_name] if label_name else []).index(label))
-    except ValueError:
+        # Compare as a dict would: == between a numpy integer and a tuple gives an array.
+        return indexOf(map({label}.__contains__, graph.vs[label_name] if label_name else []), True)
+    except (TypeError, ValueError):
         raise ValueError(f"unknown vertex {label!r}") from None
 
 

@@ -27,6 +27,8 @@ def command(
 
     An infinite graph needs no VERTEX. --csv lists the ball's edges.
     """
+    if vertex is not None and root not in (None, vertex):
+        raise ValueError(f"the root is given twice, as {vertex} and as --root {root}")
     loaded = console.load_graph(graph, reading, infinite=True)
     center = console.find_vertex(loaded, root if vertex is None else vertex)
     ball = topo.ball(loaded, center, radius, colors=colors)

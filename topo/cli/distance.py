@@ -23,6 +23,7 @@ def command(
 
     D = 2^-R, where R is the largest radius at which their balls are isomorphic. Leave out the
     second GRAPH to compare two vertices of the first. An infinite graph's VERTEX is `root`.
+    If the balls never differ, R is infinite (null in JSON).
 
     \b
     topo distance path:9 4 cycle:12 0

@@ -5,6 +5,7 @@ import click
 
 import topo
 from topo import console
+from topo.errors import plural
 
 _SHOWN_EDGES = 20
 
@@ -43,7 +44,7 @@ def command(
     def text() -> Iterator[str | console.Table]:
         yield from _lines(facts())
         if broken is not None:
-            yield f"{len(broken):,} edges break L = {bound}."
+            yield f"{plural(len(broken), 'edge')} break{'s' * (len(broken) == 1)} L = {bound}."
             if broken:
                 frame = broken.to_frame(limit=_SHOWN_EDGES)
                 yield console.Table(list(frame), frame.itertuples(index=False))
@@ -64,5 +65,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[str | console.Table]:
     else:
         why = "some edge has no way back" if locality == float("inf") else f"L = {locality}"
         yield f"The graph is not strongly connected, and {why}."
-        yield f"Its largest component has {largest['n']:,} vertices and L = {largest['locality']}."
-    yield console.Table(["return length", "arcs"], largest["return_lengths"].items())
+        size = "1 vertex" if largest["n"] == 1 else f"{largest['n']:,} vertices"
+        yield f"Its largest component has {size} and L = {largest['locality']}."
+    if largest["return_lengths"]:
+        yield console.Table(["return length", "arcs"], largest["return_lengths"].items())
