@@ -23,6 +23,7 @@ from .censuses import distance_matrix as distance_matrix
 from .censuses import local_property as local_property
 from .censuses import rewired as rewired
 from .censuses import sampled_census as sampled_census
+from .censuses import twins as twins
 from .centers import center as center
 from .connectivity import BreakingEdges as BreakingEdges
 from .connectivity import ReturnLengths as ReturnLengths

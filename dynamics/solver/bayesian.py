@@ -27,7 +27,8 @@ FIRST_ROUNDS = 10  # how many rounds are tried where the limit can only be bound
 
 _FIRST_ROUNDS_SHARE = 0.05  # of the budget
 _CONE_ROUNDS = 64  # no cone that still grows is solved this far
-_CHEAP = 3e8  # work worth spending on fractions and on the chances that all are right or wrong
+_CHEAP = 1e8  # work worth spending on fractions and on the chances that all are right or wrong
+_CHEAP_NON_ATOMIC = 1e7  # the same where there are no fractions, and boxes multiply fast
 _CHEAP_BALL = 1e5  # the same for a ball, where those chances mean nothing
 
 
@@ -41,7 +42,7 @@ def bayesian(scope: Scope, request: Request) -> Curves:
         if is_complete(curves, rounds):
             return replace(curves, errors=curves.errors[:, scope.agents])
         pieces = [Piece(np.arange(graph.n), curves)]
-    elif scope.entire and request.method != "cone" and (rounds is None or rounds > 3):
+    elif _wants_pieces(scope, request):
         reach = bounds.reach_sizes(graph, scope.component, scope.agents)
         if request.exact and rounds is None and not _someone_sees_all(scope, request):
             _refuse_large_limit(reach, request)
@@ -73,7 +74,7 @@ def _try_whole(scope: Scope, request: Request) -> Curves | None:
     if (work := forecast(graph, request)) == math.inf:
         return None
     if request.method == "auto":
-        cheap = _CHEAP if scope.entire else _CHEAP_BALL
+        cheap = (_CHEAP if signal.atomic else _CHEAP_NON_ATOMIC) if scope.entire else _CHEAP_BALL
         if work <= cheap:
             work = min(2 * cheap, request.budget.work)
             curves = whole.run(
@@ -84,6 +85,16 @@ def _try_whole(scope: Scope, request: Request) -> Curves | None:
         if _cones_are_cheaper(scope, request, work) if rounds else not scope.strongly_connected:
             return None
     return solve_whole(graph, request)
+
+
+def _wants_pieces(scope: Scope, request: Request) -> bool:
+    """Whether small parts of the graph, solved whole, may give what the cones cannot."""
+    if not scope.entire or request.method == "cone":
+        return False
+    if request.rounds is None or request.method == "whole":
+        return True
+    small = scope.graph.n <= whole.MAX_ESTIMATED_AGENTS
+    return request.rounds > 3 and not (small and _cones_are_cheaper(scope, request, math.inf))
 
 
 def _cones_are_cheaper(scope: Scope, request: Request, work: float) -> bool:

@@ -18,7 +18,6 @@ from topo.runtime import task
 
 _LARGEST = 64
 _OVERHEAD = 20_000  # the work of finding a piece and recording it
-_WORTH_ESTIMATING = 12  # past this many agents no bar can be trusted
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def solve_whole(graph: topo.Graph, request: Request) -> Curves:
         return whole.run(graph, signal, request.ties, rounds, budget)
     # These boxes multiply for ever, so the last exact round is seldom worth its price.
     curves = whole.run(graph, signal, request.ties, rounds, request.share(0.1 if rounds else 1e-4))
-    if is_complete(curves, rounds) or graph.n > _WORTH_ESTIMATING:
+    if is_complete(curves, rounds) or graph.n > whole.MAX_ESTIMATED_AGENTS:
         return curves
     estimate = whole.estimate(graph, signal, rounds, budget, request.tolerance, request.rng)
     if estimate is None:
@@ -78,7 +77,9 @@ def solve_pieces(scope: Scope, reach: NDArray[np.int64], request: Request) -> li
     with task("Small components", len(shapes)) as advance:
         for done, (graph, copies) in enumerate(shapes.values()):
             least, fair = forecast(graph, request), left / (len(shapes) - done)
-            if least <= left or (not request.signal.atomic and graph.n <= _WORTH_ESTIMATING):
+            if least <= left or (
+                not request.signal.atomic and graph.n <= whole.MAX_ESTIMATED_AGENTS
+            ):
                 allowed = max(fair, min(left, 2 * least) if least <= left else 0, 1)
                 budget = Budget(allowed, request.budget.memory)
                 curves = solve_whole(graph, replace(request, budget=budget))

@@ -95,14 +95,12 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     assert kernels.run(**homes) == ["2", "0"]
 
 
-def test_ctrl_c_ends_a_long_command_without_a_traceback():
-    line = "learn cycle:24 --signal binary:2/3"
-    code = (
-        "import signal, dynamics.cli; signal.signal(signal.SIGINT, signal.default_int_handler); "
-        f"dynamics.cli.main({line.split()})"
-    )
-    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, text=True) as run:
-        while not run.stderr.readline().startswith("Graph:"):
+@pytest.mark.parametrize("moment", ["Graph:", "Compiling"])
+def test_ctrl_c_ends_a_long_command_without_a_traceback(moment, tmp_path):
+    code = f"import dynamics.cli as c; c.main({'learn cycle:24 --signal binary:2/3'.split()})"
+    options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "text": True}
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, **options) as run:
+        while not run.stderr.readline().startswith(moment):
             assert run.poll() is None
         run.send_signal(signal.SIGINT)
         assert run.stderr.read().splitlines()[-1:] == ["Interrupted."]

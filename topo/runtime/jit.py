@@ -22,17 +22,24 @@ F = TypeVar("F", bound=Callable[..., Any])
 @overload
 def kernel(function: F, /) -> F: ...
 @overload
-def kernel(*, inline: bool) -> Callable[[F], F]: ...
-def kernel(function: F | None = None, /, *, inline: bool = False) -> F | Callable[[F], F]:
+def kernel(*, inline: bool = False, borrows: bool = False) -> Callable[[F], F]: ...
+def kernel(
+    function: F | None = None, /, *, inline: bool = False, borrows: bool = False
+) -> F | Callable[[F], F]:
     """Compile a function on first use, release the GIL while it runs, and cache it on disk.
 
     numba's own `parallel=True` is unsafe after a fork and between threads, so kernels use all
-    cores through `parallel_map`.
+    cores through `parallel_map`. A kernel that `borrows` allocates and returns no arrays, and so
+    can skip the atomic reference counts that dominate short calls.
     """
 
     def decorate(function: F) -> F:
         compiled = numba.njit(
-            function, nogil=True, error_model="numpy", inline="always" if inline else "never"
+            function,
+            nogil=True,
+            error_model="numpy",
+            inline="always" if inline else "never",
+            _nrt=not borrows,
         )
         with suppress(RuntimeError):  # no folder is writable: compile in each process
             compiled._cache = _Cache(function)
