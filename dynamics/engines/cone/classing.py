@@ -28,6 +28,7 @@ from dynamics.engines.cone.shapes import (
 )
 from dynamics.engines.cone.tables import KEY_BITS, ROW_BYTES
 
+MAX_ROUNDS = KEY_BITS // 2 + 1  # a key holds the history of the root and of one neighbour
 _EDGE_WORK = 1.5  # to follow an edge in a kernel
 _BLOCK_EDGE_WORK = 30  # and in the interpreter
 _FORM_WORK = 15_000
@@ -126,7 +127,10 @@ class Classifier:
 
     def _place(self, root: int, round: int) -> Placed:
         graph = self._graph
-        if extraction.crowded(graph.indptr, graph.indices, np.array([root]))[0]:
+        if (
+            round > MAX_ROUNDS
+            or extraction.crowded(graph.indptr, graph.indices, np.array([root]))[0]
+        ):
             raise Refused
         found, agents, edges = extraction.core(
             graph.indptr, graph.indices, root, round, self._scratch
@@ -195,7 +199,7 @@ class Classifier:
                 slots = zip(cone.branches, ports, strict=True)
                 colour += (cone.number, *(b.number for b, seen in slots if seen[0] not in numbers))
             colours.append(colour)
-        for seen_by, count in Counter(map(tuple, observers.values())).items():
+        for seen_by, count in Counter(map(tuple, observers.values())).items() if observers else ():
             for number in seen_by:  # both ways, so that an undirected block stays so
                 edges += (number, len(colours)), (len(colours), number)
             colours.append((-1, count))

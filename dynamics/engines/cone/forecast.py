@@ -23,11 +23,21 @@ from dynamics.engines.cone.tables import ROW_BYTES, ROW_WORK
 from dynamics.signals import Finite, Signal
 
 # With a finite signal most histories never occur. An agent's action adds fewer bits to a table
-# than its action before did, by this factor for a binary signal and degree 3 (fitted on lattices).
-_DECAY = 0.8
+# than its action before did, by this factor for a binary signal and degree 3 (fitted on
+# lattices, and on trees, where news keeps coming).
+_DECAY, _TREE_DECAY = 0.8, 0.96
+_PLANNING = 3e7  # joins are ordered as if for a job of this much work, at most
 
 # The work and the bytes of each step that a job needs. Jobs may share steps.
 Steps = dict[Hashable, tuple[float, float]]
+
+
+def work_of(steps: Steps) -> float:
+    return sum(work for work, _ in steps.values())
+
+
+def bytes_of(steps: Steps) -> float:
+    return max(size for _, size in steps.values())
 
 
 class Forecast:
@@ -81,7 +91,7 @@ class Forecast:
             sizes = [self._rows(factor, scope, entropies) for factor, scope in network.factors]
             work, rows = STEP * len(sizes) + 2 * ROW_WORK * sum(sizes), max(sizes)
             if len(sizes) > 2:
-                order = ordering.best_order(network, sizes, entropies, self._meter)
+                order = ordering.best_order(network, sizes, entropies, _PLANNING, self._meter)
                 work, rows = work + order.work, min(order.rows, ordering.SLICE_ROWS)
             rows = max(rows, self._views(message.branch, message.round))
             self._messages[message] = work, 4 * ROW_BYTES * rows
@@ -102,7 +112,7 @@ class Forecast:
         for branch, count in Counter(cone.branches).items():
             views = self._views(branch, round)
             log += sum(math.log((views + k) / (k + 1)) for k in range(count))
-        return math.exp(min(log, 600))
+        return math.exp(min(log, cone.agents * math.log(self._levels), 600))
 
     def _views(self, branch: Branch, round: int) -> float:
         entropies = self._bits(branch)
@@ -116,7 +126,8 @@ class Forecast:
                 if isinstance(factor, Threshold | Marginal):
                     actions = [variable for variable in scope if variable[1]]
                     degree = factor.degree if isinstance(factor, Threshold) else factor.cone.degree
-                    decay = _DECAY ** (6 / self._levels / max(degree, 0.1))
+                    decay = _TREE_DECAY if len(branch.ports) == 1 and degree > 2 else _DECAY
+                    decay **= 6 / self._levels / max(degree, 0.1)
                     for agent, round in actions:
                         if agent in (0, actions[-1][0]):
                             entropies[agent, round] = ordering.entropy(decay, round)

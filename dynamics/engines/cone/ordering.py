@@ -23,7 +23,7 @@ SLICE_ROWS = 1 << 20
 _PLANNING_SHARE = 0.03
 _LEAST_ENTROPY = 0.15
 _MAX_SWEEPS = 4096
-_HOPELESS = 1e3  # times the allowance: more annealing will not bring it within reach
+_HOPELESS = 1e3  # times the stake: more annealing will not bring it within reach
 _JOINT, _SIZE, _WORK = range(3)
 
 
@@ -67,13 +67,18 @@ def fitted_entropies(network: Network, rows: list[float]) -> dict[Variable, floa
 
 
 def best_order(
-    network: Network, rows: list[float], entropies: Mapping[Variable, float], meter: Meter
+    network: Network,
+    rows: list[float],
+    entropies: Mapping[Variable, float],
+    stake: float,
+    meter: Meter,
 ) -> Order:
     """Anneal for longer and longer, until planning has cost a small share of the plan.
 
     Args:
         rows: The size of each factor.
         entropies: The bits that an action adds to a table, where that is not 1.
+        stake: The most work that the plan will be allowed.
     """
     count, total = len(rows), totals(network)
     meter.charge(STEP + 100 * count)
@@ -85,7 +90,7 @@ def best_order(
     weights = [entropies.get(v, 1.0) if v[1] else -math.log2(n / 2 + 1) for v, n in total.items()]
     problem = amounts, np.array(list(total.values())), np.array(weights), np.log2(rows, dtype=float)
     best, spent, sweeps = Order([], math.inf, math.inf), 0.0, 4
-    while spent < _PLANNING_SHARE * min(best.work, meter.allowance) and sweeps <= _MAX_SWEEPS:
+    while spent < _PLANNING_SHARE * min(best.work, stake) and sweeps <= _MAX_SWEEPS:
         work = STEP + (sweeps + count / 2) * count * (10 + len(total) / 2)
         meter.charge(work)
         children, costs = _anneal(*problem, sweeps)
@@ -93,7 +98,7 @@ def best_order(
             children.tolist(), float(costs[:, _WORK].sum()), 2 ** float(costs[:, _SIZE].max())
         )
         best, spent, sweeps = min(best, order, key=lambda o: o.work), spent + work, 2 * sweeps
-        if sweeps > 32 and best.work > _HOPELESS * meter.allowance:
+        if sweeps > 32 and best.work > _HOPELESS * stake:
             break
     return best
 

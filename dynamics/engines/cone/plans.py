@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 import topo
 from dynamics.budget import GIB, Budget
 from dynamics.engines.cone.classing import Classes, Classifier
-from dynamics.engines.cone.forecast import Forecast, Steps
+from dynamics.engines.cone.forecast import Forecast, Steps, bytes_of, work_of
 from dynamics.engines.cone.masses import Integers
 from dynamics.engines.cone.meter import Meter, Refused, Store
 from dynamics.engines.cone.schedule import by_degree, fair_share, widened
@@ -96,7 +96,7 @@ def plan(
         before, fit, cones, memory = meter.spent, [], 0, 0.0
         for cone, served in _cheapest_first(classifier, forecast, meter, waiting, round, done):
             steps = forecast.steps(cone, done)
-            work, size = _work(steps), max(size for _, size in steps.values())
+            work, size = work_of(steps), bytes_of(steps)
             if (
                 work <= min(meter.left, fair_share(budget.work, len(served), asked))
                 and size <= budget.memory
@@ -126,10 +126,6 @@ def _cheapest_first(
         meter.allow(fair_share(meter.work, len(group.agents), len(agents)))
         with suppress(Refused):
             cone = classifier.place(group.agents[0], round).cone
-            costs[cone] = costs.get(cone) or _work(forecast.steps(cone, done))
+            costs[cone] = costs.get(cone) or work_of(forecast.steps(cone, done))
             served[cone] += group.agents
     return sorted(served.items(), key=lambda item: costs[item[0]])
-
-
-def _work(steps: Steps) -> float:
-    return sum(work for work, _ in steps.values())

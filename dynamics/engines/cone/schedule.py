@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import Counter
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,9 +10,11 @@ from numpy.typing import ArrayLike
 import topo
 from dynamics.budget import Budget
 from dynamics.engines.cone.cache import ConeCache
-from dynamics.engines.cone.classing import Classifier
+from dynamics.engines.cone.classing import MAX_ROUNDS, Classifier
+from dynamics.engines.cone.forecast import Forecast, bytes_of, work_of
 from dynamics.engines.cone.masses import Floats, Integers
 from dynamics.engines.cone.meter import Meter, Refused
+from dynamics.engines.cone.shapes import Cone
 from dynamics.engines.cone.solver import Solver
 from dynamics.signals import Signal
 from topo.runtime import task
@@ -19,6 +22,8 @@ from topo.runtime import task
 AGENT_SHARE = 1e-6  # of the budget's work, added for each agent
 CONE_SHARE = 1 / 200  # of the work, which a cone may take however few of the agents have it
 _FIRST_TRY = 1e6
+_WORTH_A_FORECAST = 3e6
+_HOPELESS = 1e3
 _PATIENCE = 8  # a job may take this many times what it is known to need, before it queues again
 
 
@@ -41,18 +46,26 @@ def errors(
     Raises:
         topo.TooLarge: If `exact` is set and some agent's round does not fit.
     """
-    logs = np.full((rounds, graph.n), np.nan)
     waiting = by_degree(graph, agents)
-    count, budget = len(waiting), widened(budget, len(waiting))
+    asked, budget = len(waiting), widened(budget, len(waiting))
+    if exact and asked and rounds > MAX_ROUNDS:
+        # Refused below, by the forecast, and before an array of that many rounds is made.
+        rounds = MAX_ROUNDS + 1
+    logs = np.full((rounds, graph.n), np.nan)
     with (ConeCache() if cache is None else cache).opened(graph, signal, ties, budget) as parts:
+        classifier, _, meter = parts
+        unchecked = exact
         for round in range(3, rounds + 1):
+            if not len(waiting):
+                break
+            if unchecked and (meter.spent > _WORTH_A_FORECAST or rounds > MAX_ROUNDS):
+                unchecked = False
+                _refuse_hopeless(classifier, signal, meter, graph, int(waiting[-1]), round, rounds)
             if exact:
                 _solve_all(*parts, graph, waiting, round, logs[round - 1])
             else:
-                _solve_some(*parts, waiting, count, round, logs[round - 1])
+                _solve_some(*parts, waiting, asked, round, logs[round - 1])
             waiting = waiting[~np.isnan(logs[round - 1, waiting])]
-            if not len(waiting):
-                break
     return logs
 
 
@@ -77,24 +90,23 @@ def _solve_some(
     groups = classifier.groups(agents, round, meter.left / 4)
     queue = [(float(group.edges), k) for k, group in enumerate(groups)]
     heapq.heapify(queue)
-    served: dict[object, int] = {}  # agents of different groups may turn out to share a class
+    served: Counter[Cone] = Counter()  # several groups may turn out to share a class
+    cones: dict[int, Cone] = {}
     with task(f"Light cones, round {round}", len(agents)) as advance:
         while queue and queue[0][0] < meter.left:
             need, k = heapq.heappop(queue)
             alike = groups[k].agents
             meter.allow(max(_PATIENCE * need, _FIRST_TRY))
-            cone = None
             try:
-                cone = classifier.place(alike[0], round).cone
-                if need == groups[k].edges:
-                    served[cone] = served.get(cone, 0) + len(alike)
-                logs[alike] = solver.error(cone)
+                if k not in cones:
+                    cones[k] = classifier.place(alike[0], round).cone
+                    served[cones[k]] += len(alike)
+                logs[alike] = solver.error(cones[k])
             except Refused as refusal:
-                if (
-                    need
-                    < refusal.need
-                    <= fair_share(meter.work, served.get(cone, len(alike)), asked)
-                ):
+                share = fair_share(
+                    meter.work, served[cones[k]] if k in cones else len(alike), asked
+                )
+                if need < refusal.need <= share:
                     heapq.heappush(queue, (refusal.need, k))
                     continue
             advance(len(alike))
@@ -117,10 +129,39 @@ def _solve_all(
             advance(len(group.agents))
 
 
-def _too_large(graph: topo.Graph, agent: int, round: int, refusal: Refused) -> topo.TooLarge:
+def _refuse_hopeless(
+    classifier: Classifier,
+    signal: Signal,
+    meter: Meter,
+    graph: topo.Graph,
+    agent: int,
+    first: int,
+    last: int,
+) -> None:
+    """Raise now if one of these rounds is far beyond what an error in the forecast could excuse."""
+    forecast, fits = Forecast(signal, meter), first - 1
+    for round in range(first, last + 1):
+        meter.allow(meter.left)
+        try:
+            steps = forecast.steps(classifier.place(agent, round).cone, {})
+            if work_of(steps) > _HOPELESS * meter.work:
+                raise Refused(work_of(steps))
+        except Refused as refusal:
+            raise _too_large(
+                graph, agent, round, refusal, f"are forecast to fit up to round {fits}"
+            ) from None
+        if fits == round - 1 and work_of(steps) < meter.left and bytes_of(steps) < meter.memory:
+            fits = round
+
+
+def _too_large(
+    graph: topo.Graph, agent: int, round: int, refusal: Refused, fit: str = ""
+) -> topo.TooLarge:
     [label] = graph.labels_at([agent])
-    cause = "work" if refusal.need < math.inf else "memory"
+    cause = "needs more work than the budget allows"
+    if refusal.need == math.inf:
+        cause = "is too large to hold"
     return topo.TooLarge(
-        f"the light cone of agent {label!r} in round {round} needs more {cause} than the budget "
-        f"allows; exact values fit up to round {round - 1}"
+        f"the light cone of agent {label!r} in round {round} {cause}; "
+        f"exact values {fit or f'fit up to round {round - 1}'}"
     )

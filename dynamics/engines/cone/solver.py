@@ -150,7 +150,11 @@ class Solver:
         if message not in self._orders:
             rows = [float(len(table)) for table in tables]
             order = ordering.best_order(
-                network, rows, ordering.fitted_entropies(network, rows), self._meter
+                network,
+                rows,
+                ordering.fitted_entropies(network, rows),
+                self._meter.allowance,
+                self._meter,
             )
             self._meter.expect(order.work / _OPTIMISM / (1 + self.beliefs.symmetric))
             self._orders[message] = order.children
