@@ -102,7 +102,7 @@ def batch(
     return Batch(values[:, :-2], values[:, -2], values[:, -1], cut)
 
 
-@kernel
+@kernel(borrows=True)
 def _solve_from(
     start: int,
     masks: Ints,
@@ -140,13 +140,13 @@ def _solve(
     for u in range(n):
         deal_agent(board, u, 0 if task.rounds == 1 else board.watch[u])
     # Typed values, since numba would compile a callee again for each literal argument.
-    yes, no, none = n > 0, n < 0, n - n - 1
+    no, none = n < 0, n - n - 1
     while changed:
         last, seen, changed = t == task.rounds, changed, 0
         for u in range(task.agents if last else n):
             change = 1
             if t > 1 and board.watch[u] & seen:
-                change = turn(board, weights, desk, u, t & 1, task.ties, no, yes)
+                change = turn(board, weights, desk, u, t & 1, task.ties, no, t > 2)
             elif t > 1:
                 rest(board, u, t & 1)
                 change = 0

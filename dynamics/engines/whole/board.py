@@ -54,7 +54,7 @@ class Board(NamedTuple):
         count: The number of boxes, in an array so that kernels can change it.
         watch: For each agent, the mask of those that it observes.
         cell: Each agent's information cell in each box.
-        cell_count: How many cell numbers each agent has in use.
+        cell_count: How many cells each agent has.
         bits: Sets of boxes, by agent: where its action changed in the last even round, where
             in the last odd round, and where it plays 1.
         span: For each box and agent, its least level and one more than its greatest.
@@ -77,11 +77,20 @@ class Board(NamedTuple):
 
 
 class Desk(NamedTuple):
-    """One thread's room for the cells of the agent whose turn it is."""
+    """One thread's room for the cells of the agent whose turn it is.
+
+    Attributes:
+        cells: A `CELL` record for each.
+        verdict: What the agent plays in each.
+        link: Room for a list of boxes.
+        leaving: How many boxes are about to leave each cell; zeros between uses.
+        numbers: Rows of limbs to calculate in.
+    """
 
     cells: NDArray[Any]
     verdict: NDArray[np.uint8]
     link: NDArray[np.int32]
+    leaving: NDArray[np.int32]
     numbers: Ints
 
 
@@ -144,14 +153,15 @@ def new_desk(weights: Weights, capacity: int) -> Desk:
     """Allocate a desk for a board of this capacity."""
     width = weights.exact.shape[2] + 2 * weights.below.shape[2]
     return Desk(
-        np.empty(capacity + 1, CELL),
-        np.empty(capacity + 1, np.uint8),
+        np.empty(capacity, CELL),
+        np.empty(capacity, np.uint8),
         np.empty(capacity, np.int32),
+        np.zeros(capacity, np.int32),
         np.empty((5, width), np.int64),
     )
 
 
-DESK_BYTES = CELL.itemsize + 5
+DESK_BYTES = CELL.itemsize + 9
 
 
 def box_bytes(signal: Finite, n: int) -> float:

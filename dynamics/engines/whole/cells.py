@@ -1,13 +1,13 @@
 """Kernels for what one agent knows: its partition of the boxes, and the mass of each cell."""
 
 from dynamics.engines.whole.board import Board, Desk, Weights
-from dynamics.engines.whole.words import lowest, popcount
+from dynamics.engines.whole.words import index, lowest, popcount, prefetch
 from topo.runtime import kernel
 
 ACTIONS = 2  # the row of `Board.bits`
 
 
-@kernel
+@kernel(borrows=True)
 def deal_boxes(board: Board, weights: Weights) -> None:
     """Lay out the boxes of round 1."""
     n, levels, cut = len(board.watch), weights.chances.shape[1], weights.first_one
@@ -24,7 +24,7 @@ def deal_boxes(board: Board, weights: Weights) -> None:
                 exact[box, state, k] = weights.exact[ones, state, k]
 
 
-@kernel
+@kernel(borrows=True)
 def deal_agent(board: Board, u: int, sees: int) -> None:
     """Give u its first actions, and the cells that tell apart those of itself and of `sees`."""
     n, cell, bits = len(board.watch), board.cell[u], board.bits
@@ -44,16 +44,16 @@ def deal_agent(board: Board, u: int, sees: int) -> None:
         bits[0, u, word] = bits[1, u, word] = 0
 
 
-@kernel
-def survey(board: Board, desk: Desk, u: int) -> None:
-    """Describe all of u's cells afresh, from their boxes."""
+@kernel(borrows=True)
+def survey(board: Board, desk: Desk, u: int, decided: bool) -> None:
+    """Describe all of u's cells afresh, from their boxes. Stamp them unless `decided`."""
     cells, cell, rough, fixed = desk.cells, board.cell[u], board.rough, len(board.span) == 0
     for c in range(board.cell_count[u]):
         entry = cells[c]
-        entry.mass0 = entry.mass1 = entry.boxes = entry.sample = 0
-        entry.stamp = -1
+        entry.mass0 = entry.mass1 = entry.boxes = 0
+        entry.stamp = 0 if decided else -1
     for box in range(board.count[0]):
-        entry, row = cells[cell[box]], popcount(box) if fixed else box
+        entry, row = cells[index(cell[box])], popcount(box) if fixed else box
         entry.mass0 += rough[row, 0]
         entry.mass1 += rough[row, 1]
         entry.boxes += 1
@@ -64,46 +64,47 @@ def survey(board: Board, desk: Desk, u: int) -> None:
     board.work[u] += 2 * board.count[0] + 4 * board.cell_count[u]
 
 
-@kernel
+@kernel(borrows=True)
 def observe(board: Board, desk: Desk, u: int, parity: int) -> None:
     """Refine u's cells by the last round's actions.
 
-    A cell's boxes agree on every earlier action that u saw, so only those in which a neighbour
-    changed its action have to move. Emptied cells are reused, so cells never outnumber boxes
-    by more than one.
+    A cell's boxes agree on every earlier action that u saw. So, one neighbour at a time, only the
+    boxes in which it changed its action have to leave, and not even those if they are all of them.
     """
-    cells, verdict, cell, rough = desk.cells, desk.verdict, board.cell[u], board.rough
-    used, free, moves, fixed = board.cell_count[u], -1, 0, len(board.span) == 0
-    for c in range(used):
-        if cells[c].boxes == 0:
-            cells[c].mark, free = free, c
+    cells, verdict, movers, leaving = desk.cells, desk.verdict, desk.link, desk.leaving
+    cell, rough, bits, fixed = board.cell[u], board.rough, board.bits, len(board.span) == 0
+    used, steps = board.cell_count[u], 0
     for v in range(len(board.watch)):
-        changed = board.bits[parity, v]
+        count = 0
         for word in range((board.count[0] + 63 >> 6) * (board.watch[u] >> v & 1)):
-            left = changed[word]
-            moves += popcount(left)
+            left = bits[parity, v, word]
             while left:
-                box = word << 6 | lowest(left)
-                left &= left - 1
-                old = cells[cell[box]]
-                if old.stamp != v + 1:
-                    if old.boxes == 1:
-                        continue
-                    if free < 0:
-                        old.mark, used = used, used + 1
-                    else:
-                        old.mark, free = free, cells[free].mark
-                    new = cells[old.mark]
-                    new.mass0 = new.mass1 = new.boxes = 0
-                    new.sample, new.stamp, old.stamp = box, -1, v + 1
-                    verdict[old.mark] = verdict[cell[box]]
-                target, row = old.mark, popcount(box) if fixed else box
-                new, mass0, mass1 = cells[target], rough[row, 0], rough[row, 1]
-                new.mass0, old.mass0 = new.mass0 + mass0, old.mass0 - mass0
-                new.mass1, old.mass1 = new.mass1 + mass1, old.mass1 - mass1
-                new.boxes, old.boxes = new.boxes + 1, old.boxes - 1
-                if old.boxes == 0:
-                    old.mark, free = free, cell[box]
-                cell[box] = target
+                movers[index(count)] = word << 6 | lowest(left)
+                left, count = left & left - 1, count + 1
+        for k in range(count):
+            if k + 48 < count:
+                prefetch(cell, movers[k + 48])
+            leaving[index(cell[index(movers[k])])] += 1
+        for k in range(count):
+            if k + 48 < count:
+                prefetch(cell, movers[k + 48])
+                prefetch(cells, cell[index(movers[k + 16])])
+            box = index(movers[k])
+            c = index(cell[box])
+            old = cells[c]
+            if leaving[c] == 0 or leaving[c] == old.boxes:
+                leaving[c] = 0
+                continue
+            if old.stamp != v + 1:
+                new = cells[used]
+                new.mass0 = new.mass1 = new.boxes = 0
+                new.sample, new.stamp, old.stamp = box, -1, v + 1
+                old.mark, verdict[used], used = used, verdict[c], used + 1
+            cell[box], new, leaving[c] = old.mark, cells[index(old.mark)], leaving[c] - 1
+            row = popcount(box) if fixed else box
+            mass0, mass1 = rough[row, 0], rough[row, 1]
+            new.mass0, new.mass1, new.boxes = new.mass0 + mass0, new.mass1 + mass1, new.boxes + 1
+            old.mass0, old.mass1, old.boxes = old.mass0 - mass0, old.mass1 - mass1, old.boxes - 1
+        steps += 6 * count
     board.cell_count[u] = used
-    board.work[u] += 5 * moves + 2 * used
+    board.work[u] += steps

@@ -32,7 +32,7 @@ def finite_cost(n: int, arcs: int, signal: Finite, rounds: int | None) -> tuple[
     if n > MAX_AGENTS or len(signal.z) > MAX_LEVELS:
         return math.inf, math.inf
     played, limbs = min(rounds or 2 * n, 2 * n) - 1, boards.limb_count(signal, n)
-    steps = n * (1 + played * (1 + limbs / 8)) + 3 * arcs * min(played / 4, 1)
+    steps = n * (1 + played * (1 + limbs / 24)) + 3 * arcs * min(played / 4, 1)
     tables = (n + len(signal.z)) * limbs**2
     return (2**n * steps + tables) / STEPS_PER_UNIT, 2**n * boards.box_bytes(signal, n)
 
@@ -111,7 +111,7 @@ class FiniteGame(Game):
         if not self.watch[u] & self._changed:
             rest(self._board, u, parity)
             return 0
-        if change := self._turn(u, parity, self.ties, True):
+        if change := self._turn(u, parity, self.ties, self.round > 1):
             self._weigh(u, totals)
         return change
 
@@ -140,6 +140,7 @@ class FiniteGame(Game):
     def _weigh(self, u: int, totals: Ints) -> None:
         ones = self._board.bits[ACTIONS, u]
         weigh(self._board, ones, ones, totals[u])
+        self._board.work[u] += len(self._board.span) * totals.shape[1]
 
     def _count_work(self) -> None:
         self.work = self._dealing + int(self._board.work.sum()) / STEPS_PER_UNIT
@@ -200,7 +201,8 @@ class FiniteGame(Game):
         return np.ascontiguousarray(logs)
 
     def actions(self, u: int, boxes: Ints) -> NDArray[np.int8]:
-        return (self._board.bits[ACTIONS, u, boxes >> 6] >> (boxes & 63) & 1).astype(np.int8)
+        words = self._board.bits[ACTIONS, u, boxes >> 6]
+        return np.asarray(words >> (boxes & 63) & 1, np.int8)
 
     def cells(self, u: int) -> NDArray[np.int32]:
         if self.round == 1:  # the board's cells already allow for seeing this round
@@ -228,4 +230,4 @@ class FiniteGame(Game):
         """Spell out sets of boxes as a 0 or a 1 for each box."""
         octets = sets.astype("<i8").view(np.uint8)
         count = int(self._board.count[0])
-        return np.asarray(np.unpackbits(octets, -1, count, "little").view(np.int8))
+        return np.asarray(np.unpackbits(octets, -1, count, "little"), np.int8)

@@ -5,7 +5,7 @@ import numpy as np
 from dynamics.engines.whole.board import Board, Desk, Weights
 from dynamics.engines.whole.cells import ACTIONS, observe, survey
 from dynamics.engines.whole.decisions import SPLIT, decide
-from dynamics.engines.whole.words import Ints, carry, leading, lowest, multiply, popcount
+from dynamics.engines.whole.words import Ints, carry, index, leading, lowest, multiply, popcount
 from topo.runtime import kernel
 
 # The places in a word whose numbers have k ones.
@@ -14,7 +14,7 @@ _PLACES = np.array(
 ).view(np.int64)
 
 
-@kernel
+@kernel(borrows=True)
 def turn(
     board: Board,
     weights: Weights,
@@ -35,14 +35,15 @@ def turn(
         parity: The round, modulo 2.
         ties: The tie rule.
         surveyed: Whether the desk holds u's cells as its last turn left them.
-        observing: Whether u has yet to see the last round.
+        observing: Whether u has yet to see the last round. It then thinks again only where it
+            sees news, and otherwise in every cell. Cells are dealt with round 1 already seen.
 
     Returns:
         1 if u changed its action in some box, and else 0. If the board is too small, minus the
         capacity needed; u has then observed but not acted.
     """
     if not surveyed:
-        survey(board, desk, u)
+        survey(board, desk, u, observing)
     if observing:
         observe(board, desk, u, 1 - parity)
     changes, splits = decide(board, weights, desk, u, ties)
@@ -57,7 +58,7 @@ def turn(
     return 1 if changes else 0
 
 
-@kernel
+@kernel(borrows=True)
 def rest(board: Board, u: int, parity: int) -> None:
     """Record that u changed no action in this round."""
     changed = board.bits[parity, u]
@@ -65,7 +66,7 @@ def rest(board: Board, u: int, parity: int) -> None:
         changed[word] = 0
 
 
-@kernel
+@kernel(borrows=True)
 def _act(board: Board, desk: Desk, u: int, parity: int) -> None:
     count, cell, verdict = board.count[0], board.cell[u], desk.verdict
     actions, changed = board.bits[ACTIONS, u], board.bits[parity, u]
@@ -73,7 +74,7 @@ def _act(board: Board, desk: Desk, u: int, parity: int) -> None:
         ones, start = 0, np.uint64(word << 6)
         if count - (word << 6) >= 64:  # a fixed length, and unsigned indices, let this unroll
             for place in range(64):
-                ones |= int(verdict[np.uint32(cell[start + np.uint64(place)])]) << place
+                ones |= int(verdict[index(cell[start + np.uint64(place)])]) << place
         else:
             for place in range(count & 63):
                 ones |= int(verdict[cell[word << 6 | place]]) << place
@@ -81,7 +82,7 @@ def _act(board: Board, desk: Desk, u: int, parity: int) -> None:
     board.work[u] += count // 2
 
 
-@kernel
+@kernel(borrows=True)
 def _split(board: Board, weights: Weights, desk: Desk, u: int) -> None:
     """Cut each box at u's threshold, if that is inside it. The upper part becomes a new box."""
     cells, verdict, numbers, below = desk.cells, desk.verdict, desk.numbers, weights.below
@@ -89,7 +90,7 @@ def _split(board: Board, weights: Weights, desk: Desk, u: int) -> None:
     n, width, new, used = len(board.watch), exact.shape[2], board.count[0], board.cell_count[u]
     for c in range(board.cell_count[u]):
         cells[c].sample = 0
-        if verdict[c] == SPLIT and cells[c].boxes:
+        if verdict[c] == SPLIT:
             cells[c].sample, verdict[c], verdict[used], used = used, 0, 1, used + 1
     for box in range(board.count[0]):
         entry = cells[cell[u, box]]
@@ -141,7 +142,7 @@ def weigh(board: Board, ones: Ints, more_ones: Ints, total: Ints) -> None:
                 box = word << 6 | lowest(left)
                 left &= left - 1
                 for k in range(len(total)):
-                    total[k] += exact[box, state, k]
+                    total[k] += exact[index(box), state, k]
         for row in range(len(exact) if fixed else 0):
             for k in range(len(total)):
                 total[k] += tally[row] * exact[row, state, k]

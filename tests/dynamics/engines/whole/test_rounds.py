@@ -17,6 +17,7 @@ from dynamics.budget import Budget
 from dynamics.engines import whole
 from dynamics.probability import EXACT
 from dynamics.ties import OWN, RULES, tie_code
+from tests.benchmarks.baselines.limit_numpy import limit_errors
 from tests.dynamics.oracle import Literal
 from tests.strategies import finite_signals, graphs, tie_rules
 
@@ -66,6 +67,13 @@ def test_two_levels_follow_the_definition(graph, signal, ties):
 @given(graphs(max_n=4), finite_signals(4), tie_rules, st.sampled_from([None, None, 1, 2, 3]))
 def test_boxes_that_split_follow_the_definition(graph, signal, ties, rounds):
     assert_literal(graph, signal, ties, rounds)
+
+
+@given(graphs(min_n=6, max_n=7), finite_signals())
+def test_larger_graphs_agree_with_a_table_of_all_profiles(graph, signal):
+    observes = [graph.row(u).tolist() for u in range(graph.n)]
+    expected = limit_errors(observes, signal.weights0, signal.weights1)
+    assert list(run(graph, signal).errors.fraction[-1]) == expected
 
 
 @pytest.mark.parametrize("signal", AWKWARD, ids=range(len(AWKWARD)))
