@@ -6,7 +6,7 @@ import io
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 import topo
 from dynamics.probability import EXACT
@@ -30,7 +30,9 @@ def curves(by_round: dict[str, Solution]) -> str:
                 line.set(linewidth=2.2, zorder=3)
     low, high = ax.get_ylim()
     if high < 100 * low:
-        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 8 * low else range(1, 10)))
+        ax.yaxis.set_major_locator(
+            LogLocator(subs=(1, 2, 5)) if high > 8 * low else MaxNLocator(6, steps=[1, 2, 5, 10])
+        )
         ax.yaxis.set_major_formatter("{x:.3g}")
         ax.yaxis.set_minor_formatter("")
     ax.set(title="", ylabel="mean probability of error")
@@ -54,7 +56,9 @@ def network(graph: topo.Graph, solution: Solution) -> tuple[str, int] | None:
     figure = Figure((5.4, 4), layout="constrained")
     ax, errors = figure.subplots(), np.exp(solution.errors(t).log)
     labels = {label: _short(label) for label in graph.labels} if graph.n <= 40 else False
-    topo.draw(graph, ax, values=errors, labels=labels, cmap="YlOrRd", limits=(0, errors.max() or 1))
+    alike = np.allclose(errors, errors[0], atol=0)
+    limits = (0, 2 * errors[0] or 1) if alike else None
+    topo.draw(graph, ax, values=errors, labels=labels, cmap="coolwarm", limits=limits)
     figure.colorbar(ax.collections[-1], shrink=0.6, label=f"probability of error in round {t}")
     return _address(figure), t
 

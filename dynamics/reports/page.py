@@ -16,6 +16,7 @@ from dynamics.reports.study import Report
 LISTED_AGENTS = 100  # at each end of the ranking
 LISTED_BLIND = 5  # agents who observe nobody, and would fill the worse end
 LISTED_ROUNDS = 20
+LISTED_LENGTHS = 15  # at each end of the histogram
 LISTED_EDGES = 8
 LISTED_CLASSES = 6
 
@@ -62,7 +63,7 @@ def _structure(report: Report) -> dict[str, Any]:
     graph, component = report.graph, report.component
     sizes, largest = np.bincount(component).tolist(), topo.largest_component(graph)
     histogram = topo.return_lengths(largest).histogram()
-    locality = int(max(histogram, default=0))
+    lengths, locality = list(histogram), int(max(histogram, default=0))
     longest = []
     if locality > 1:
         edges = topo.breaking_edges(largest, locality - 1).to_frame(limit=LISTED_EDGES)
@@ -76,6 +77,7 @@ def _structure(report: Report) -> dict[str, Any]:
         "blind": int(np.count_nonzero(graph.degrees == 0)),
         "locality": locality,
         "histogram": histogram,
+        "lengths": sorted({*lengths[:LISTED_LENGTHS], *lengths[-LISTED_LENGTHS:]}),
         "longest": longest,
         "stranded": len(stranded),
         "stranded_examples": list(zip(*ends, strict=True)),
@@ -93,19 +95,21 @@ def _classes(census: topo.Census) -> list[dict[str, Any]]:
 def _agents(report: Report) -> dict[str, Any]:
     """The worst have the highest lower bounds, and the best the lowest upper bounds."""
     graph, bayes = report.graph, report.by_round["bayes"]
-    times = sorted({min(t, bayes.rounds_computed) for t in (2, 3, bayes.rounds_computed)})
+    last = bayes.rounds_computed
+    times = sorted({min(t, last) for t in (2, 3, last)})
     errors = [bayes.errors(t) for t in times]
-    # Rounded, so that equal errors from different engines fall through to the earlier rounds.
-    low, high = errors[-1].log_low.round(9), errors[-1].log_high.round(9)
-    earlier = [column.log_high.round(9) for column in errors[:-1]]
+    ranked = last if bayes.exact_share(last) == 1 else min(3, last)  # loose bounds rank poorly
+    # Rounded, so that equal errors from different engines fall through to the other rounds.
+    low, high = bayes.errors(ranked).log_low.round(9), bayes.errors(ranked).log_high.round(9)
+    others = [column.log_high.round(9) for column in errors]
     observers = np.bincount(graph.indices, minlength=graph.n)
-    worst = np.lexsort([-key for key in (observers, *earlier, high, low)])
+    worst = np.lexsort([-key for key in (observers, *others, high, low)])
     left_out = (
         worst[graph.degrees[worst] == 0][LISTED_BLIND:] if graph.n > 2 * LISTED_AGENTS else []
     )
     worst, best = (
         worst[~np.isin(worst, left_out)][:LISTED_AGENTS],
-        np.lexsort([*earlier, low, high]),
+        np.lexsort([*others, low, high]),
     )
     best = best[~np.isin(best, left_out)]
     shown = np.concatenate([worst, best[~np.isin(best, worst)][:LISTED_AGENTS][::-1]])
@@ -118,7 +122,13 @@ def _agents(report: Report) -> dict[str, Any]:
         }
         for vertex, label in zip(shown.tolist(), graph.labels_at(shown), strict=True)
     ]
-    return {"times": times, "rows": rows, "worst": len(worst), "left_out": len(left_out)}
+    return {
+        "times": times,
+        "rows": rows,
+        "ranked": ranked,
+        "worst": len(worst),
+        "left_out": len(left_out),
+    }
 
 
 def _commands(report: Report) -> dict[str, str]:
