@@ -24,11 +24,14 @@ def check_cells(top: list[Row], delimiter: str) -> None:
     for line, cells in top:
         if len(cells) > 1 and cells[0][:1] in ("(", "[") and cells[0][-1] not in ")]":
             raise Fault(f"the label {cells[0]!r} is cut at a separator; put labels in quotes", line)
+        if re.fullmatch("[0-9]+:", cells[0]):
+            raise Fault("for adjacency lists, drop the colons and pass --format adjlist", line)
         if all(map(NUMBER.fullmatch, cells[:2])):
             continue
         for cell in cells[2:]:
             word = not VALUE.fullmatch(cell) and (delimiter == BLANKS or cell in vertices)
-            if word or _ARROW.fullmatch(cells[1]) or (cell in vertices and cells[0].isdigit()):
+            numbered = cell in vertices and any(map(str.isdigit, cells[:2]))  # as in `e 1 2`
+            if word or numbered or _ARROW.fullmatch(cells[1]):
                 raise Fault(
                     f"{cell!r} follows the first two cells, so it is unclear which are the ends. "
                     f"Quote names that hold spaces, or {HOW_TO_HEAD}",
@@ -36,14 +39,14 @@ def check_cells(top: list[Row], delimiter: str) -> None:
                 )
 
 
-def check_lone_rows(lone: list[Row], number: dict[str, int], has_edges: bool) -> None:
+def check_lone_rows(lone: list[Row], number: dict[str, int], edges: int) -> None:
     """A row of one cell is an isolated vertex, unless it looks like a note or an uncut row."""
-    if lone and not has_edges:
+    if lone and not edges:
         raise Fault("no row has two cells, so this is not an edge list", lone[0][0])
     names = {cells[0] for _, cells in lone}
     others = [label for label in number if label not in names] if lone else []
     numeric = bool(others) and all(map(INTEGER.fullmatch, others))
-    marks = {mark for mark in " \t,;:=" if not any(mark in label for label in others)}
+    marks = {mark for mark in " \t,;:=" if len(lone) >= edges or not any(mark in x for x in others)}
     for line, (name,) in lone:
         if (numeric and not INTEGER.fullmatch(name)) or not marks.isdisjoint(name):
             raise Fault(

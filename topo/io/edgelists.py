@@ -120,7 +120,7 @@ def scan(text: bytes, columns: Columns) -> Ends:
                 raise Fault(f"the type {cells[kind]!r} is neither Directed nor Undirected", line)
             mutual.append(MUTUAL[cells[kind].lower()])
     if columns.doubt:
-        doubts.check_lone_rows(lone, number, bool(numbers))
+        doubts.check_lone_rows(lone, number, len(numbers) // 2)
         doubts.check_comments(comments, number, columns.width)
     pairs = np.frombuffer(numbers, np.int32)
     kinds = None if kind is None else np.array(mutual, bool)
