@@ -26,6 +26,11 @@ _SLIVER = 1e-13  # a narrower piece of a continuous interval is rounding, not a 
 _NEGLIGIBLE = -1e12  # stands for the log of a mass that a signal reports as 0
 
 
+def interval_work(signal: Signal) -> float:
+    """The work of one interval's mass: a look-up, a closed form, or a search for its ends."""
+    return 2 if isinstance(signal, Finite) else 15 if isinstance(signal, Gaussian | Linear) else 200
+
+
 class Histories(NamedTuple):
     """An agent's own actions, the first in the highest bit, and the interval that plays them."""
 
@@ -68,7 +73,15 @@ class Beliefs:
             low, high = signal.z_range
         start = Histories(np.zeros(1, np.int64), np.array([low]), np.array([high]))
         _, self.first = self.split(start, np.zeros(1), 0.0, 1, self._first_leads)
-        self.first_z = masses.to_logs(self.masses(self.first, REAL))[:, 1]
+        self._first_masses = self.masses(self.first, REAL)
+        self.first_z = masses.to_logs(self._first_masses)[:, 1]
+
+    def first_masses(self, ring: Ring) -> Masses:
+        return self._first_masses if ring == REAL else self.masses(self.first, ring)
+
+    def mass_work(self, intervals: float) -> float:
+        """Return the work of a call of `masses`."""
+        return interval_work(self.signal) * (intervals + 500)
 
     def masses(self, histories: Histories, ring: Ring) -> Masses:
         """Return the mass of each interval. Residues are of the integer weights."""

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import topo
@@ -15,6 +16,8 @@ from dynamics.signals import Signal
 
 KEPT_BYTES = 2**27
 
+_beliefs = lru_cache(maxsize=256)(Beliefs)
+
 
 class ConeCache:
     """Shares solved light cones between calls, such as those for the graphs of a sequence.
@@ -26,7 +29,6 @@ class ConeCache:
 
     def __init__(self) -> None:
         self._classes, self._store = Classes(), Store()
-        self._models: dict[tuple[Signal, int], Beliefs] = {}
         self._lock = threading.Lock()
 
     @contextmanager
@@ -35,13 +37,11 @@ class ConeCache:
     ) -> Iterator[tuple[Classifier, Solver, Meter]]:
         """Yield the engine's parts for one call."""
         with self._lock:
-            if (signal, ties) not in self._models:
-                self._models[signal, ties] = Beliefs(signal, ties)
             meter = Meter(budget, self._store)
             try:
                 yield (
                     Classifier(graph, self._classes, meter),
-                    Solver(self._models[signal, ties], meter),
+                    Solver(_beliefs(signal, ties), meter),
                     meter,
                 )
             finally:

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 import topo
 from dynamics.engines.cone import extraction
-from dynamics.engines.cone.masses import Integers
 from dynamics.engines.cone.meter import STEP, Meter, Refused
 from dynamics.engines.cone.shapes import (
     LEAF,
@@ -29,12 +27,8 @@ from dynamics.engines.cone.shapes import (
 from dynamics.engines.cone.tables import KEY_BITS, ROW_BYTES
 
 MAX_ROUNDS = KEY_BITS // 2 + 1  # a key holds the history of the root and of one neighbour
-_EDGE_WORK = 1.5  # to follow an edge in a kernel
-_BLOCK_EDGE_WORK = 30  # and in the interpreter
+_BLOCK_EDGE_WORK = 30  # to follow an edge in the interpreter
 _FORM_WORK = 15_000
-_AGENTS_AT_ONCE = 1 << 14
-_EDGES_AT_ONCE = 1 << 21
-_TEXT_BYTES = 1 << 27
 
 
 @dataclass
@@ -53,13 +47,6 @@ class Placed(NamedTuple):
     ports: list[list[int]]
 
 
-class Group(NamedTuple):
-    """Agents whose cones are known to be isomorphic, and the number of edges of one."""
-
-    edges: int
-    agents: list[int]
-
-
 class _Block(NamedTuple):
     """The root, the agents of horizon 2 or more in one block, and then its kinds of leaves."""
 
@@ -72,45 +59,9 @@ class Classifier:
     """Classes the cones of one graph."""
 
     def __init__(self, graph: topo.Graph, classes: Classes, meter: Meter) -> None:
-        self._graph, self._classes, self._meter = graph, classes, meter
+        self.graph, self._classes, self._meter = graph, classes, meter
         self._scratch = extraction.scratch_for(graph.n)
         self._placed: dict[tuple[int, int], Placed | None] = {}
-
-    def groups(self, agents: Integers, round: int, work: float) -> list[Group]:
-        """Group the agents that are plainly alike, from the first, until `work` is spent.
-
-        Those that are plainly hopeless make one group too, which is refused as one.
-        """
-        graph, limit = self._graph, self._meter.spent + work
-        hopeless = extraction.crowded(graph.indptr, graph.indices, agents)
-        groups = [Group(len(graph.indices), agents[hopeless].tolist())] if hopeless.any() else []
-        agents = agents[~hopeless]
-        known: dict[bytes, list[int]] = {}
-        done = size = 0
-        while done < len(agents) and self._meter.spent < limit:
-            roots = agents[done : done + _AGENTS_AT_ONCE]
-            for agent, edges, text in self._transcripts(roots, round, limit - self._meter.spent):
-                alike = known.setdefault(text, [])
-                if not alike:
-                    groups.append(Group(edges, alike))
-                    size += len(text)
-                alike.append(agent)
-                done += 1
-            if size > _TEXT_BYTES:
-                known, size = {}, 0
-        return groups
-
-    def _transcripts(
-        self, roots: Integers, round: int, work: float
-    ) -> Iterator[tuple[int, int, bytes]]:
-        graph, most = self._graph, int(min(_EDGES_AT_ONCE, work / _EDGE_WORK + 1))
-        text, ends, edges = extraction.transcribe(
-            graph.indptr, graph.indices, roots, round, self._scratch, most
-        )
-        self._meter.spent += _EDGE_WORK * int(edges.sum()) + 50 * len(ends)
-        data, cuts = text.tobytes(), [0, *(text.itemsize * ends).tolist()]
-        texts = [data[start:stop] for start, stop in pairwise(cuts)]
-        return zip(roots[: len(texts)].tolist(), edges.tolist(), texts, strict=True)
 
     def place(self, agent: int, round: int) -> Placed:
         """Class an agent's cone for round 3 or later. Refuse one whose messages cannot fit."""
@@ -126,7 +77,7 @@ class Classifier:
         return placed
 
     def _place(self, root: int, round: int) -> Placed:
-        graph = self._graph
+        graph = self.graph
         if (
             round > MAX_ROUNDS
             or extraction.crowded(graph.indptr, graph.indices, np.array([root]))[0]
@@ -135,7 +86,7 @@ class Classifier:
         found, agents, edges = extraction.core(
             graph.indptr, graph.indices, root, round, self._scratch
         )
-        self._meter.charge(STEP + _EDGE_WORK * edges)
+        self._meter.charge(STEP + extraction.EDGE_WORK * edges)
         if len(found):
             # The ports' first actions are free, so a message has a row for each choice of them.
             ports = int(np.bincount(found[found[:, 1] == round - 1, 2]).max())
@@ -182,7 +133,7 @@ class Classifier:
         edges: list[tuple[int, int]] = []
         observers: dict[int, list[int]] = defaultdict(list)
         for number, vertex in enumerate(vertices[1:], 1):
-            row, horizon = self._graph.row(vertex).tolist(), horizons[vertex]
+            row, horizon = self.graph.row(vertex).tolist(), horizons[vertex]
             self._meter.charge(
                 300 + (len(row) if len(vertices) == 2 else _BLOCK_EDGE_WORK * len(row))
             )
@@ -246,7 +197,7 @@ class Classifier:
             marginal, scope = self._marginal(vertices[0], round - 2, numbers)
             factors.append((Support(marginal), scope))
         elif round == 4 and heard == 2 and len(rows[0]) > 2:
-            rule = Threshold(len(self._graph.row(vertices[0])), len(rows[0]), 0)
+            rule = Threshold(len(self.graph.row(vertices[0])), len(rows[0]), 0)
             factors.append(
                 (Support(rule), dict.fromkeys(view_bits(rows[0], 1) + view_bits([0], 2), 1))
             )

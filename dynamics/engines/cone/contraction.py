@@ -62,7 +62,8 @@ def contract(
 ) -> Table:
     """Return the product of the tables, summed over all but the output, and sorted by key.
 
-    In a `symmetric` model only the rows whose highest bit is 0 are computed.
+    In a `symmetric` model only the rows whose highest bit is 0 are computed. If that bit is the
+    root's first action, the others are left out, as they are from the root's rule.
     """
     operands = [_Operand(t, scope) for t, (_, scope) in zip(tables, network.factors, strict=True)]
     fixed = network.output[-1:] if symmetric and len(tables) > 1 else []
@@ -73,11 +74,12 @@ def contract(
     elimination = _Elimination(network, ring, meter)
     elimination.run(dict(enumerate(operands)), joins, fixed, 1.0)
     table = elimination.result()
-    meter.reserve((4 if fixed else 2.5) * table.nbytes)
+    mirror = bool(fixed) and fixed[0][0] != 0
+    meter.reserve((4 if mirror else 2.5) * table.nbytes)
     meter.charge(STEP + 2 * ROW_WORK * len(table))
     order = table.keys.argsort()
     table = Table(table.keys[order], table.masses.take(order, 0), table.slack)
-    return table.with_mirror(len(network.output)) if fixed else table
+    return table.with_mirror(len(network.output)) if mirror else table
 
 
 class _Elimination:

@@ -17,7 +17,7 @@ def leaves_table(leaves: Leaves, beliefs: Beliefs, ring: Ring, meter: Meter) -> 
         raise Refused
     _afford(count, meter)
     keys = np.arange(count + 1) * sum(1 << bits * k for k in range(leaves.observers))
-    weights = masses.binomial(count, beliefs.masses(beliefs.first, ring), ring)
+    weights = masses.binomial(count, beliefs.first_masses(ring), ring)
     return Table(keys, weights, count * (beliefs.slack + 4 * EPSILON))
 
 
@@ -29,6 +29,7 @@ def threshold_table(agent: Threshold, beliefs: Beliefs, ring: Ring, meter: Meter
     degree, named, shared = agent.degree, agent.named, agent.shared
     private = degree - named - shared
     _afford(4 * (named + shared + 1) * (private + 1) + (4 * (shared + 1) << named), meter)
+    meter.charge(beliefs.mass_work(3 * degree))
     ones = np.repeat(np.arange(degree + 1), 2)
     y, tolerance, leads = beliefs.after_counts(np.full(len(ones), degree), ones)
     first = beliefs.first.take(np.arange(len(ones)) & 1)
@@ -38,7 +39,7 @@ def threshold_table(agent: Threshold, beliefs: Beliefs, ring: Ring, meter: Meter
 
     outside = np.arange(named + shared + 1)
     seen, rows = _ranges(ones.searchsorted(outside), ones.searchsorted(outside + private, "right"))
-    weights = masses.binomial(private, beliefs.masses(beliefs.first, ring), ring)[ones[rows] - seen]
+    weights = masses.binomial(private, beliefs.first_masses(ring), ring)[ones[rows] - seen]
     terms = masses.multiply(beliefs.masses(histories, ring)[rows], weights, ring)
     keys, sums = collect(seen << 2 | histories.own[rows], terms, ring)
 

@@ -12,6 +12,7 @@ from dynamics.engines.cone.masses import Integers, wide
 from dynamics.engines.cone.tables import KEY_BITS, Indices
 from topo.runtime import kernel
 
+EDGE_WORK = 1.5
 _PLACE, _VERTEX, _DEPTH, _PARENT, _BLOCK = range(5)
 _SORTED_DEGREE = 64
 

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Hashable
 
 from dynamics.engines.cone import ordering
-from dynamics.engines.cone.last_round import CONTINUOUS_ITEM_WORK, ITEM_WORK
+from dynamics.engines.cone.beliefs import interval_work
+from dynamics.engines.cone.last_round import ITEM_WORK
 from dynamics.engines.cone.meter import STEP, Meter
 from dynamics.engines.cone.shapes import (
     Branch,
@@ -45,7 +46,7 @@ class Forecast:
 
     def __init__(self, signal: Signal, meter: Meter) -> None:
         self._levels = len(signal.z) if isinstance(signal, Finite) else math.inf
-        self._meter = meter
+        self._meter, self._interval_work = meter, interval_work(signal)
         self._entropies: dict[Branch, dict[Variable, float]] = {}
         self._messages: dict[Message, tuple[float, float]] = {}
 
@@ -57,7 +58,7 @@ class Forecast:
             self._add_message(Message(branch, cone.round), steps, done)
         cells = self._cells(cone, cone.round - 2)
         items = self._cells(cone, cone.round) / cells
-        work = CONTINUOUS_ITEM_WORK * items
+        work = self._interval_work * items
         if self._levels < math.inf:
             longest = max((self._views(b, cone.round) for b in cone.branches), default=1)
             items = max(2 * math.sqrt(items), min(longest, items))

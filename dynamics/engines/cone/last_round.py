@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from dynamics.engines.cone.beliefs import Beliefs, Histories
+from dynamics.engines.cone.beliefs import Beliefs, Histories, interval_work
 from dynamics.engines.cone.masses import Floats, Integers, wide
 from dynamics.engines.cone.meter import STEP, Meter, Refused
 from dynamics.engines.cone.rules import HEARD, START, STOP, Inbox, Rule, pieces
@@ -21,7 +21,7 @@ from dynamics.signals import NonAtomic
 from topo.runtime import kernel, parallel_map
 
 MAX_CELL_WORK = 4e8  # one cell is one call of a kernel, which Ctrl-C must wait for
-ITEM_WORK, CONTINUOUS_ITEM_WORK = 3.0, 15.0
+ITEM_WORK = 3.0
 _PIECE_WORK = 1e6
 _SAME_RATIO = 4e-15  # merging within this moves the error by as little, tie or no tie
 
@@ -31,11 +31,12 @@ def log_error(rule: Rule, inbox: Inbox, beliefs: Beliefs, meter: Meter) -> float
     spans, slots, signal = rule.spans(inbox, meter), inbox.slots, beliefs.signal
     longest_first = np.argsort((slots[:, START] - slots[:, STOP]) >> slots[:, HEARD], kind="stable")
     _, low, high = rule.histories
-    work = _forecast(spans, longest_first, low, high, len(beliefs.level_logs) > 0)
+    cut_work = interval_work(signal) if isinstance(signal, NonAtomic) else 0
+    work = _forecast(spans, longest_first, low, high, float(cut_work))
     if (largest := work.max()) > MAX_CELL_WORK:
         raise Refused
     meter.reserve(rule.nbytes + spans.nbytes + 2 * inbox.table.nbytes + 32 * largest)
-    meter.charge(STEP + work.sum() + 2 * len(inbox.table))
+    meter.charge(STEP + 1000 * cut_work + work.sum() + 2 * len(inbox.table))
     logs = inbox.table.logs
 
     def solve(piece: slice) -> float:
@@ -61,9 +62,14 @@ def _continuous_error(signal: NonAtomic, items: Floats, histories: Histories) ->
 
 
 @kernel
-def _forecast(spans: Indices, order: Integers, low: Floats, high: Floats, finite: bool) -> Floats:
-    """Estimate each cell's work, merging only the ratios that equal branches share."""
-    work = np.empty(len(spans))
+def _forecast(
+    spans: Indices, order: Integers, low: Floats, high: Floats, cut_work: float
+) -> Floats:
+    """Estimate each cell's work, merging only the ratios that equal branches share.
+
+    `cut_work` is for the masses beside one threshold, and 0 for a finite signal.
+    """
+    work, finite = np.empty(len(spans)), cut_work == 0
     for cell in range(len(spans)):
         size, other = 1.0, high[cell] - low[cell] if finite else np.inf
         run, other_run, before, total = 0, 0, -1, 0.0
@@ -75,7 +81,7 @@ def _forecast(spans: Indices, order: Integers, low: Floats, high: Floats, finite
                 size, other, run, other_run = other, size, other_run, run
             total += 10 + size * length * (1 + math.log2(length + 1) / 2 * (size > 1))
             size, run = size * (length + run) / (run + 1), run + 1
-        work[cell] = total + (ITEM_WORK * (size + other) if finite else CONTINUOUS_ITEM_WORK * size)
+        work[cell] = total + (ITEM_WORK * (size + other) if finite else cut_work * size)
     return work
 
 

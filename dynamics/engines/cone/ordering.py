@@ -21,7 +21,7 @@ from topo.runtime import kernel
 
 SLICE_ROWS = 1 << 20
 _PLANNING_SHARE = 0.03
-_LEAST_ENTROPY = 0.15
+_LEAST_ENTROPY = 0.2
 _MAX_SWEEPS = 4096
 _HOPELESS = 1e3  # times the stake: more annealing will not bring it within reach
 _JOINT, _SIZE, _WORK = range(3)

@@ -15,9 +15,10 @@ import topo
 from dynamics.budget import GIB, Budget
 from dynamics.engines.cone.classing import Classes, Classifier
 from dynamics.engines.cone.forecast import Forecast, Steps, bytes_of, work_of
+from dynamics.engines.cone.grouping import by_degree, groups_of
 from dynamics.engines.cone.masses import Integers
 from dynamics.engines.cone.meter import Meter, Refused, Store
-from dynamics.engines.cone.schedule import by_degree, fair_share, widened
+from dynamics.engines.cone.schedule import fair_share, widened
 from dynamics.engines.cone.shapes import Cone
 from dynamics.signals import Signal
 
@@ -122,7 +123,7 @@ def _cheapest_first(
 ) -> list[tuple[Cone, list[int]]]:
     served: dict[Cone, list[int]] = defaultdict(list)
     costs: dict[Cone, float] = {}
-    for group in sorted(classifier.groups(agents, round, meter.left / 4)):
+    for group in sorted(groups_of(classifier.graph, agents, round, meter.left / 4, meter)):
         meter.allow(fair_share(meter.work, len(group.agents), len(agents)))
         with suppress(Refused):
             cone = classifier.place(group.agents[0], round).cone

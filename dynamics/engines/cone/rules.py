@@ -64,7 +64,7 @@ class Inbox(NamedTuple):
 
     def tolerance(self) -> float:
         """Bound the rounding error of Y, a sum of one log-likelihood ratio for each slot."""
-        largest = np.abs(self.table.logs[:, 1]).max(initial=0) + 500 * self.table.masses[:, 1].any()
+        largest = np.abs(self.table.logs[:, 1]).max(initial=0)
         return float(2 * self.table.slack + EPSILON * (len(self.slots) + 4) ** 2 * (1 + largest))
 
 
@@ -145,7 +145,7 @@ def marginal(
     bounds = _count_choices(rule.rows, slots, shown)
     held = rule.nbytes + bounds.nbytes + inbox.table.nbytes
     meter.reserve(held + 3 * ROW_BYTES * (bounds.max() + _PIECE * (bounds.sum() > _PIECE)))
-    work = bounds.sum() * (ROW_WORK + len(slots) / 3) + len(bounds) * (2 if beliefs.slack else 20)
+    work = bounds.sum() * (ROW_WORK + len(slots) / 3) + beliefs.mass_work(len(bounds))
     meter.charge(3 * STEP + work)
     numbers, inverses = masses.naturals(len(slots), ring)
 

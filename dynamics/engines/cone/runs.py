@@ -1,7 +1,5 @@
 """Runs of the dynamics, read off the messages of every agent's cone."""
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -10,10 +8,12 @@ from dynamics.budget import Budget
 from dynamics.engines.cone.beliefs import Beliefs
 from dynamics.engines.cone.cache import ConeCache
 from dynamics.engines.cone.classing import Classifier
+from dynamics.engines.cone.grouping import by_degree
 from dynamics.engines.cone.masses import Floats, Integers
 from dynamics.engines.cone.meter import Meter, Refused
 from dynamics.engines.cone.rules import Inbox
-from dynamics.engines.cone.schedule import by_degree, widened
+from dynamics.engines.cone.schedule import widened
+from dynamics.engines.cone.shapes import Cone
 from dynamics.engines.cone.solver import Solver
 from dynamics.engines.cone.tables import Indices, remap
 from dynamics.signals import Finite, Signal
@@ -88,15 +88,28 @@ def _later_round(
         for u in by_degree(graph, np.arange(graph.n))[::-1].tolist():  # refusals come first
             meter.allow(meter.left)
             cone, ports = classifier.place(u, round)
-            inbox = solver.inbox(cone, round)
-            views = _views(inbox, own[u], [own[vertices] for vertices in ports])
-            y[u] = inbox.table.logs[views, 1].sum(axis=1)
-            leads = partial(solver.leads, cone, inbox, views)
-            played[u] = solver.beliefs.play(
-                own[u], private[u], y[u], inbox.tolerance(), round, leads
-            )
+            seen = [own[vertices] for vertices in ports]
+            played[u], y[u] = _play(solver, cone, own[u], seen, private[u])
             advance(1)
     return played, y
+
+
+def _play(
+    solver: Solver, cone: Cone, own: Integers, seen: list[Integers], private: Floats
+) -> tuple[Integers, Floats]:
+    """Return one agent's action and Y in each run, from its own and its ports' histories."""
+    beliefs, inbox, rounds = solver.beliefs, solver.inbox(cone, cone.round), cone.round - 1
+    # Symmetric messages may hold only the first action 0, so other runs are read in the mirror.
+    mirrored = (own >> (rounds - 1)) * beliefs.symmetric
+    flip, sign = mirrored * ((1 << rounds) - 1), 1 - 2 * mirrored
+    views = _views(inbox, own ^ flip, [histories ^ flip for histories in seen])
+    y = sign * inbox.table.logs[views, 1].sum(axis=1)
+
+    def leads(runs: Integers, levels: Integers) -> Integers:
+        levels = np.where(mirrored[runs], len(beliefs.level_logs) - 1 - levels, levels)
+        return sign[runs] * solver.leads(cone, inbox, views, runs, levels)
+
+    return beliefs.play(own, private, y, inbox.tolerance(), cone.round, leads), y
 
 
 def _views(inbox: Inbox, own: Integers, seen: list[Integers]) -> Indices:

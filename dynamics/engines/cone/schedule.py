@@ -12,6 +12,7 @@ from dynamics.budget import Budget
 from dynamics.engines.cone.cache import ConeCache
 from dynamics.engines.cone.classing import MAX_ROUNDS, Classifier
 from dynamics.engines.cone.forecast import Forecast, bytes_of, work_of
+from dynamics.engines.cone.grouping import by_degree, groups_of
 from dynamics.engines.cone.masses import Floats, Integers
 from dynamics.engines.cone.meter import Meter, Refused
 from dynamics.engines.cone.shapes import Cone
@@ -69,11 +70,6 @@ def errors(
     return logs
 
 
-def by_degree(graph: topo.Graph, agents: ArrayLike) -> Integers:
-    numbers = np.unique(np.asarray(agents, np.int64))
-    return numbers[np.argsort(graph.indptr[numbers + 1] - graph.indptr[numbers], kind="stable")]
-
-
 def widened(budget: Budget, agents: int) -> Budget:
     return Budget(budget.work * (1 + AGENT_SHARE * agents), budget.memory)
 
@@ -87,7 +83,7 @@ def _solve_some(
     classifier: Classifier, solver: Solver, meter: Meter,
     agents: Integers, asked: int, round: int, logs: Floats,
 ) -> None:  # fmt: skip
-    groups = classifier.groups(agents, round, meter.left / 4)
+    groups = groups_of(classifier.graph, agents, round, meter.left / 4, meter)
     queue = [(float(group.edges), k) for k, group in enumerate(groups)]
     heapq.heapify(queue)
     served: Counter[Cone] = Counter()  # several groups may turn out to share a class
@@ -116,7 +112,7 @@ def _solve_all(
     classifier: Classifier, solver: Solver, meter: Meter,
     graph: topo.Graph, agents: Integers, round: int, logs: Floats,
 ) -> None:  # fmt: skip
-    groups = classifier.groups(agents, round, meter.left)
+    groups = groups_of(graph, agents, round, meter.left, meter)
     if sum(len(group.agents) for group in groups) < len(agents):
         raise _too_large(graph, int(agents[-1]), round, Refused(meter.work))
     with task(f"Light cones, round {round}", len(agents)) as advance:

@@ -1,0 +1,82 @@
+"""A quick first sorting of agents, so that few of their cones need be classed one by one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import topo
+from dynamics.engines.cone import extraction
+from dynamics.engines.cone.masses import Integers
+from dynamics.engines.cone.meter import Meter
+
+_AGENT_WORK = 50
+_AGENTS_AT_ONCE = 1 << 14
+_EDGES_AT_ONCE = 1 << 21
+_TEXT_BYTES = 1 << 27
+_MANY_AGENTS = 1000  # for fewer, a search of the whole graph for twins does not pay
+
+
+class Group(NamedTuple):
+    """Agents whose cones are isomorphic or all hopeless, and about how many edges one has."""
+
+    edges: int
+    agents: list[int]
+
+
+def by_degree(graph: topo.Graph, agents: ArrayLike) -> Integers:
+    numbers = np.unique(np.asarray(agents, np.int64))
+    return numbers[np.argsort(graph.indptr[numbers + 1] - graph.indptr[numbers], kind="stable")]
+
+
+def groups_of(
+    graph: topo.Graph, agents: Integers, round: int, work: float, meter: Meter
+) -> list[Group]:
+    """Group the agents, from the first, until they have taken this much work."""
+    hopeless = extraction.crowded(graph.indptr, graph.indices, agents)
+    groups = [Group(len(graph.indices), agents[hopeless].tolist())] if hopeless.any() else []
+    leaders, followers = _without_twins(graph, agents[~hopeless])
+    known: dict[bytes, list[int]] = {}
+    size = 0
+    for agent, edges, text in _transcripts(graph, leaders, round, meter.spent + work, meter):
+        alike = known.setdefault(text, [])
+        if not alike:
+            groups.append(Group(edges, alike))
+            size += len(text)
+        alike += agent, *followers.get(agent, ())
+        if size > _TEXT_BYTES:
+            known, size = {}, 0
+    return groups
+
+
+def _without_twins(graph: topo.Graph, agents: Integers) -> tuple[Integers, dict[int, list[int]]]:
+    """Keep one of each set of twins, and list the others under it."""
+    followers: dict[int, list[int]] = defaultdict(list)
+    if len(agents) < max(_MANY_AGENTS, graph.n // 100):
+        return agents, followers
+    _, first, kinds = np.unique(topo.twins(graph)[agents], return_index=True, return_inverse=True)
+    leaders = agents[first][kinds]
+    led = leaders != agents
+    for leader, agent in zip(leaders[led].tolist(), agents[led].tolist(), strict=True):
+        followers[leader].append(agent)
+    return agents[~led], followers
+
+
+def _transcripts(
+    graph: topo.Graph, agents: Integers, round: int, limit: float, meter: Meter
+) -> Iterator[tuple[int, int, bytes]]:
+    """Yield each agent, and the edges and the text of its cone, until the meter passes `limit`."""
+    scratch = extraction.scratch_for(graph.n)
+    while len(agents) and meter.spent < limit:
+        most = int(min(_EDGES_AT_ONCE, (limit - meter.spent) / extraction.EDGE_WORK + 1))
+        text, ends, edges = extraction.transcribe(
+            graph.indptr, graph.indices, agents[:_AGENTS_AT_ONCE], round, scratch, most
+        )
+        meter.spent += extraction.EDGE_WORK * int(edges.sum()) + _AGENT_WORK * len(ends)
+        data, cuts = text.tobytes(), [0, *(text.itemsize * ends).tolist()]
+        texts = [data[start:stop] for start, stop in pairwise(cuts)]
+        yield from zip(agents[: len(texts)].tolist(), edges.tolist(), texts, strict=True)
+        agents = agents[len(texts) :]
