@@ -37,6 +37,7 @@ _LISTED = 40
 @click.option(
     "--method", default="pruned", metavar="NAME", help="pruned (default), exhaustion or heuristic."
 )
+@click.option("--tolerance", type=float, help="How wide the bar of an estimate may be.")
 @seed_option
 @budget_options
 @click.option("--checkpoint", metavar="FILE", help="Keep the progress here, and resume from it.")

@@ -19,7 +19,8 @@ from topo.runtime import chunks, task
 MAX_CHAINS = 128
 PARENTS = 3  # how many leaders of one size, beyond k, are enlarged to start the next
 _STEPS_PER_CHAIN = 2  # times n squared, before the number of chains grows
-_HOT, _COLD = 0.03, 0.002  # temperatures, as shares of the error
+_HOT, _COLD = 0.15, 0.02  # temperatures, as shares of the error
+_RESTART = 5  # steps
 _POOL = 20_000
 _PIECE_WORK = 1e6
 
@@ -34,6 +35,7 @@ class Annealer:
     def __init__(self, guide: Guide, smaller: Rows | None) -> None:
         self.guide, self._graphs = guide, guide.problem.graphs
         self._pool: dict[Code, float] = {}
+        self._elites: dict[bytes, tuple[float, Rows]] = {}  # the best graph of each degree sequence
         starts = self._graphs.classics()
         if smaller is not None:
             starts = np.concatenate([enlarge(self._graphs, smaller), starts])
@@ -48,12 +50,12 @@ class Annealer:
         """Try about this many graphs."""
         n = self._graphs.n
         chains = int(np.clip(trials // (_STEPS_PER_CHAIN * n**2), 2, MAX_CHAINS))
-        codes = self._ranked()[: 1 + PARENTS]
-        current = np.resize(np.array(codes, np.int64), (chains, n))
-        merits = np.resize([self._pool[code] for code in codes], chains)
+        current, merits = np.empty((chains, n), np.int64), np.empty(chains)
         temperatures = np.geomspace(_HOT, _COLD, trials // chains if n > 2 else 0)
         with task(f"Annealing {n} agents", len(temperatures)) as advance:
-            for temperature in temperatures:
+            for step, temperature in enumerate(temperatures):
+                if step % _RESTART == 0:
+                    self._restart(current, merits, rng)
                 # With the threshold drawn first, the engine can give up on a graph that misses it.
                 needed = merits - temperature * rng.standard_exponential(chains)
                 moved, proposed = propose(self._graphs, current, rng)
@@ -72,10 +74,23 @@ class Annealer:
         least = self._pool[tuple(last.tolist())] - MARGIN
         return _distinct((code for code in self._ranked() if self._pool[code] >= least), most)
 
+    def _restart(self, current: Rows, merits: Floats, rng: np.random.Generator) -> None:
+        """Spread the chains over the elites, favouring the better: bad graphs have many shapes."""
+        elites = sorted(self._elites.values(), key=lambda elite: -elite[0])
+        ranks = np.exp(rng.random(len(current)) * math.log(len(elites) + 1)).astype(int) - 1
+        for chain, rank in enumerate(ranks.tolist()):
+            merits[chain], current[chain] = elites[rank]
+
     def _try(self, batch: Rows, needed: Floats) -> Floats:
         found = self.guide.merits(batch, needed)
         solved = found > -np.inf
         self._pool.update(zip(map(tuple, batch[solved].tolist()), found[solved], strict=True))
+        shapes = np.sort(np.bitwise_count(batch[solved]), axis=1)
+        for shape, merit, rows in zip(
+            map(bytes, shapes), found[solved], batch[solved], strict=True
+        ):
+            if shape not in self._elites or merit >= self._elites[shape][0]:
+                self._elites[shape] = merit, rows
         if len(self._pool) > 2 * _POOL:
             self._pool = {code: self._pool[code] for code in self._ranked()[:_POOL]}
         return found

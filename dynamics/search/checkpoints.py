@@ -90,6 +90,7 @@ class Checkpoint:
         signal, budget = self.problem.signal, self.problem.budget
         if not signal.atomic:
             identity["budget"] = [budget.work, budget.memory]  # it sets the error bars
+            identity["tolerance"] = self.problem.tolerance
             # Two distributions of a user's own can print alike.
             identity["signal's error in round 2"] = f"{round_two(signal, OWN, [2])[0]:.8g}"
         return identity

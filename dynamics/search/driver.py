@@ -43,6 +43,7 @@ def pessimal(
     method: str = "pruned",
     rng: Seed = None,
     budget: Budget | float | None = None,
+    tolerance: float | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     scheduler: Any = None,
 ) -> SearchResult:
@@ -68,6 +69,7 @@ def pessimal(
             or `"heuristic"`, which anneals and proves nothing.
         rng: The seed of the heuristic.
         budget: A `Budget`, or a multiple of the default work.
+        tolerance: How wide the bar of an estimate may be, in the limit of a non-atomic signal.
         checkpoint: A file that keeps the progress. The same call resumes from it.
         scheduler: The address of a Dask scheduler, or a client, whose workers do the search.
 
@@ -83,7 +85,7 @@ def pessimal(
     members = GraphClass.checked(n, str(graphs) if named else "strong", locality, max_degree)
     options = objective, rounds, ties, bool(best), k, max_graphs, method != "exhaustion"
     long_run = checkpoint is not None or scheduler is not None
-    problem = Problem(members, as_signal(signal), *options, as_budget(budget), long_run)
+    problem = Problem(members, as_signal(signal), *options, as_budget(budget), tolerance, long_run)
     if method == "heuristic":
         if long_run or not named:
             raise ValueError("the heuristic takes a named class, and no checkpoint or scheduler")

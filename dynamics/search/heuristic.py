@@ -15,7 +15,7 @@ from dynamics.search.pruning import enter
 from dynamics.search.standings import Standings
 
 _ANNEALING_SHARE = 0.02  # of the budget, at most, for the last size
-_TRIALS = 3  # times n ** 4, under the default budget
+_TRIALS = {"connected": 3, "trees": 0.5, "strong": 15}  # times n ** 4, under the default budget
 _SPARE_FINALISTS = 7  # a bound may put graphs in the wrong order
 
 
@@ -49,6 +49,6 @@ def _anneal(guide: Guide, work: float, rng: np.random.Generator) -> Annealer:
     if guide.exact and (smaller := problem.smaller()):
         parents = _anneal(guide_for(smaller), work * 0.7, rng).leaders(problem.k + PARENTS)
     annealer = Annealer(guide, parents)
-    enough = _TRIALS * problem.n**4 * problem.budget.work / DEFAULT_WORK
+    enough = _TRIALS[problem.graphs.kind] * problem.n**4 * problem.budget.work / DEFAULT_WORK
     annealer.run(int(min(work / guide.cost, enough)), rng)
     return annealer

@@ -41,6 +41,7 @@ class Problem:
     max_graphs: int
     prune: bool
     budget: Budget
+    tolerance: float | None = None
     long_run: bool = False
     stream: str | None = None
 
@@ -59,6 +60,10 @@ class Problem:
             )
         if self.objective in ("worst_agent", "mean_agent") and self.rounds is None:
             raise ValueError(f"the objective {self.objective!r} needs rounds")
+        if self.tolerance is not None and not (
+            isinstance(self.tolerance, float) and 0 < self.tolerance < 1
+        ):
+            raise ValueError(f"the tolerance must lie between 0 and 1, not {self.tolerance!r}")
 
     @property
     def n(self) -> int:

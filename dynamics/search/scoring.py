@@ -26,8 +26,7 @@ MARGIN = 1e-8  # ten times the rounding of any float that is compared with a bar
 _TINY = 1e-250  # near underflow that margin fails, so floats decide nothing below this
 _BATCH_WORK = 5e6
 _WHOLE_GRAPH_WORK = 2e8  # past this, light cones reach a finite round sooner
-CALL_WORK, _EARLY_WORK, _ESTIMATE_WORK = 1e5, 2e6, 5e7
-_ROUGH = 0.05  # the width of a first estimate, as a share of the bar
+CALL_WORK, _EARLY_WORK, _ESTIMATE_WORK = 1e5, 1e7, 5e7
 
 
 def batched(problem: Problem) -> bool:
@@ -138,22 +137,17 @@ def _may_lead(
 
 
 def _contender(standings: Standings, code: Code) -> Probability | None:
-    """Solve one graph with rising care, and return `None` as soon as it is out of the race."""
+    """Solve one graph, or return `None` if its exact first rounds put it out of the race."""
     problem, bar = standings.problem, standings.bar
     graph = form_of(code).to_graph()  # an estimate must not depend on the labelling
     if problem.rounds:
         return solved(problem, graph, exact=True)
-    if problem.prune and bar is not None:
+    if least := agent_floor(problem, bar):
         model = problem.signal, tie_code(problem.ties), None
         early = whole.run(graph, *model, Budget(_EARLY_WORK, problem.budget.memory)).errors
-        if len(early) and math.exp(early.log_high.min()) < agent_floor(problem, bar):
+        if len(early) and math.exp(early.log_high.min()) < least:
             return None
-        rough = solved(problem, graph, tolerance=max(_ROUGH * bar.high, _TINY))
-        slack = rough.log_high - rough.log_low
-        widened = replace(rough, log_low=rough.log_low - slack, log_high=rough.log_high + slack)
-        if not standings.admits(widened):
-            return None
-    return solved(problem, graph)
+    return solved(problem, graph, tolerance=problem.tolerance)
 
 
 def solved(problem: Problem, graph: topo.Graph, **options: Any) -> Probability:

@@ -97,8 +97,10 @@ def test_a_checkpoint_refuses_other_problems_and_other_files_are_left_alone(tmp_
 
 
 def test_a_cluster_that_loses_a_worker(tmp_path, undisturbed):
-    distributed = pytest.importorskip("distributed")
+    dask, distributed = map(pytest.importorskip, ["dask", "distributed"])
     with ExitStack() as stack:
+        # Otherwise the scheduler may wait half a minute for a result that the dead worker held.
+        stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": "3s"}))
         options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
         cluster = stack.enter_context(distributed.LocalCluster(n_workers=0, **options))
         command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address]

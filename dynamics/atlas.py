@@ -1,0 +1,188 @@
+"""The atlas: worst graphs and values that have been searched for already. No search reads it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import dynamics
+import topo
+from dynamics.probability import Probabilities, Probability, fraction_text
+from dynamics.signals import Signal, as_signal
+from topo.runtime import data_path, replacing
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.axes import Axes
+
+    from dynamics.search import SearchResult
+
+VERSION = 1
+
+_DEFAULTS = {
+    "graphs": "connected",
+    "locality": None,
+    "max_degree": None,
+    "objective": "limit",
+    "rounds": None,
+    "ties": "own",
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Entry:
+    """One row. `error`, `graphs`, `complete` and `proved` are those of a `SearchResult`.
+
+    Attributes:
+        arguments: The arguments of `pessimal` that give the row.
+        command: The command that gives it.
+    """
+
+    arguments: dict[str, Any]
+    error: Probability
+    graphs: list[topo.Graph]
+    complete: bool
+    proved: bool
+    command: str
+
+    def __repr__(self) -> str:
+        return f"<atlas.Entry: {self.command}: {self.error}>"
+
+
+def entries() -> list[Entry]:
+    """Return every row."""
+    path = data_path("atlas.json")
+    document = json.loads(path.read_text(encoding="utf-8"))
+    if document["version"] != VERSION:
+        raise ValueError(f"{path} has version {document['version']!r}, not {VERSION}")
+    return [_entry(row) for row in document["rows"]]
+
+
+def load() -> pandas.DataFrame:
+    """Return the atlas as a frame. The column `minimisers` holds lists of graph6 or digraph6."""
+    import pandas
+
+    rows = entries()
+    frame = pandas.DataFrame([entry.arguments for entry in rows]).convert_dtypes()
+    return frame.assign(
+        **Probabilities.of(entry.error for entry in rows).columns("error"),
+        minimisers=[list(map(topo.to_graph6, entry.graphs)) for entry in rows],
+        complete=[entry.complete for entry in rows],
+        proved=[entry.proved for entry in rows],
+        command=[entry.command for entry in rows],
+    )
+
+
+def lookup(n: int, signal: Signal | str, **options: Any) -> Entry:
+    """Return the row for these arguments of `pessimal`.
+
+    >>> lookup(20, "binary:2/3").error.fraction
+    Fraction(276729067, 1162261467)
+    """
+    if unknown := options.keys() - _DEFAULTS.keys():
+        raise ValueError(f"the atlas has no column {min(unknown)!r}: use {', '.join(_DEFAULTS)}")
+    model, wanted = as_signal(signal), (_DEFAULTS | options).items()
+    series = {
+        entry.arguments["n"]: entry
+        for entry in entries()
+        if as_signal(entry.arguments["signal"]) == model
+        and all(entry.arguments[name] == value for name, value in wanted)
+    }
+    if n not in series:
+        held = f"only n = {', '.join(map(str, series))}" if series else "no rows"
+        raise ValueError(f"the atlas has {held} for that search: run dynamics.pessimal")
+    return series[n]
+
+
+def plot(rows: Iterable[Entry] | None = None, ax: Axes | None = None) -> Axes:
+    """Draw the worst value against n, with a line for each series of these rows.
+
+    By default these are the limit errors under the tie rule `"own"`, for whole classes.
+    """
+    from matplotlib import pyplot
+    from matplotlib.ticker import MaxNLocator
+
+    if rows is None:
+        plain = [(name, _DEFAULTS[name]) for name in ("max_degree", "objective", "ties")]
+        rows = [row for row in entries() if all(row.arguments[k] == v for k, v in plain)]
+    series = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row.arguments["n"]):
+        series[" ".join([row.arguments["signal"], *_flags(row.arguments)])].append(row)
+    ax = ax or pyplot.subplots(figsize=(8.6, 4.4), layout="constrained")[1]
+    for number, (name, points) in enumerate(series.items()):
+        sizes, errors = [row.arguments["n"] for row in points], [row.error for row in points]
+        style = "-" if all(row.proved for row in points) else "--"
+        marker = "osD^v"[number % 5]
+        (line,) = ax.plot(sizes, list(map(float, errors)), marker + style, ms=3.5, label=name)
+        ax.vlines(sizes, [p.low for p in errors], [p.high for p in errors], line.get_color())
+    ax.set(xlabel="n", ylabel="worst failure probability")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.grid(alpha=0.25)
+    ax.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def plot_graphs(rows: Iterable[Entry], ax: Axes | None = None) -> Axes:
+    """Draw the minimisers of these rows side by side."""
+    from dynamics.search.results import MAX_PLOTTED, draw_side_by_side
+
+    captioned = [
+        (graph, f"n = {graph.n}: {row.error.text(4)}") for row in rows for graph in row.graphs
+    ]
+    if not 0 < len(captioned) <= MAX_PLOTTED:
+        raise ValueError(f"choose rows with 1 to {MAX_PLOTTED} graphs, not {len(captioned)}")
+    return draw_side_by_side(captioned, ax)
+
+
+def write(results: Iterable[SearchResult], path: str | os.PathLike[str]) -> None:
+    """Write these searches of named classes for their worst graphs as an atlas, a row a line."""
+    lines = ",\n".join(json.dumps(_row(result)) for result in results)
+    with replacing(path) as scratch:
+        scratch.write_text(f'{{"version": {VERSION}, "rows": [\n{lines}\n]}}\n', encoding="utf-8")
+
+
+def rebuild(path: str | os.PathLike[str]) -> None:
+    """Run the search of every row again, and write the atlas to `path`."""
+    write((dynamics.pessimal(**entry.arguments) for entry in entries()), path)
+
+
+def _flags(arguments: dict[str, Any]) -> list[str]:
+    changed = [name for name, default in _DEFAULTS.items() if arguments[name] != default]
+    return [f"--{name.replace('_', '-')} {arguments[name]}" for name in changed]
+
+
+def _row(result: SearchResult) -> dict[str, Any]:
+    facts, error = result.to_dict(), result.error
+    if facts["stream"] or facts["best"] or result.method == "heuristic":
+        raise ValueError("the atlas holds only full searches of named classes for the worst graphs")
+    facts["graphs"], minimisers = facts["class"], facts["graphs"]
+    arguments = {name: facts[name] for name in ("n", "signal", *_DEFAULTS)}
+    value: dict[str, Any] = {"kind": error.kind}
+    if error.fraction is None:
+        value["logs"] = [error.log, error.log_low, error.log_high]
+    else:
+        value["fraction"] = fraction_text(error.fraction)
+    command = f"dynamics search {result.n} --signal {result.signal}"
+    return {
+        "command": " ".join([command, *_flags(arguments)]),
+        "error": value,
+        "minimisers": minimisers,
+        "complete": result.complete,
+        "proved": result.proved,
+        "arguments": arguments,
+    }
+
+
+def _entry(row: dict[str, Any]) -> Entry:
+    value = row["error"]
+    if "fraction" in value:
+        error = Probability.exact(Fraction(value["fraction"]))
+    else:
+        error = Probability(value["kind"], *value["logs"])
+    graphs = list(map(topo.from_graph6, row["minimisers"]))
+    return Entry(row["arguments"], error, graphs, row["complete"], row["proved"], row["command"])
