@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -61,6 +61,8 @@ def draw(
     """
     from matplotlib import pyplot
 
+    if size is not None and not size > 0:
+        raise ValueError(f"size must be positive, not {size!r}")
     graph = _drawable(graph)
     points = layout(graph) if positions is None else _numbers(graph, positions, "positions", 2)
     shading = _shading(graph, colors, values, cmap, limits)
@@ -74,9 +76,9 @@ def draw(
         x, y = points[graph.root_index]
         ax.scatter(x, y, ring, "white", edgecolors=_ROOT, lw=1.5, zorder=2)
     ax.scatter(points[:, 0], points[:, 1], width**2, edgecolors=_INK, lw=0.6, zorder=3, **shading)
-    if labels is not False and (labels is not None or graph.n <= _MAX_LABELLED or width >= 15):
-        texts = graph.labels if labels is None or labels is True else color_values(graph, labels)
-        _draw_labels(ax, texts or (), points, width)
+    if labels is None:
+        labels = graph.n <= _MAX_LABELLED or width >= 15
+    _draw_labels(ax, _texts(graph, labels), points, width)
     if title is not None:
         ax.set_title(title, parse_math=False)
     return ax
@@ -221,12 +223,21 @@ def _draw_edges(ax: Axes, graph: Graph, points: Points, width: float, scale: flo
     ax.add_collection(PolyCollection(list(arrows), facecolors=_INK, linewidths=0, zorder=2))
 
 
-def _draw_labels(ax: Axes, labels: Sequence[Any], points: Points, width: float) -> None:
+def _texts(graph: Graph, labels: Any) -> list[str]:
+    if isinstance(labels, bool | np.bool_):
+        labels = graph.labels if labels else [""] * graph.n
+    elif isinstance(labels, Mapping):
+        labels = [labels.get(label, "") for label in graph]
+    return list(map(str, color_values(graph, labels) or ()))
+
+
+def _draw_labels(ax: Axes, texts: list[str], points: Points, width: float) -> None:
     from matplotlib.patheffects import withStroke
 
-    texts = [str(label) for label in labels]
     inside = width >= 12 and all(len(text) <= 2 for text in texts)
     for text, point in zip(texts, points, strict=True):
+        if not text:
+            continue
         ax.annotate(
             text,
             point,

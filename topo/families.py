@@ -41,7 +41,7 @@ __all__ = [
 ]
 
 MAX_SIZE = 50_000_000  # vertices, and also edges
-MAX_PROCESS_SIZE = 10_000_000  # the same, for the random families that are drawn edge by edge
+MAX_PROCESS_SIZE = 5_000_000  # the same, for the random families that are drawn edge by edge
 
 Edges = tuple[ArrayLike, ArrayLike]
 
@@ -235,9 +235,11 @@ def small_world(n: int, degree: int = 4, p: float = 0.1, *, rng: Seed = None) ->
     if degree % 2 or degree >= n:
         raise ValueError(f"degree must be even and less than n = {n}, not {degree}")
     _check_size(n, n * degree // 2, MAX_PROCESS_SIZE)
-    return Graph.from_edges(
-        n, *rewired_ring(n, degree // 2, _chance(p), generator(rng)), mutual=True
-    )
+    p, strangers = _chance(p), n - 1 - degree
+    # An edge takes about n / strangers draws to find a new end.
+    if strangers and n * degree / 2 * p * n / strangers > 2 * MAX_PROCESS_SIZE:
+        raise TooLarge("so dense a ring takes too long to rewire: lower n, the degree or p")
+    return Graph.from_edges(n, *rewired_ring(n, degree // 2, p, generator(rng)), mutual=True)
 
 
 def scale_free(n: int, links: int = 2, *, rng: Seed = None) -> Graph:

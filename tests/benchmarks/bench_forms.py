@@ -3,6 +3,7 @@
 from functools import partial
 from itertools import count
 
+import igraph
 import networkx as nx
 
 import topo
@@ -120,6 +121,7 @@ def limits(job, sequence, radius):
 
 def beside_the_libraries():
     header("job", "topo.Graph", "networkx input", "igraph input", "networkx", "igraph", "ratio")
+    topo.canonical_form(families.random_regular(100))  # compiles every route
     grid, hubs = families.grid(400, 400), families.scale_free(30_000)
     balls("radius 2, 10×10 grid", families.grid(10, 10), range(100), 2)
     balls("radius 2, 400×400 grid", grid, range(5_000, 5_300), 2)
@@ -130,6 +132,10 @@ def beside_the_libraries():
     forms("scale-free 30,000", [hubs])
     forms("200×200 grid", [families.grid(200, 200)])
     forms("200×200 torus", [families.torus(200, 200)])
+    forms("12-cube", [families.hypercube(12)])
+    forms("30×30 rook's graph", [families.rook(30, 30)])
+    forms("De Bruijn digraph, 2,187", [topo.as_graph(igraph.Graph.De_Bruijn(3, 7).simplify())])
+    isomorphisms("100×100 torus", families.torus(100, 100))
     isomorphisms("Petersen", families.petersen(), small=True)
     isomorphisms("random digraph 300", families.random_digraph(300, 0.02), small=True)
     isomorphisms("scale-free 30,000", hubs)
@@ -139,6 +145,35 @@ def beside_the_libraries():
     distances("paths 2,000, 2,001", families.path(2_000), families.path(2_001))
     limits("cycles 3..40, radius 3", [families.cycle(n) for n in range(3, 41)], 3)
     limits("tori 5..100, radius 8", [families.torus(n, n) for n in range(5, 101, 5)], 8)
+
+
+def generators():
+    header("job", "topo", "igraph", "ratio")
+    n, made = 50_000, igraph.Graph
+    sample = families.erdos_renyi(n, 6 / n)
+    for job, ours, theirs in [
+        ("cycle", partial(families.cycle, n), partial(made.Ring, n)),
+        ("torus", partial(families.torus, 300, 300), partial(made.Lattice, [300, 300])),
+        ("complete", partial(families.complete, 700), partial(made.Full, 700)),
+        ("G(n, p)", partial(families.erdos_renyi, n, 6 / n), partial(made.Erdos_Renyi, n, 6 / n)),
+        ("random cubic", partial(families.random_regular, n), partial(made.K_Regular, n, 3)),
+        ("random tree", partial(families.random_tree, n), partial(made.Tree_Game, n)),
+        (
+            "small world",
+            partial(families.small_world, n),
+            partial(made.Watts_Strogatz, 1, n, 2, 0.1),
+        ),
+        ("scale-free", partial(families.scale_free, n), partial(made.Barabasi, n, 2)),
+        ("to_networkx", sample.to_networkx, sample.to_igraph().to_networkx),
+    ]:
+        (seconds, graph), (plain, other) = (timed(call, repeats=3) for call in (ours, theirs))
+        assert len(graph) == len(getattr(other, "vs", other))
+        row(
+            f"{job}, {len(graph):,} vertices",
+            duration(seconds),
+            duration(plain),
+            f"{plain / seconds:.1f}×",
+        )
 
 
 def grid_ball(grid):
@@ -171,4 +206,5 @@ def hard_graphs():
 
 if __name__ == "__main__":
     beside_the_libraries()
+    generators()
     hard_graphs()

@@ -41,3 +41,8 @@ def test_bad_input():
         topo.draw(families.path(1001))
     with pytest.raises(ValueError, match="two numbers"):
         topo.draw(families.path(2), positions=[1, 2])
+
+
+def test_only_some_vertices_may_be_labelled():
+    ax = topo.draw(topo.families.path(3), labels={1: "hub"})
+    assert [text.get_text() for text in ax.texts] == ["hub"]

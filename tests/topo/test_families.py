@@ -136,3 +136,8 @@ def test_absurd_sizes_are_refused(name):
     for size, error in (10**30, topo.TooLarge), (-1, ValueError), (2.5, ValueError):
         with pytest.raises(error):
             make(*(0.5 if parameter == "p" else size for parameter in needed))
+
+
+def test_a_ring_too_dense_to_rewire_is_refused():
+    with pytest.raises(topo.TooLarge, match="dense"):
+        families.small_world(3000, 2998, 1)

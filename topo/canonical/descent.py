@@ -12,7 +12,7 @@ holds, each such descent gives an automorphism, so the outcome does not depend o
 import numpy as np
 
 from topo.canonical.pieces import Colored, answer
-from topo.canonical.primitives import Ints, Longs, borrowing_kernel, join_all
+from topo.canonical.primitives import Ints, Longs, join_all
 from topo.canonical.refinement import both_ways, by_color, propagate, work_space
 from topo.runtime import kernel
 
@@ -80,7 +80,7 @@ def _descend(
     return levels[:depth], born, log
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def _single_out(partition: Ints, v: int) -> int:
     """Make a new cell of v, at the back of its old one, and name it."""
     order, place, cell, end = partition[0], partition[1], partition[2], partition[3]
@@ -91,7 +91,7 @@ def _single_out(partition: Ints, v: int) -> int:
     return int(back)
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def _rewind(partition: Ints, leaf: Ints, born: Ints, level: int) -> None:
     """Restore the partition that the first descent met at this level."""
     order, place, cell, end, start = partition[0], partition[1], partition[2], partition[3], 0
@@ -101,7 +101,7 @@ def _rewind(partition: Ints, leaf: Ints, born: Ints, level: int) -> None:
         order[k], place[leaf[k]], cell[leaf[k]], end[start] = leaf[k], k, start, k + 1
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def _replay(
     starts: Ints,
     heads: Ints,

@@ -98,7 +98,7 @@ class _Solver:
         untried, vertices = piece.smallest_cell(), np.arange(piece.n, dtype=np.int32)
         orbit, orders, tried = vertices.copy(), dict[bytes, NDArray[np.int32]](), []
         while len(untried):
-            tried.append(int(untried[len(untried) * 3 // 8]))
+            tried.append(int(untried[0]))
             found = piece.label(tried[-1], solve)
             join_all(orbit, vertices, found.orbits)
             join_all(orbit, orders.setdefault(found.key, found.order), found.order)

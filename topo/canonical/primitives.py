@@ -1,8 +1,5 @@
 """Sorting and disjoint sets for the kernels. numba's own sort takes seconds to compile."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,20 +10,8 @@ Longs = NDArray[np.int64]
 
 LOW = 0xFFFFFFFF  # a sort key holds a value in its high half and an item in its low half
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def borrowing_kernel(function: F) -> F:
-    """Make a kernel that allocates and returns no array, and so need not count references.
-
-    Counting them at each call between small kernels would take a third of refinement's time.
-    """
-    compiled = kernel(function)
-    getattr(compiled, "targetoptions", {})["_nrt"] = False
-    return compiled
-
-
-@borrowing_kernel
+@kernel(borrows=True)
 def sort_by_high_half(keys: Longs, count: int) -> None:
     """Sort the first `count` keys: a Shell sort, after a check that spares most calls."""
     k = 1
@@ -43,7 +28,7 @@ def sort_by_high_half(keys: Longs, count: int) -> None:
             keys[at] = key
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def find(parent: Ints, v: int) -> int:
     """Return the least member of the set that holds v."""
     while parent[v] != v:
@@ -52,13 +37,13 @@ def find(parent: Ints, v: int) -> int:
     return v
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def join(parent: Ints, u: int, v: int) -> None:
     u, v = find(parent, u), find(parent, v)
     parent[max(u, v)] = min(u, v)
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def join_all(parent: Ints, first: Ints, second: Ints) -> None:
     """Join the two arrays' members in pairs, then point each vertex at its set's least member."""
     for k in range(len(first)):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from topo.canonical.primitives import LOW, Ints, Longs, borrowing_kernel, sort_by_high_half
+from topo.canonical.primitives import LOW, Ints, Longs, sort_by_high_half
 from topo.runtime import kernel
 
 
@@ -36,7 +36,7 @@ def work_space(n: int) -> tuple[Ints, Longs]:
     return np.zeros((4, n), np.int32), np.empty((2, n), np.int64)
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def propagate(
     starts: Ints,
     heads: Ints,
@@ -128,7 +128,7 @@ def by_color(colors: Ints, root: int) -> Ints:
     return partition
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def _gather(
     touched: Ints,
     count: int,
@@ -155,7 +155,7 @@ def _gather(
     return listed
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def _divide(
     start: int,
     front: int,
@@ -184,7 +184,7 @@ def _divide(
     return added
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def _enqueue(start: int, stop: int, end: Ints, stack: Ints, top: int, waiting: Ints) -> int:
     """Queue a cell's fragments. If it has served already, the largest is not needed (Hopcroft)."""
     skipped, fragment = start, start

@@ -16,7 +16,6 @@ from topo.canonical.primitives import (
     LOW,
     Ints,
     Longs,
-    borrowing_kernel,
     find,
     join,
     sort_by_high_half,
@@ -55,7 +54,7 @@ def split(
     return parts, records[: ends[pieces]], ends[: pieces + 1]
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def _connect(
     indptr: Ints,
     indices: Ints,
@@ -101,7 +100,7 @@ def _connect(
     return components
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def _regroup(
     order: Ints, place: Ints, low: int, high: int, parent: Ints, work: Ints, parts: Ints, count: int
 ) -> int:
@@ -125,7 +124,7 @@ def _regroup(
     return count
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def record(
     indptr: Ints,
     indices: Ints,
@@ -250,7 +249,7 @@ def _rank(
     return keys
 
 
-@borrowing_kernel
+@kernel(borrows=True)
 def _compare(records: Ints, ends: Ints, a: int, b: int) -> int:
     """Compare two records. Each states its own length, so neither can be a prefix of the other."""
     for k in range(ends[a + 1] - ends[a]):
