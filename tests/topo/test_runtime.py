@@ -97,7 +97,7 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
 
 @pytest.mark.parametrize("moment", ["Graph:", "Compiling"])
 def test_ctrl_c_ends_a_long_command_without_a_traceback(moment, tmp_path):
-    code = f"import dynamics.cli as c; c.main({'learn cycle:24 --signal binary:2/3'.split()})"
+    code = f"import dynamics.cli as c; c.main({['learn', 'cycle:24', '--signal', 'binary:2/3']})"
     options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "text": True}
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, **options) as run:
         while not run.stderr.readline().startswith(moment):

@@ -138,7 +138,7 @@ def find_vertex(graph: Any, text: str | None) -> Hashable:
     """Return the label that prints as `text`. An infinite graph is named by its root alone."""
     if isinstance(graph, topo.LazyGraph):
         if text not in (None, "root", str(graph.root)):
-            raise ValueError(f"unknown vertex {text!r}: of an infinite graph, name only its root")
+            raise ValueError(f"of an infinite graph only `root` can be named here, not {text!r}")
         return graph.root
     if text is None:
         raise ValueError("name a vertex of the graph")
@@ -152,8 +152,9 @@ def describe(graph: Any) -> str:
     """Say in a few words what a graph is."""
     if isinstance(graph, topo.LazyGraph):
         return f"infinite, root {graph.root}"
-    kind, edges = ("directed", "arcs") if graph.directed else ("undirected", "edges")
-    return f"{kind}, {graph.n:,} vertices, {graph.m:,} {edges}"
+    kind, edge = ("directed", "arc") if graph.directed else ("undirected", "edge")
+    vertices = "1 vertex" if graph.n == 1 else f"{graph.n:,} vertices"
+    return f"{kind}, {vertices}, {graph.m:,} {edge}{'s' * (graph.m != 1)}"
 
 
 def _classify(spec: str) -> tuple[str, str]:
