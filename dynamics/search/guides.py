@@ -17,7 +17,7 @@ from dynamics.search.problem import EVENTS, Problem
 from dynamics.signals.base import Floats
 from topo.runtime import chunks, parallel_map, reporting
 
-_EXACT_WORK = 3e7  # 20 agents with two levels
+_EXACT_SHARE = 1.5e-3  # of the budget, for one graph: by default 20 agents with two levels
 _PIECE_WORK = 1e5
 _BOUND_ROUNDS, _BOUND_WORK = 4, 1e7
 
@@ -50,7 +50,8 @@ class Guide(ABC):
 def guide_for(problem: Problem) -> Guide:
     """Choose the objective itself if it is cheap enough, or has no bound."""
     cost = scoring.cost(problem)
-    if scoring.batched(problem) and (cost <= _EXACT_WORK or problem.objective in EVENTS):
+    cheap = cost <= _EXACT_SHARE * problem.budget.work
+    if scoring.batched(problem) and (cheap or problem.objective in EVENTS):
         return _ByValue(problem, cost)
     return _ByRounds(problem, scoring.CALL_WORK * problem.n)
 

@@ -14,7 +14,7 @@ from dynamics.search.problem import EVENTS, Problem
 from dynamics.search.pruning import enter
 from dynamics.search.standings import Standings
 
-_ANNEALING_SHARE = 0.02  # of the budget, at most, for the last size
+_EXACT_SHARE, _BOUND_SHARE = 0.02, 0.1  # of the budget, at most, for annealing the last size
 _TRIALS = {"connected": 3, "trees": 0.5, "strong": 15}  # times n ** 4, under the default budget
 _SPARE_FINALISTS = 7  # a bound may put graphs in the wrong order
 
@@ -29,12 +29,13 @@ def search(problem: Problem, rng: np.random.Generator) -> Standings:
             "the other objectives can be bounded at any size"
         )
     work = problem.budget.work
-    annealer = _anneal(guide, _ANNEALING_SHARE * work, rng)
+    annealer = _anneal(guide, work * (_EXACT_SHARE if guide.exact else _BOUND_SHARE), rng)
     standings = Standings(problem, repeats=True)
-    finalists = annealer.leaders(problem.k + _SPARE_FINALISTS)
     if guide.exact:
         scoring.judge(standings, annealer.finalists(max(problem.k, problem.max_graphs)))
-    elif solvable and problem.rounds is None:
+        return standings
+    finalists = annealer.leaders(problem.k + _SPARE_FINALISTS)
+    if solvable and problem.rounds is None:
         enter(standings, finalists)
     else:
         share = Budget(work / len(finalists), problem.budget.memory)

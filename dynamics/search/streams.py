@@ -21,9 +21,11 @@ MAX_STREAM_ROWS = 150_000_000  # graphs times agents; a row takes 8 bytes
 
 @dataclass(frozen=True)
 class Stream:
-    """Attributes:
-    rows: The graphs within the bounds on degree and locality.
-    labelled: Those of them that the masks alone would not give back.
+    """The graphs that were given.
+
+    Attributes:
+        rows: Those within the bounds on degree and locality.
+        labelled: Those that the masks alone would not give back.
     """
 
     rows: Rows

@@ -40,15 +40,15 @@ class Unit:
         def thin(batch: Rows, done: int) -> Rows:
             return batch[:0] if stop and stop.is_set() else screen(standings, batch, done)
 
-        partials = self.partials
-        if given:
-            partials = screen(standings, partials, self.done, fresh=True)
         size = scoring.batch_size(problem)
-        for batch in problem.graphs.grow(partials, self.done, thin):
+        for batch in problem.graphs.grow(self.partials, self.done, thin):
             for start in range(0, len(batch), size):
                 if stop and stop.is_set():
                     return standings
-                scoring.judge(standings, batch[start : start + size])
+                piece = batch[start : start + size]
+                if given:
+                    piece = screen(standings, piece, problem.n, fresh=True)
+                scoring.judge(standings, piece)
         return standings
 
 
