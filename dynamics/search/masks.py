@@ -5,13 +5,12 @@ rows are zero.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 import topo
+from dynamics.engines.whole.words import popcount
 from topo.runtime import kernel
 
 MAX_AGENTS = 62
@@ -20,18 +19,12 @@ Rows = NDArray[np.int64]
 Code = tuple[int, ...]
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def count_bits(_context: Any, mask: Any) -> Any:
-    """The processor's population count, for kernels."""
-    return mask(mask), lambda _context, builder, _signature, values: builder.ctpop(values[0])
-
-
 @kernel
 def first_bit(mask: int) -> int:
-    return int(count_bits((mask & -mask) - 1))
+    return int(popcount((mask & -mask) - 1))
 
 
-@kernel
+@kernel(borrows=True)
 def reaching(rows: Rows, done: int, targets: int, steps: int) -> int:
     """Return the vertices with a way to `targets` in `steps`, if open ones observe everybody."""
     reached, still_open = targets, (1 << len(rows)) - (1 << done)
@@ -45,7 +38,7 @@ def reaching(rows: Rows, done: int, targets: int, steps: int) -> int:
     return reached
 
 
-@kernel
+@kernel(borrows=True)
 def may_return(rows: Rows, done: int, steps: int) -> bool:
     """Whether every arc can still have a way back in `steps` (Definition 3.48)."""
     u = 0

@@ -9,7 +9,8 @@ A *cell* is a set of vertices that the rows so far do not tell apart.
 
 import numpy as np
 
-from dynamics.search.masks import Rows, count_bits, first_bit, may_return, reaching
+from dynamics.engines.whole.words import popcount
+from dynamics.search.masks import Rows, first_bit, may_return, reaching
 from topo.runtime import kernel
 
 CONNECTED, TREES, STRONG = range(3)
@@ -32,7 +33,7 @@ def extend(
     while cursor[0] < len(parents):
         for u in range(n):
             rows[u] = parents[cursor[0], u]
-        cap = count_bits(rows[0]) if done else max_degree
+        cap = popcount(rows[0]) if done else max_degree
         cell_count = _free_cells(rows, done, kind, cap, cells)
         row = cursor[1]
         if row < 0:
@@ -53,7 +54,7 @@ def extend(
     return count
 
 
-@kernel
+@kernel(borrows=True)
 def _observers(rows: Rows, done: int, vertex: int) -> int:
     mask = 0
     for u in range(done):
@@ -61,7 +62,7 @@ def _observers(rows: Rows, done: int, vertex: int) -> int:
     return mask
 
 
-@kernel
+@kernel(borrows=True)
 def _free_cells(rows: Rows, done: int, kind: int, cap: int, cells: Rows) -> int:
     """List the cells in which vertex `done` may choose whom to observe, and return how many."""
     count, before = 0, -1
@@ -71,7 +72,7 @@ def _free_cells(rows: Rows, done: int, kind: int, cap: int, cells: Rows) -> int:
         count = done
     for w in range(done + 1, len(rows)):
         seen_by = _observers(rows, done, w)
-        if kind == STRONG or seen_by == 0 or (kind == CONNECTED and count_bits(seen_by) < cap):
+        if kind == STRONG or seen_by == 0 or (kind == CONNECTED and popcount(seen_by) < cap):
             if seen_by != before:
                 cells[count] = 0
                 count += 1
@@ -80,18 +81,18 @@ def _free_cells(rows: Rows, done: int, kind: int, cap: int, cells: Rows) -> int:
     return count
 
 
-@kernel
+@kernel(borrows=True)
 def _next_row(row: int, cells: Rows, cell_count: int, cap: int) -> int:
     """Count like an odometer whose digits say how many of each cell's first members are taken."""
     for k in range(cell_count):
         free = cells[k] & ~row
-        if free and count_bits(row) < cap:
+        if free and popcount(row) < cap:
             return int(row | (free & -free))
         row &= ~cells[k]
     return -1
 
 
-@kernel
+@kernel(borrows=True)
 def _viable(rows: Rows, done: int, kind: int, locality: int) -> bool:
     """Whether the partial graph can still become (strongly) connected, and local."""
     n = len(rows)
@@ -104,7 +105,7 @@ def _viable(rows: Rows, done: int, kind: int, locality: int) -> bool:
     return locality < 0 or may_return(rows, done, locality)
 
 
-@kernel
+@kernel(borrows=True)
 def _greatest(rows: Rows, done: int, kind: int, scratch: Rows) -> bool:
     """Whether no other order of the vertices is known to give greater first rows.
 
@@ -141,7 +142,7 @@ def _greatest(rows: Rows, done: int, kind: int, scratch: Rows) -> bool:
     return True
 
 
-@kernel
+@kernel(borrows=True)
 def _compare(row: int, given: int, depth: int, kind: int, scratch: Rows) -> int:
     """Compare a row, written in the best order that the cells allow, with the given row."""
     if kind == STRONG:
@@ -152,15 +153,15 @@ def _compare(row: int, given: int, depth: int, kind: int, scratch: Rows) -> int:
     given >>= depth
     for k in range(scratch[_CELLS, depth]):
         cell = scratch[_PARTITIONS + depth, k]
-        size = count_bits(cell)
-        lead = count_bits(row & cell) - count_bits(given & ((1 << size) - 1))
+        size = popcount(cell)
+        lead = popcount(row & cell) - popcount(given & ((1 << size) - 1))
         if lead:
             return int(lead)
         given >>= size
     return 0
 
 
-@kernel
+@kernel(borrows=True)
 def _refine(vertex: int, depth: int, scratch: Rows) -> None:
     """Take the vertex out, and split each cell into those it observes and then the others."""
     row, count, below = scratch[_KNOWN, vertex], 0, _PARTITIONS + depth + 1
@@ -174,7 +175,7 @@ def _refine(vertex: int, depth: int, scratch: Rows) -> None:
     scratch[_WAITING, depth + 1] = scratch[below, 0]
 
 
-@kernel
+@kernel(borrows=True)
 def _note_symmetry(done: int, slot: int, scratch: Rows) -> int:
     """Record the automorphism that the chosen order is, and return the first vertex it moves."""
     fixed, lowered = 0, 0
@@ -188,7 +189,7 @@ def _note_symmetry(done: int, slot: int, scratch: Rows) -> int:
     return first_bit(~fixed)
 
 
-@kernel
+@kernel(borrows=True)
 def _repeats(vertex: int, depth: int, symmetries: int, scratch: Rows) -> bool:
     """Whether a known automorphism fixes the choices so far and pairs this with a lower vertex."""
     taken = 0

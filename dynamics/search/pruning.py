@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynamics.bounds import pooled, round_two
+from dynamics.engines.whole.words import popcount
 from dynamics.search import scoring
-from dynamics.search.masks import Rows, count_bits, first_bit, to_matrices
+from dynamics.search.masks import Rows, first_bit, to_matrices
 from dynamics.search.problem import Problem
 from dynamics.search.standings import Standings
 from dynamics.signals import Finite
@@ -118,13 +119,13 @@ def _cut_cones(batch: Rows, agent: int, changed: int, cones: Rows) -> NDArray[np
     for g in range(len(batch)):
         seen, speakers = 1 << agent, 0
         waiting = batch[g, agent] | seen
-        if not waiting & changed or count_bits(waiting) > cones.shape[1]:
+        if not waiting & changed or popcount(waiting) > cones.shape[1]:
             continue
         place[agent], size, u = 0, 1, agent
         while True:
             waiting &= ~(1 << u)
             row = batch[g, u]
-            if row and count_bits(seen | row) <= cones.shape[1]:
+            if row and popcount(seen | row) <= cones.shape[1]:
                 speakers |= 1 << u
                 while row:
                     w = first_bit(row)
@@ -135,5 +136,5 @@ def _cut_cones(batch: Rows, agent: int, changed: int, cones: Rows) -> NDArray[np
             if not waiting:
                 break
             u = first_bit(waiting)
-        sizes[g] = size if count_bits(speakers) > 1 and speakers & changed else 0
+        sizes[g] = size if popcount(speakers) > 1 and speakers & changed else 0
     return sizes
