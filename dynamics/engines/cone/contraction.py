@@ -201,7 +201,7 @@ class _Elimination:
             self._pieces = [collect(table.keys, table.masses, self._ring)]
         # The slices so far tell, early, whether the rest can fit.
         self._done += share
-        rest = max(1 / self._done - 1, 0) / 3
+        rest = max(1 / self._done - 1, 0) * min(0.3 + 3 * self._done, 0.8)
         meter.reserve(ROW_BYTES * sum(len(keys) for keys, _ in self._pieces) * (2 + rest))
         meter.expect((meter.spent - self._sliced_at) * rest)
 

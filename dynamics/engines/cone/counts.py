@@ -4,10 +4,10 @@ import numpy as np
 
 from dynamics.engines.cone import masses
 from dynamics.engines.cone.beliefs import Beliefs
-from dynamics.engines.cone.masses import EPSILON, Integers, Ring
+from dynamics.engines.cone.masses import EPSILON, Ring
 from dynamics.engines.cone.meter import STEP, Meter, Refused
 from dynamics.engines.cone.shapes import Leaves, Threshold
-from dynamics.engines.cone.tables import KEY_BITS, ROW_WORK, Table, collect
+from dynamics.engines.cone.tables import KEY_BITS, ROW_WORK, Table, collect, ranges
 
 
 def leaves_table(leaves: Leaves, beliefs: Beliefs, ring: Ring, meter: Meter) -> Table:
@@ -38,14 +38,14 @@ def threshold_table(agent: Threshold, beliefs: Beliefs, ring: Ring, meter: Meter
     ones, histories = ones[parents[order]], histories.take(order)
 
     outside = np.arange(named + shared + 1)
-    seen, rows = _ranges(ones.searchsorted(outside), ones.searchsorted(outside + private, "right"))
+    seen, rows = ranges(ones.searchsorted(outside), ones.searchsorted(outside + private, "right"))
     weights = masses.binomial(private, beliefs.first_masses(ring), ring)[ones[rows] - seen]
     terms = masses.multiply(beliefs.masses(histories, ring)[rows], weights, ring)
     keys, sums = collect(seen << 2 | histories.own[rows], terms, ring)
 
     zeros, actions = np.divmod(np.arange((shared + 1) << named), 1 << named)
     totals = shared - zeros + np.bitwise_count(actions)
-    cases, rows = _ranges(
+    cases, rows = ranges(
         (keys >> 2).searchsorted(totals), (keys >> 2).searchsorted(totals, "right")
     )
     keys = (zeros[cases] << 2 | keys[rows] & 3) << named | actions[cases]
@@ -55,10 +55,3 @@ def threshold_table(agent: Threshold, beliefs: Beliefs, ring: Ring, meter: Meter
 def _afford(rows: int, meter: Meter) -> None:
     meter.reserve(160 * rows)
     meter.charge(5 * STEP + 2 * ROW_WORK * rows)
-
-
-def _ranges(starts: Integers, stops: Integers) -> tuple[Integers, Integers]:
-    """Lay ranges end to end: which range each entry is from, and the entry."""
-    lengths = stops - starts
-    which = np.repeat(np.arange(len(starts)), lengths)
-    return which, np.arange(len(which)) + (stops - np.cumsum(lengths))[which]

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable
 
-from dynamics.engines.cone import ordering
+from dynamics.engines.cone import halves, ordering
 from dynamics.engines.cone.beliefs import interval_work
 from dynamics.engines.cone.last_round import ITEM_WORK
 from dynamics.engines.cone.meter import STEP, Meter
@@ -54,7 +54,7 @@ class Forecast:
         """Return the steps of a cone's error, other than those already `done`."""
         steps: Steps = {}
         self._add_rule(cone, cone.round - 2, steps, done)
-        for branch in set(cone.branches):
+        for branch in dict.fromkeys(cone.branches):
             self._add_message(Message(branch, cone.round), steps, done)
         cells = self._cells(cone, cone.round - 2)
         items = self._cells(cone, cone.round) / cells
@@ -71,7 +71,7 @@ class Forecast:
             cells, slots = self._cells(cone, round), len(cone.branches)
             steps[cone, round] = 8 * STEP + cells * (6 + slots), cells * (130 + 10 * slots)
             self._add_rule(cone, round - 1, steps, done)
-            for branch in set(cone.branches):
+            for branch in dict.fromkeys(cone.branches):
                 self._add_message(Message(branch, round), steps, done)
 
     def _add_message(self, message: Message, steps: Steps, done: Steps) -> None:
@@ -82,9 +82,19 @@ class Forecast:
             if isinstance(factor, Message):
                 self._add_message(factor, steps, done)
             elif isinstance(factor, Marginal) and factor not in done:
-                cone = factor.cone
-                self._add_rule(cone, cone.round, steps, done)
-                steps[factor] = 3 * STEP + 4 * ROW_WORK * self._cells(cone, cone.round), 0
+                self._add_marginal(factor, steps, done)
+
+    def _add_marginal(self, factor: Marginal, steps: Steps, done: Steps) -> None:
+        cone, parts = factor.cone, None
+        if cone.round == 3 and self._levels < math.inf:
+            parts = halves.parting(factor, {b: self._views(b, 3) for b in cone.branches})
+        if parts:
+            steps[factor] = parts.work, 0
+            for branch in dict.fromkeys(cone.branches):
+                self._add_message(Message(branch, 3), steps, done)
+        else:
+            self._add_rule(cone, cone.round, steps, done)
+            steps[factor] = 3 * STEP + 4 * ROW_WORK * self._cells(cone, cone.round), 0
 
     def _contraction(self, message: Message) -> tuple[float, float]:
         if message not in self._messages:

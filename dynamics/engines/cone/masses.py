@@ -122,6 +122,14 @@ def multiply(left: Masses, right: Masses, ring: Ring) -> Masses:
 
 
 @kernel
+def running_sum(terms: Masses, ring: Ring) -> Masses:
+    sums = terms.copy()
+    for row in range(1, len(terms)):
+        store(sums, row, plus(load(sums, row - 1), load(terms, row), ring))
+    return sums
+
+
+@kernel
 def _running_product(steps: Masses, ring: Ring) -> Masses:
     products = np.empty((len(steps) + 1, 4))
     mass = unit(ring)

@@ -99,7 +99,7 @@ def plan(
             steps = forecast.steps(cone, done)
             work, size = work_of(steps), bytes_of(steps)
             if (
-                work <= min(meter.left, fair_share(budget.work, len(served), asked))
+                work <= min(meter.left, fair_share(meter, len(served), asked))
                 and size <= budget.memory
             ):
                 meter.spent += work
@@ -124,7 +124,7 @@ def _cheapest_first(
     served: dict[Cone, list[int]] = defaultdict(list)
     costs: dict[Cone, float] = {}
     for group in sorted(groups_of(classifier.graph, agents, round, meter.left / 4, meter)):
-        meter.allow(fair_share(meter.work, len(group.agents), len(agents)))
+        meter.allow(fair_share(meter, len(group.agents), len(agents)))
         with suppress(Refused):
             cone = classifier.place(group.agents[0], round).cone
             costs[cone] = costs.get(cone) or work_of(forecast.steps(cone, done))

@@ -22,10 +22,9 @@ from dynamics.engines.cone.masses import (
     times,
     wide,
 )
-from dynamics.engines.cone.meter import STEP, Meter, Refused
+from dynamics.engines.cone.meter import STEP, Meter
 from dynamics.engines.cone.shapes import Cone
 from dynamics.engines.cone.tables import (
-    KEY_BITS,
     ROW_BYTES,
     ROW_WORK,
     Indices,
@@ -62,6 +61,16 @@ class Inbox(NamedTuple):
         table = gather(pieces or [(np.empty(0, np.int64), np.empty((0, 4)))], slack)
         return Inbox(round, table, np.array(slots, np.int64).reshape(-1, 4))
 
+    def part(self, slots: list[int]) -> "Inbox":
+        return self._replace(slots=self.slots[slots])
+
+    def first_views(self) -> list[float]:
+        """Count each slot's rows in round 3, given that the root's first action is 0."""
+        keys = self.table.keys
+        return [
+            float(keys[a:b].searchsorted(1 << 2 * ports)) for a, b, ports, _ in self.slots.tolist()
+        ]
+
     def tolerance(self) -> float:
         """Bound the rounding error of Y, a sum of one log-likelihood ratio for each slot."""
         largest = np.abs(self.table.logs[:, 1]).max(initial=0)
@@ -82,10 +91,10 @@ class Rule:
         return self.rows.nbytes + self.inbox_keys.nbytes + 24 * len(self.rows)
 
     @staticmethod
-    def first(cone: Cone, beliefs: Beliefs) -> "Rule":
+    def first(slots: int, beliefs: Beliefs) -> "Rule":
         """Start a rule. In a symmetric model it holds only the cells whose first action is 0."""
         cells = 1 if beliefs.symmetric else 2
-        rows = np.zeros((cells, len(cone.branches)), np.int32)
+        rows = np.zeros((cells, slots), np.int32)
         return Rule(1, rows, np.zeros(1, np.int64), beliefs.first.take(slice(cells)))
 
     def spans(self, inbox: Inbox, meter: Meter) -> Indices:
@@ -137,26 +146,23 @@ def next_views(rule: Rule, inbox: Inbox, meter: Meter) -> tuple[Integers, Indice
 def marginal(
     rule: Rule, inbox: Inbox, exposed: tuple[bool, ...], beliefs: Beliefs, ring: Ring, meter: Meter
 ) -> Table:
-    """Sum out the private branches. Key: each exposed view from the lowest bits, then own play."""
+    """Sum out the private branches. Key: each exposed view from the lowest bits, then own play.
+
+    Like the rule, the table of a symmetric model holds only the first action 0.
+    """
     shown, slots = np.flatnonzero(exposed), inbox.slots
-    bits = rule.round + int(slots[shown, PORTS].sum()) * (rule.round - 1)
-    if bits > KEY_BITS:
-        raise Refused
-    bounds = _count_choices(rule.rows, slots, shown)
+    bounds = count_choices(rule.rows, slots, shown)
     held = rule.nbytes + bounds.nbytes + inbox.table.nbytes
     meter.reserve(held + 3 * ROW_BYTES * (bounds.max() + _PIECE * (bounds.sum() > _PIECE)))
     work = bounds.sum() * (ROW_WORK + len(slots) / 3) + beliefs.mass_work(len(bounds))
     meter.charge(3 * STEP + work)
-    numbers, inverses = masses.naturals(len(slots), ring)
 
     def expose(piece: slice) -> tuple[Integers, Masses]:
         histories, most = rule.histories.take(piece), int(bounds[piece].sum())
-        keys, terms = np.empty(most, np.int64), np.empty((most, 4))
-        size = _expose(
-            rule.rows[piece], histories.own, beliefs.masses(histories, ring), rule.round, shown,
-            slots, inbox.table.keys, inbox.table.masses, numbers, inverses, ring, keys, terms,
-        )  # fmt: skip
-        return collect(keys[:size], terms[:size], ring)
+        weights = beliefs.masses(histories, ring)
+        return collect(
+            *terms(rule.rows[piece], histories.own, weights, inbox, shown, most, ring), ring
+        )
 
     found: list[tuple[Integers, Masses]] = []
     runs, size, merged = pieces(bounds, _PIECE), 0, 0
@@ -169,9 +175,27 @@ def marginal(
             whole = gather(found, 0)
             found = [collect(whole.keys, whole.masses, ring)]
             size = merged = len(found[0][0])
-    terms = min(bounds.sum(), _PIECE + bounds.max()) + len(runs) + 4 * len(slots)
-    table = gather(found, beliefs.slack + inbox.table.slack + terms * EPSILON)
-    return table.with_mirror(bits) if beliefs.symmetric else table
+    longest = min(bounds.sum(), _PIECE + bounds.max()) + len(runs) + 4 * len(slots)
+    return gather(found, beliefs.slack + inbox.table.slack + longest * EPSILON)
+
+
+def terms(
+    rows: Indices,
+    own: Integers,
+    weights: Masses,
+    inbox: Inbox,
+    shown: Integers,
+    most: int,
+    ring: Ring,
+) -> tuple[Integers, Masses]:
+    """Multiply each cell's weight by its private messages, for each way to expose the others."""
+    keys, products = np.empty(most, np.int64), np.empty((most, 4))
+    numbers, inverses = masses.naturals(len(inbox.slots), ring)
+    size = _expose(
+        rows, own, weights, inbox.round, shown, inbox.slots, inbox.table.keys, inbox.table.masses,
+        numbers, inverses, ring, keys, products,
+    )  # fmt: skip
+    return keys[:size], products[:size]
 
 
 @kernel
@@ -231,7 +255,7 @@ def _list_views(spans: Indices, counts: Integers, logs: Floats, rows: Indices, y
 
 
 @kernel
-def _count_choices(rows: Indices, slots: Integers, shown: Integers) -> Floats:
+def count_choices(rows: Indices, slots: Integers, shown: Integers) -> Floats:
     """Bound the ways to deal each cell's rows to the exposed slots, which lead their classes."""
     bounds = np.ones(len(rows))
     for slot in shown:

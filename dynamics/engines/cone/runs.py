@@ -107,7 +107,7 @@ def _play(
 
     def leads(runs: Integers, levels: Integers) -> Integers:
         levels = np.where(mirrored[runs], len(beliefs.level_logs) - 1 - levels, levels)
-        return sign[runs] * solver.leads(cone, inbox, views, runs, levels)
+        return np.asarray(sign[runs] * solver.leads(cone, inbox, views, runs, levels))
 
     return beliefs.play(own, private, y, inbox.tolerance(), cone.round, leads), y
 

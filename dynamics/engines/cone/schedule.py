@@ -21,8 +21,10 @@ from dynamics.signals import Signal
 from topo.runtime import task
 
 AGENT_SHARE = 1e-6  # of the budget's work, added for each agent
-CONE_SHARE = 1 / 200  # of the work, which a cone may take however few of the agents have it
+CONE_SHARE = 1 / 1000  # of the work, which a cone may take however few of the agents have it
+HARD_CONE_SHARE, HARD_CONES_UNTIL = 1 / 100, 0.16  # or that share, until this one is spent
 _FIRST_TRY = 1e6
+_OVERRUN = 2  # and this many times its share, rather than waste what it has done
 _WORTH_A_FORECAST = 3e6
 _HOPELESS = 1e3
 _PATIENCE = 8  # a job may take this many times what it is known to need, before it queues again
@@ -74,9 +76,10 @@ def widened(budget: Budget, agents: int) -> Budget:
     return Budget(budget.work * (1 + AGENT_SHARE * agents), budget.memory)
 
 
-def fair_share(work: float, served: int, agents: int) -> float:
-    """The most that one cone may take, so that a few hard agents do not burn the budget."""
-    return work * max(served / agents, CONE_SHARE)
+def fair_share(meter: Meter, served: int, agents: int) -> float:
+    """The most that a cone may need, so that a few hard agents do not burn the budget."""
+    spare = min(HARD_CONE_SHARE * meter.work, HARD_CONES_UNTIL * meter.work - meter.spent)
+    return max(meter.work * max(served / agents, CONE_SHARE), spare)
 
 
 def _solve_some(
@@ -92,17 +95,16 @@ def _solve_some(
         while queue and queue[0][0] < meter.left:
             need, k = heapq.heappop(queue)
             alike = groups[k].agents
-            meter.allow(max(_PATIENCE * need, _FIRST_TRY))
+            share = fair_share(meter, served[cones[k]] if k in cones else len(alike), asked)
+            meter.allow(max(min(_PATIENCE * need, _OVERRUN * share), _FIRST_TRY))
             try:
-                if k not in cones:
-                    cones[k] = classifier.place(alike[0], round).cone
-                    served[cones[k]] += len(alike)
-                logs[alike] = solver.error(cones[k])
+                if need <= share:
+                    if k not in cones:
+                        cones[k] = classifier.place(alike[0], round).cone
+                        served[cones[k]] += len(alike)
+                    logs[alike] = solver.error(cones[k])
             except Refused as refusal:
-                share = fair_share(
-                    meter.work, served[cones[k]] if k in cones else len(alike), asked
-                )
-                if need < refusal.need <= share:
+                if need < refusal.need:
                     heapq.heappush(queue, (refusal.need, k))
                     continue
             advance(len(alike))

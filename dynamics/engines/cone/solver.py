@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dynamics.engines.cone import counts, masses, ordering, rules
+from dynamics.engines.cone import counts, halves, masses, ordering, rules
 from dynamics.engines.cone.beliefs import Beliefs, Histories
 from dynamics.engines.cone.contraction import contract
 from dynamics.engines.cone.last_round import log_error
@@ -24,7 +24,7 @@ from dynamics.engines.cone.shapes import (
     Support,
     Threshold,
 )
-from dynamics.engines.cone.tables import Indices, Table
+from dynamics.engines.cone.tables import KEY_BITS, Indices, Table
 from dynamics.signals import Finite
 
 T = TypeVar("T")
@@ -127,14 +127,36 @@ class Solver:
                 return counts.leaves_table(factor, self.beliefs, ring, self._meter)
             case Threshold():
                 return counts.threshold_table(factor, self.beliefs, ring, self._meter)
-            case Marginal(cone, exposed):
-                rule, inbox = self._rule(cone, cone.round), self.inbox(cone, cone.round, ring)
-                return rules.marginal(rule, inbox, exposed, self.beliefs, ring, self._meter)
+            case Marginal():
+                return self._marginal(factor, ring)
             case Support(rule):
                 keys = self._tables([rule], REAL)[0].keys
                 return Table(keys, masses.ones(len(keys), ring), 0.0)
             case Message():
                 return self._message(factor, ring)
+
+    def _marginal(self, factor: Marginal, ring: Ring) -> Table:
+        cone, beliefs, meter = factor.cone, self.beliefs, self._meter
+        ports = sum(
+            len(b.ports) for b, shown in zip(cone.branches, factor.exposed, strict=True) if shown
+        )
+        if (bits := cone.round + ports * (cone.round - 1)) > KEY_BITS:
+            raise Refused
+        inbox, parts = self.inbox(cone, cone.round, ring), None
+        real = inbox if ring == REAL else self.inbox(cone, cone.round)
+        if cone.round == 3 and beliefs.signal.atomic:
+            parts = halves.parting(
+                factor, dict(zip(cone.branches, real.first_views(), strict=True))
+            )
+        if parts:
+            meeting = halves.Meeting(parts, real, beliefs, partial(self.leads, cone, real), meter)
+            table = meeting.marginal(factor.exposed, inbox, ring)
+        else:
+            table = rules.marginal(
+                self._rule(cone, cone.round), inbox, factor.exposed, beliefs, ring, meter
+            )
+        meter.reserve(3 * table.nbytes)
+        return table.with_mirror(bits) if beliefs.symmetric else table
 
     def _message(self, message: Message, ring: Ring) -> Table:
         network, meter = message.branch.network(message.round), self._meter
@@ -163,7 +185,7 @@ class Solver:
     def _rule(self, cone: Cone, round: int) -> Rule:
         """Return the root's rule up to this round, with the symmetry of the whole cone."""
         if round == 1:
-            return Rule.first(cone, self.beliefs)
+            return Rule.first(len(cone.branches), self.beliefs)
         return self._remembered((cone, round), partial(self._next_rule, cone, round))
 
     def _next_rule(self, cone: Cone, round: int) -> Rule:

@@ -68,6 +68,13 @@ def collect(keys: Integers, terms: Masses, ring: Ring) -> tuple[Integers, Masses
     return distinct.copy(), _sum_groups(terms, groups, len(distinct), ring)
 
 
+def ranges(starts: Integers, stops: Integers) -> tuple[Integers, Integers]:
+    """Lay ranges end to end: which range each entry is from, and the entry."""
+    lengths = stops - starts
+    which = np.repeat(np.arange(len(starts)), lengths)
+    return which, np.arange(len(which)) + (stops - np.cumsum(lengths))[which]
+
+
 @kernel
 def remap(keys: Integers, wires: Integers) -> Integers:
     """Return, for each key, the sum of the wires of its set bits."""

@@ -3,6 +3,7 @@
 import json
 import math
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ import dynamics
 import topo
 from dynamics import Budget, as_signal
 from dynamics.engines import cone, whole
-from dynamics.engines.cone import contraction, joins, last_round, rules
+from dynamics.engines.cone import contraction, halves, joins, last_round, rules
 from dynamics.signals.rationals import log_fraction
 from dynamics.ties import OWN, RULES, tie_code
 from tests.dynamics.oracle import Literal
@@ -106,6 +107,13 @@ def test_slices_and_pieces_change_nothing(monkeypatch, spec):
     monkeypatch.setattr(rules, "_PIECE", 16)
     monkeypatch.setattr(last_round, "_PIECE_WORK", 500)
     assert_whole(topo.families.grid(3, 4), as_signal(spec), "own", 4)
+
+
+@settings(max_examples=15)
+@given(graphs(min_n=5, max_n=8, connected=True), finite_signals(), tie_rules)
+def test_a_hub_met_in_halves(graph, signal, ties):
+    with patch.multiple(halves, _LEAST_VIEWS=0, _LEAST_BACK=2):
+        assert_whole(graph, signal, ties, 5 if graph.m < 10 else 4)
 
 
 @pytest.mark.parametrize("row", REFERENCE, ids=lambda row: f"{row['graph']}-{row['signal']}")
