@@ -11,6 +11,7 @@ from topo.io.listings import INTEGER
 from topo.io.rows import BLANKS, NUMBER, Row
 from topo.io.sources import Fault
 
+_UNCLOSED = re.compile(r"[(\[][^)\]]*")
 _ARROW = re.compile("[-<=>→]+")
 VALUE = re.compile(r"[+\-.]?[0-9].*|\{\}|na|nan|true|false|", re.I)
 _FOOTER = re.compile(
@@ -22,7 +23,7 @@ def check_cells(top: list[Row], delimiter: str) -> None:
     """Without a header, further columns must not be vertices or pieces of their names."""
     vertices = {cell for _, cells in top for cell in cells[:2]}
     for line, cells in top:
-        if len(cells) > 1 and cells[0][:1] in ("(", "[") and cells[0][-1] not in ")]":
+        if len(cells) > 1 and _UNCLOSED.fullmatch(cells[0]):
             raise Fault(f"the label {cells[0]!r} is cut at a separator; put labels in quotes", line)
         if re.fullmatch("[0-9]+:", cells[0]):
             raise Fault("for adjacency lists, drop the colons and pass --format adjlist", line)

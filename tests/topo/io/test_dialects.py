@@ -31,6 +31,7 @@ READABLE = [
     ("a, b\nb , c \n", ABC),
     ('"a" , "b"\n"b", "c" \n', ABC),
     ("sep=;\na;b\nb;c\n", ABC),
+    ("[red]z,(a)b\n(a)b,c\n", [("[red]z", "(a)b"), ("(a)b", "c")]),
     ("a|b\nb|c\n", ABC),
     ("a;b;\nb;c;\n", ABC),
     ("a b 0,5\nb c 1,5\n", ABC),
