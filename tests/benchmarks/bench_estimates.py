@@ -1,7 +1,7 @@
 """Estimated limits for non-atomic signals: the width of their bars, and how often they hold.
 
-The calibration compares bars from many seeds with the value from one run whose bar is several
-times narrower. That takes some tens of times the work, and has a seed of its own.
+The calibration compares bars from many seeds with the value from one run whose bar is five
+times narrower, or as narrow as half the default budget allows. That run has a seed of its own.
 """
 
 import networkx as nx
@@ -11,6 +11,8 @@ from tests.benchmarks.harness import duration, header, row, timed
 
 SEEDS = 8
 NARROWER = 5
+SMALL = {"method": "whole", "budget": 0.05}
+LARGE = {"method": "whole", "budget": 0.5}
 
 CALIBRATED = [
     ("3-path", nx.path_graph(3), "gaussian:1", None, 1e-3),
@@ -28,8 +30,7 @@ CALIBRATED = [
 
 
 def estimate(graph, signal, rounds=None, **options):
-    budget = dynamics.Budget(2e10 if options.get("rng") is None else 2e9)
-    return dynamics.solve(graph, signal, rounds=rounds, budget=budget, **options).error(0)
+    return dynamics.solve(graph, signal, rounds=rounds, **options).error(0)
 
 
 def widths():
@@ -53,12 +54,12 @@ def calibration():
     covered = 0
     for name, graph, signal, rounds, tolerance in CALIBRATED:
         bars = [
-            estimate(graph, signal, rounds, tolerance=tolerance, rng=seed + 1)
+            estimate(graph, signal, rounds, tolerance=tolerance, rng=seed + 1, **SMALL)
             for seed in range(SEEDS)
         ]
         assert {bar.kind for bar in bars} == {"estimated"}
         width = sum(bar.high - bar.low for bar in bars) / SEEDS
-        truth = estimate(graph, signal, rounds, tolerance=width / NARROWER)
+        truth = estimate(graph, signal, rounds, tolerance=width / NARROWER, **LARGE)
         hits = sum(bar.low <= truth.value <= bar.high for bar in bars)
         covered += hits
         narrow = f"{truth.high - truth.low:.1e}"

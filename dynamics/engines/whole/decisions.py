@@ -44,6 +44,7 @@ def decide(board: Board, weights: Weights, desk: Desk, u: int, ties: int) -> tup
                 cut = high - action(lead, ties, first, previous) if abs(lead) >= slack else -1
             else:
                 cut = _rough_cut(chances, entry.mass0, entry.mass1, slack, low, high)
+                board.work[u] += 3 * (high - low)
             if cut < 0:
                 verdict[c], entry.mark, doubts = DOUBT + previous, -1, True
                 continue
