@@ -33,8 +33,9 @@ def _round_two(signal: Signal, ties: int, degree: int) -> float:
     step = (one1 - one0) - (zero1 - zero0)
     ones = np.arange(degree + 1)
     if degree > 500 and step > 0:
-        # Both kinds of mistake peak where the count, give or take the signal, is balanced.
-        balance = degree * (zero0 - zero1) / step
+        # Both kinds of mistake peak where the count, give or take the signal, is balanced. That is
+        # between its two means, which still holds where rounding swamps a very weak signal's step.
+        balance = degree * min(max((zero0 - zero1) / step, math.exp(one0)), math.exp(one1))
         ones = ones[abs(ones - balance) < 20 * math.sqrt(degree) + 100]
     seen0, seen1 = (
         _log_binomial(degree, ones, one0, zero0),
@@ -47,12 +48,16 @@ def _round_two(signal: Signal, ties: int, degree: int) -> float:
 @lru_cache(maxsize=64)
 def first_action(signal: Signal, ties: int) -> tuple[Floats, Floats]:
     """Under each state, the logs of the chances of playing 0 and 1 in round 1."""
-    cut = 0.0
-    if isinstance(signal, Finite):
-        pairs = zip(signal.weights0, signal.weights1, strict=True)
-        ones = sum(action((w1 > w0) - (w1 < w0), ties, 0, 0) for w0, w1 in pairs)
-        cut = signal.z[-ones - 1]
-    return signal.log_mass([-np.inf, cut], [cut, np.inf])
+    if not isinstance(signal, Finite):
+        return signal.log_mass([-np.inf, 0], [0, np.inf])
+    cut = first_one(signal, ties)
+    return signal.log_levels([0, cut], [cut, len(signal.z)])
+
+
+def first_one(signal: Finite, ties: int) -> int:
+    """Return the lowest level on which an agent plays 1 in round 1."""
+    pairs = zip(signal.weights0, signal.weights1, strict=True)
+    return [action((w1 > w0) - (w1 < w0), ties, 0, 0) for w0, w1 in pairs].index(1)
 
 
 def log_multinomial(counts: NDArray[np.int64], log_chances: Floats) -> Floats:

@@ -57,7 +57,8 @@ def _by_types(signal: Finite, k: int) -> float:
         counts = np.repeat(counts, ways, axis=1)
         taken = np.arange(counts.shape[1]) - np.repeat(np.cumsum(ways) - ways, ways)
         counts = np.vstack([counts[:-1], taken, counts[-1] - taken])
-    chances = signal.log_mass(np.append(-np.inf, signal.z[:-1]), signal.z)
+    levels = np.arange(len(signal.z))
+    chances = signal.log_levels(levels, levels + 1)
     return log_sum(np.minimum(*(log_multinomial(counts, mu) for mu in chances))) + _LOG_HALF
 
 
@@ -91,7 +92,8 @@ def _tail_start(signal: Signal, way: int) -> float:
         return end * (1 + 1e-9)
     ends = 1.2 ** np.arange(-60.0, 60)
     tails = signal.log_mass(ends, np.inf) if way > 0 else signal.log_mass(-np.inf, -ends)
-    return float(ends[np.argmax((tails[0] + tails[1] < -40) | (ends == ends[-1]))])
+    negligible = tails[0] + tails[1] < 2 * round_two(signal, OWN, [0])[0] - 40
+    return float(ends[np.argmax(negligible | (ends == ends[-1]))])
 
 
 def _lattice_error(z: Floats, mass0: Floats, mass1: Floats, k: int) -> tuple[float, float]:
@@ -104,24 +106,37 @@ def _lattice_error(z: Floats, mass0: Floats, mass1: Floats, k: int) -> tuple[flo
     with np.errstate(invalid="ignore"):
         moments = [log_sum((1 - s) * mass0 + s * mass1) for s in exponents]
     s, moment = exponents[np.argmin(moments)], min(moments)
-    tilted = np.exp(mass0 + s * z - moment)
-    mean = tilted @ z / tilted.sum()
-    spread = math.sqrt(k * (tilted @ (z - mean) ** 2) / tilted.sum() + (k * mean) ** 2)
-    low, high = -max(s, 1 - s) * spread, 0.0  # Jensen's inequality, and Chernoff's bound
+    tilted = _tilted(z, mass0, s)[0]
+    mean = tilted @ z
+    spread = math.sqrt(k * (tilted @ (z - mean) ** 2) + (k * mean) ** 2)
+    low, high = k * moment - max(s, 1 - s) * spread, k * moment  # Jensen, and Chernoff
     if k <= _MAX_CONVOLVED and (z[1] - z[0]) * k < 100:
-        sums = k * z[0] + (z[1] - z[0]) * np.arange(k * (len(z) - 1) + 1)
-        masses = [_power(x, k) for x in (tilted, np.exp(mass1 + (s - 1) * z - moment))]
-        weights = np.exp(np.where(sums > 0, -s, 1 - s) * sums)
-        total = np.where(sums > 0, *masses) @ weights
-        noise = 1e-14 * k * math.sqrt(weights @ weights) * max(1, *(x.sum() for x in masses))
-        low = max(low, math.log(total - noise)) if total > noise else low
-        high = min(high, math.log(total + noise))
-    scale, slack = k * moment + _LOG_HALF, k * 1e-10
-    return scale + low - slack, scale + high + slack
+        least, most = np.logaddexp(_wrong_side(z, mass0, s, k), _wrong_side(z, mass1, s - 1, k))
+        low, high = max(low, least), min(high, most)
+    slack = k * 1e-10
+    return low + _LOG_HALF - slack, high + _LOG_HALF + slack
 
 
-def _power(masses: Floats, k: int) -> Floats:
-    """The k-fold convolution."""
-    size = k * (len(masses) - 1) + 1
-    padded = 1 << size.bit_length()
-    return np.fft.irfft(np.fft.rfft(masses, padded) ** k, padded)[:size]
+def _tilted(z: Floats, mass: Floats, rate: float) -> tuple[Floats, float]:
+    """The law in proportion to exp(mass + rate·z), and the log of that total."""
+    moment = log_sum(mass + rate * z)
+    return np.exp(mass + rate * z - moment), moment
+
+
+def _wrong_side(z: Floats, mass: Floats, rate: float, k: int) -> Floats:
+    """Bound the log of the chance that a sum of k is above 0 if `rate` is, and otherwise not."""
+    law, moment = _tilted(z, mass, rate)
+    # By Hoeffding's inequality, what lies outside these places and wraps around is under the noise.
+    cells, middle = len(z) - 1, round(k * float(law @ np.arange(len(z))))
+    reach = math.ceil(cells * math.sqrt(17 * k))
+    places = np.arange(max(middle - reach, 0), min(middle + reach, k * cells) + 1)
+    size = 1 << len(places).bit_length()
+    spectrum = np.fft.rfft(law, size)
+    spectrum = np.power(spectrum, k, out=0 * spectrum, where=abs(spectrum) > 1e-20 ** (1 / k))
+    sums = k * z[0] + (z[1] - z[0]) * places
+    wrong = (sums > 0) == (rate > 0)
+    weights = np.exp(-rate * sums[wrong])
+    total = (np.fft.irfft(spectrum, size)[places[wrong] % size] * weights).sum()
+    noise = 1e-14 * k * (1 + math.sqrt(np.square(weights).sum()))
+    with np.errstate(divide="ignore"):
+        return k * moment + np.log([max(total - noise, 0), total + noise])

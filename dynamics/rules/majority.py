@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from dynamics.bounds.first_rounds import first_action
+from dynamics.bounds.first_rounds import first_action, first_one
 from dynamics.curves import Curves
 from dynamics.probability import Probabilities
-from dynamics.rules.problem import Problem, exact_table, first_ones
+from dynamics.rules.problem import Problem, exact_table
 from dynamics.rules.sampling import Sample, Simulator, Spend, in_blocks
 from dynamics.rules.voting import round_work, vote
 from dynamics.rules.words import ALL, NONE, STATES, Counts, Words, random_words
@@ -99,8 +99,8 @@ def _weigh(problem: Problem, when_zero: np.ndarray, when_one: np.ndarray) -> Pro
     n, signal = problem.graph.n, problem.signal
     counts, ones = np.concatenate([when_zero, when_one]), np.arange(n + 1)
     if isinstance(signal, Finite):
-        total = signal.total
-        weights = [int(chance * total) for chance in first_ones(signal, problem.ties)]
+        total, cut = signal.total, first_one(signal, problem.ties)
+        weights = sum(signal.weights0[cut:]), sum(signal.weights1[cut:])
         masses = np.array(
             [w**k * (total - w) ** (n - k) for w in weights for k in range(n + 1)], object
         )

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
+from dynamics.bounds import round_two
 from dynamics.budget import Budget
 from dynamics.curves import EVENTS, Curves
 from dynamics.probability import Probabilities, Probability
 from dynamics.signals import Finite, Signal
-from dynamics.signals.base import Floats
-from dynamics.ties import action
+from dynamics.ties import OWN
 
 USUAL_SHARE = 0.01  # of the budget's work, unless the caller insists on exactness or a tolerance
 LIMIT_ROUNDS = 20  # the most rounds that are reported on the way to a limit
@@ -61,21 +61,12 @@ class Problem:
         )
 
 
-def first_ones(signal: Finite, ties: int) -> tuple[Fraction, Fraction]:
-    """Return the chance that a first action is 1, under each state."""
-    pairs = zip(signal.weights0, signal.weights1, strict=True)
-    ones = [(w0, w1) for w0, w1 in pairs if action((w1 > w0) - (w1 < w0), ties, 0, 0)]
-    zero, one = (Fraction(sum(weights), signal.total) for weights in zip(*ones, strict=True))
-    return zero, one
-
-
 def first_error(signal: Signal) -> Probability:
     """Return the error in round 1, when every rule acts on the private belief alone."""
     if isinstance(signal, Finite):
         lesser = map(min, signal.weights0, signal.weights1)
         return Probability.exact(Fraction(sum(lesser), 2 * signal.total))
-    logs: Floats = np.array(signal.log_mass([0, -np.inf], [np.inf, 0]))
-    return Probabilities.exact(np.logaddexp(*logs.diagonal()) - np.log(2)).at()
+    return Probabilities.exact(round_two(signal, OWN, [0])).at(0)
 
 
 def exact_table(fractions: NDArray[np.object_]) -> Probabilities:

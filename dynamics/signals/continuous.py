@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from dynamics.signals.base import Floats, NonAtomic
 
+_LARGEST_LUMP = 1e-9  # the precision of an exact probability
+
 
 class Continuous(NonAtomic):
     """Two frozen continuous scipy distributions, for S = 0 and S = 1.
@@ -37,6 +39,7 @@ class Continuous(NonAtomic):
             )
         with np.errstate(all="ignore"):
             points, z = self._checked_probes()
+            self._check_resolution(points, z)
         self._ends = self._support if z[-1] > z[0] else self._support[::-1]
         order = slice(None, None, 1 if z[-1] > z[0] else -1)
         self._points, self._z = points[order], np.maximum.accumulate(z[order])
@@ -104,13 +107,33 @@ class Continuous(NonAtomic):
         rising = z * np.sign(z[-1] - z[0])
         if z[-1] == z[0] or (np.maximum.accumulate(rising - noise) > rising + noise).any():
             raise ValueError("the likelihood ratio of mu1 to mu0 is not monotone")
-        flat = (np.diff(rising) <= noise[1:] / 100) & (np.diff(points) > 0)
-        if max(np.diff(mu.cdf(points))[flat].sum() for mu in (self.mu0, self.mu1)) > 1e-7:
+        # A ratio that levels off smoothly looks flat at last, but first rises faintly for longer.
+        masses, rises = np.diff([self.mu0.cdf(points), self.mu1.cdf(points)]), np.diff(rising)
+        flat, faint = (masses[:, rises <= x * noise[1:]].sum(axis=1) for x in (0.01, 1e4))
+        if (flat > np.maximum(faint - flat, 1e-7)).any():
             raise ValueError(
                 "the likelihood ratio of mu1 to mu0 is not strictly monotone: "
                 "it is constant on an interval, which makes the beliefs atomic"
             )
         return points, z
+
+    def _check_resolution(self, points: Floats, z: Floats) -> None:
+        """Thresholds are floats among the probes, so mass that those cannot divide acts as an atom.
+
+        It moves an error by about the geometric mean of its two measures, unless z is level there.
+        """
+        gaps, places = np.spacing(abs(points)), np.r_[0, -1, : len(points)]
+        zero, one = (
+            np.append([mu.cdf(points[0]), mu.sf(points[-1])], np.exp(mu.logpdf(points)) * gaps)
+            for mu in (self.mu0, self.mu1)
+        )
+        lumps = np.nan_to_num(np.sqrt(zero * one), posinf=0) * (abs(np.gradient(z)) > 1e-12)[places]
+        if lumps.max() > _LARGEST_LUMP:
+            where = points[places[lumps.argmax()]]
+            raise ValueError(
+                f"floats cannot tell apart the signals near {where:.6g}, which have a probability "
+                f"of {lumps.max():.1g}; describe the same signal on another scale, such as its log"
+            )
 
     def _key(self) -> Hashable:
         return self.mu0, self.mu1

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Set
 from fractions import Fraction
 
 import numpy as np
@@ -67,9 +67,14 @@ class Finite(Signal):
         return np.asarray(self._levels[signals.astype(np.intp)])
 
     def log_mass(self, low: ArrayLike, high: ArrayLike) -> tuple[Floats, Floats]:
-        start, stop = (np.searchsorted(self.z, np.asarray(z), "right") for z in (low, high))
+        return self.log_levels(
+            *(np.searchsorted(self.z, np.asarray(z), "right") for z in (low, high))
+        )
+
+    def log_levels(self, start: ArrayLike, stop: ArrayLike) -> tuple[Floats, Floats]:
+        """As `log_mass`, of the levels start ≤ k < stop. Two levels' z can round to one float."""
         base = len(self.z) + 1
-        spans, which = np.unique(start * base + stop, return_inverse=True)
+        spans, which = np.unique(np.multiply(start, base) + stop, return_inverse=True)
         levels = [slice(*divmod(span, base)) for span in spans.tolist()]
         mass0, mass1 = (
             np.array([log_fraction(Fraction(sum(weights[part]), self.total)) for part in levels])
@@ -113,7 +118,7 @@ class Binary(Finite):
 
 
 def _distribution(weights: Iterable[Number], name: str) -> tuple[Fraction, ...]:
-    if isinstance(weights, str) or not isinstance(weights, Iterable):
+    if isinstance(weights, str | Mapping | Set) or not isinstance(weights, Iterable):
         raise ValueError(f"{name} must be a list of weights, not {weights!r}")
     exact = [rational(weight, f"each weight of {name}") for weight in weights]
     if any(weight < 0 for weight in exact):

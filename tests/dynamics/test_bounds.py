@@ -28,7 +28,7 @@ def test_round_two_keeps_its_precision_at_any_degree(degree):
     assert error == pytest.approx(stats.binom.logcdf(degree // 2, degree + 1, 0.501), abs=1e-9)
 
 
-@pytest.mark.parametrize("sigma", [0.3, 2, 30])
+@pytest.mark.parametrize("sigma", [0.02, 0.1, 0.3, 2, 30])
 def test_lattice_bounds_contain_the_gaussian_closed_form(sigma):
     counts = [2, 7, 100, 1000, 50_000]
     found = bounds.pooled(Continuous(stats.norm(-1, sigma), stats.norm(1, sigma)), counts)
@@ -50,3 +50,15 @@ def test_lattice_bounds_contain_the_sum_over_types(signal, count):
 def test_two_linear_signals_pool_to_a_third():
     error = bounds.pooled(Linear(0.5), [2]).at(0)
     assert error.low < 1 / 3 < error.high < error.low + 1e-5
+
+
+@pytest.mark.parametrize(
+    "signal",
+    [
+        Finite([10**30, 10**30 + 1, 10**30], [2, 2, 1]),
+        Finite([10**400 + 1, 10**400], [10**400, 10**400 + 1]),
+    ],
+)
+def test_levels_stay_apart_where_their_ratios_round_to_one_float(signal):
+    masses = Literal(families.empty(3), signal, rounds=1).mass.values()
+    assert bounds.pooled(signal, [3]).at(0).value == pytest.approx(sum(map(min, masses)), rel=1e-12)

@@ -113,3 +113,31 @@ def test_samples_follow_the_masses(signal, state):
     for low, high in INTERVALS[:3]:
         mass = math.exp(signal.log_mass(low, high)[state])
         assert np.mean((low < z) & (z < high)) == pytest.approx(mass, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (stats.beta(1, 0.01), stats.beta(1, 0.02)),
+        (stats.beta(0.01, 1), stats.beta(0.02, 1)),
+        (stats.norm(1e9), stats.norm(1e9 + 1)),
+    ],
+)
+def test_mass_that_floats_cannot_divide_is_refused(pair):
+    with pytest.raises(ValueError, match="floats cannot tell apart"):
+        Continuous(*pair)
+
+
+def test_weights_must_be_in_order():
+    with pytest.raises(ValueError, match="list of weights"):
+        Finite({7, 3}, [4, 6])
+
+
+def test_a_ratio_that_levels_off_smoothly_is_not_an_atom():
+    signal = Continuous(stats.halfnorm(), stats.halfnorm(scale=2))
+    crossing = math.sqrt(8 * math.log(2) / 3)
+    assert signal.log_mass(0, math.inf)[0] == pytest.approx(stats.halfnorm.logsf(crossing))
+    assert not Continuous(stats.skewnorm(0), stats.skewnorm(2)).atomic
+    assert Continuous(stats.beta(0.5, 0.5), stats.beta(1.5, 0.5)).z_range[1] == pytest.approx(
+        math.log(2)
+    )
