@@ -23,7 +23,7 @@ _TINY = 1e-300
 
 def plot_solution(solution: Solution, ax: Axes | None, label: str | None) -> Axes:
     """See `Solution.plot`."""
-    ax = _axes(ax, "round", solution)
+    ax = _axes(ax, "round", solution, label)
     rounds = range(1, solution.rounds_computed + 1)
     curves: dict[str, list[Probability]]
     if label is None and len(solution.agents) <= _MOST_CURVES:
@@ -36,13 +36,14 @@ def plot_solution(solution: Solution, ax: Axes | None, label: str | None) -> Axe
         _curve(ax, rounds, errors, name)
     if solution.rounds is None and label is None:
         limit = [solution.mean_error()] * 2
-        _curve(ax, [1, max(rounds[-1], 2)], limit, "mean limit", color="0.3", ls="--", marker="")
+        name = "limit" if solution.shares_limit or len(solution.agents) == 1 else "mean limit"
+        _curve(ax, [1, max(rounds[-1], 2)], limit, name, color="0.3", ls="--", marker="")
     return _finish(ax)
 
 
 def plot_sequence(sequence: Sequence, ax: Axes | None, label: str | None) -> Axes:
     """See `Sequence.plot`."""
-    ax = _axes(ax, "n", sequence.solutions[0])
+    ax = _axes(ax, "n", sequence.solutions[0], label)
     when = f"round {sequence.rounds}" if sequence.rounds else "limit"
     _curve(ax, sequence.sizes, sequence.errors(), label or f"{when} error of the root")
     if label is None:
@@ -56,11 +57,13 @@ def plot_sequence(sequence: Sequence, ax: Axes | None, label: str | None) -> Axe
     return _finish(ax)
 
 
-def _axes(ax: Axes | None, xlabel: str, solution: Solution) -> Axes:
+def _axes(ax: Axes | None, xlabel: str, solution: Solution, label: str | None) -> Axes:
     ax = ax or pyplot.subplots(figsize=(6.4, 4), layout="constrained")[1]
     ax.set(xlabel=xlabel, ylabel="probability of error", yscale="log")
     if not ax.get_title():
-        ax.set_title(f"{solution.signal}, ties {solution.ties}"[:80], parse_math=False)
+        # Labelled curves may differ in their rule, so the title leaves it to the labels.
+        title = f"{solution.signal}, ties {solution.ties}" if label else solution.caption()
+        ax.set_title(title[:80], parse_math=False)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.yaxis.set_minor_formatter(LogFormatterSciNotation(minor_thresholds=(1.5, 0.5)))
     ax.grid(alpha=0.25)
@@ -73,7 +76,10 @@ def _curve(ax: Axes, x: Rows[int], ps: list[Probability], label: str, **style: A
     value, low, high = (
         np.maximum(np.exp(log), _TINY) for log in (errors.log, errors.log_low, errors.log_high)
     )
-    if (errors.log_high < np.log(_TINY)).any():
+    if (zero := errors.log_high == -np.inf).any():  # a log scale has no place for it
+        value[zero] = low[zero] = high[zero] = np.nan
+        label += ": 0" if zero.all() else " (not drawn where 0)"
+    if (errors.log_high[~zero] < np.log(_TINY)).any():
         label += f" (drawn at {_TINY:g} where below it)"
     style = {"marker": "o", "markersize": 3.5, **style}
     (line,) = ax.plot(x, value, label=label.replace("$", r"\$"), **style)

@@ -120,6 +120,9 @@ class Probability:
             )
         return value
 
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else str(self)
+
     def __str__(self) -> str:
         if self.fraction is not None and 1 < self.fraction.denominator < 10**24:
             return f"{self.fraction} ≈ {self.text()} (exact)"

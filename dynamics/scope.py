@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 import topo
 
 MAX_BALL = 200_000  # vertices taken around one agent of an infinite graph
+_SMALL = 64  # a lazy graph of this many vertices is read to its end for the limit
 _FEW_AGENTS = 64  # for more, converting the whole graph beats taking their balls
 
 
@@ -46,11 +47,16 @@ class Scope:
 
     def require(self, rounds: int | None) -> None:
         """Refuse unless the scope stands in for the caller's graph that long."""
-        if self.horizon is not None and (rounds is None or rounds > self.horizon):
-            asked = f"round {rounds}" if rounds else "the limit"
+        if self.horizon is None:
+            return
+        if rounds is None:
             raise topo.TooLarge(
-                f"{asked} needs more than {MAX_BALL:,} vertices of this infinite graph; "
-                f"ask for {self.horizon} rounds or fewer"
+                "the limit depends on all of this infinite graph; ask for a number of rounds"
+            )
+        if rounds > self.horizon:
+            raise topo.TooLarge(
+                f"round {rounds} needs more than {MAX_BALL:,} vertices of this infinite graph; "
+                f"its balls fit only up to round {self.horizon}"
             )
 
 
@@ -60,7 +66,7 @@ def scope_of(
     """Find the scope of a question. For the limit, an infinite graph is read for `depth` rounds."""
     labels = None if agents is None else _checked(agents)
     if isinstance(graph, topo.LazyGraph):
-        return _of_infinite(graph, labels or [graph.root], rounds or depth)
+        return _of_lazy(graph, labels or [graph.root], rounds, depth)
     if rounds and labels and len(labels) <= _FEW_AGENTS:
         if not hasattr(graph, "neighbors"):  # a matrix, to be converted only once
             graph = topo.as_graph(graph)
@@ -88,14 +94,20 @@ def _checked(agents: Iterable[Hashable]) -> list[Hashable]:
     return labels
 
 
-def _of_infinite(graph: topo.LazyGraph, labels: list[Hashable], rounds: int) -> Scope:
-    found = [topo.largest_ball(graph, u, rounds - 1, MAX_BALL) for u in labels]
+def _of_lazy(
+    graph: topo.LazyGraph, labels: list[Hashable], rounds: int | None, depth: int
+) -> Scope:
+    found = [topo.largest_ball(graph, u, (rounds or depth) - 1, MAX_BALL) for u in labels]
+    if rounds is None and not graph.infinite:  # a small graph may end only further out
+        further = (topo.largest_ball(graph, u, _SMALL, _SMALL) for u in labels)
+        found = [far if far.whole else near for near, far in zip(found, further, strict=True)]
     union = _union([reach.ball for reach in found])
-    if all(reach.whole for reach in found):  # a lazy graph that turned out finite
+    radii = [reach.radius for reach in found if not reach.whole]
+    if not radii:  # the graph turned out finite
         return Scope(union, _numbers(union, labels))
-    horizon = 1 + min(reach.radius for reach in found if not reach.whole)
-    endless = bool(graph.infinite and graph.max_degree and (graph.locality or np.inf) < np.inf)
-    return Scope(union, _numbers(union, labels), False, horizon, endless)
+    tame = graph.infinite and graph.max_degree and (graph.locality or np.inf) < np.inf
+    endless = bool(tame) and len(radii) == len(labels)
+    return Scope(union, _numbers(union, labels), False, 1 + min(radii), endless)
 
 
 def _union(balls: list[topo.RootedGraph]) -> topo.Graph:

@@ -136,7 +136,7 @@ class Sequence:
         first, when = self.solutions[0], f"round {self.rounds}" if self.rounds else "limit"
         return (
             f"<Sequence of {len(self.sizes)} graphs: {when} error {self.errors()[-1]} "
-            f"at size {self.sizes[-1]}; {first.signal}, ties {first.ties}>"
+            f"at size {self.sizes[-1]}; {first.caption()}>"
         )
 
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import pandas
     from matplotlib.axes import Axes
 
+_SAME = 1e-10  # two logs this close pin whatever lies between them to the precision of "exact"
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Solution:
@@ -105,7 +107,11 @@ class Solution:
         # Errors only fall (Claim 3.27), so a later round lies between the last and the limit.
         low = np.where(limit.kind == ESTIMATED, -np.inf, limit.log_low)
         high = np.where(last.kind == ESTIMATED, self.curves.errors.log_high[0], last.log_high)
-        return Probabilities.bounded(low, high)
+        later = Probabilities.bounded(low, high)
+        met = (limit.kind == EXACT) & (last.kind == EXACT) & (last.log - _SAME <= limit.log)
+        later[met] = limit[met]
+        later.fraction[later.fraction != last.fraction] = None
+        return later
 
     def mean_error(self, t: int | None = None) -> Probability:
         """Return the mean over `agents`, which is bounded if any of them is."""
@@ -153,11 +159,10 @@ class Solution:
         times = self.times() if t == "all" or (t is None and self.rounds) else [t]
         errors = Probabilities.concatenate(map(self.errors, times))
         _warn_of_gaps(errors)
-        agents = pandas.Series(list(self.agents), dtype=None if self._plain_labels else object)
         frame = pandas.DataFrame(
             {
-                "agent": np.tile(agents.to_numpy(), len(times)),
-                "round": pandas.Index([k or "limit" for k in times]).repeat(len(agents)),
+                "agent": label_column(self.agents, len(times)),
+                "round": pandas.Index([k or "limit" for k in times]).repeat(len(self.agents)),
                 **errors.columns("error"),
             }
         )
@@ -204,6 +209,11 @@ class Solution:
             "method": self.method,
         }
 
+    def caption(self) -> str:
+        """Name the signal, the tie rule and, unless it is Bayes's, the rule."""
+        rule = "" if self.rule == "bayes" else f"rule {self.rule}, "
+        return f"{rule}{self.signal}, ties {self.ties}"
+
     def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """Draw the error by round on a log scale, with bounds as bands.
 
@@ -228,10 +238,12 @@ class Solution:
 
     def _event(self, name: str, t: int | None) -> Probability:
         if not (events := self.events(t)):
-            raise ValueError(
-                f"{name} needs the whole graph solved that far, and the method was "
-                f"{self.method!r}; for a small graph, solve with method='whole'"
+            cause = (
+                f"the method was {self.method!r}; for a small graph, solve with method='whole'"
+                if self.scope.entire
+                else "only the agents' balls were; on a finite graph, solve without `agents`"
             )
+            raise ValueError(f"{name} needs the whole graph solved that far, and {cause}")
         return events[name]
 
     def _column(self, agent: Hashable) -> int:
@@ -244,18 +256,19 @@ class Solution:
     def _columns(self) -> dict[Hashable, int]:
         return dict(zip(self.agents, range(len(self.agents)), strict=True))
 
-    @property
-    def _plain_labels(self) -> bool:
-        return len(set(map(type, self.agents))) == 1
-
     def __repr__(self) -> str:
         when = f"round {self.rounds}" if self.rounds else "limit"
         count = len(self.scope.agents)
         whose = "error" if count == 1 else f"mean error of {count:,} agents"
-        return (
-            f"<Solution: {when} {whose} {self.mean_error()}; "
-            f"{self.signal}, ties {self.ties}, by {self.method}>"
-        )
+        return f"<Solution: {when} {whose} {self.mean_error()}; {self.caption()}, by {self.method}>"
+
+
+def label_column(labels: tuple[Hashable, ...], repeats: int) -> np.ndarray:
+    """Repeat labels for a frame. Tuples stay whole, and labels of mixed types keep them."""
+    import pandas
+
+    alike = len(set(map(type, labels))) == 1
+    return np.tile(pandas.Series(list(labels), dtype=None if alike else object).to_numpy(), repeats)
 
 
 def _warn_of_gaps(errors: Probabilities) -> None:

@@ -114,8 +114,11 @@ def _show_plan(graph: Any, agents: Any, output: console.Output, options: dict[st
 def _text(solution: dynamics.Solution) -> Iterator[str | console.Table]:
     count, shared = len(solution.agents), solution.shares_limit
     when = f"round {solution.rounds}" if solution.rounds else "the limit"
+    bayesian = solution.rule == "bayes"
+    if not bayesian:
+        yield f"Rule: {solution.rule}"
     if shared:
-        yield f"Limit error, 1 − p(G): {solution.error()}"
+        yield f"Limit error{', 1 − p(G)' * bayesian}: {solution.error()}"
     else:
         yield f"{'Mean error' if count > 1 else 'Error'} in {when}: {solution.mean_error()}"
     for name, chance in solution.events().items():

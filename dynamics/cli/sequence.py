@@ -63,7 +63,11 @@ def _text(found: dynamics.Sequence) -> Iterator[str | console.Table]:
         for graph, wrong, *errors in zip(found.graphs, found.all_wrong(), *columns, strict=True)
     ]
     headings = [f"round {t}" if t else "limit" for t in times]
-    yield "The root's error; in the limit on a strongly connected graph, that is 1 − p(G_n)."
+    rule = found.solutions[0].rule
+    if rule == "bayes":
+        yield "The root's error; in the limit on a strongly connected graph, that is 1 − p(G_n)."
+    else:
+        yield f"The root's error under the rule {rule}, of which the paper's theorems say nothing."
     yield console.Table(["n", "root", *headings, "kind", "all wrong"], rows)
     yield ""
     if limit := found.local_limit:
@@ -74,7 +78,8 @@ def _text(found: dynamics.Sequence) -> Iterator[str | console.Table]:
             ["round", "error", "kind"], [(t, p.text(), p.kind) for t, p in errors.items()]
         )
         yield ""
-    yield from found.hypotheses.sentences()
+    if rule == "bayes":
+        yield from found.hypotheses.sentences()
     yield "Finitely many terms are evidence, not proof."
 
 

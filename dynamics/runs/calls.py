@@ -156,7 +156,8 @@ def _runs(
 ) -> list[Run]:
     _check_size(values.size, 2 if rounds is None else rounds)
     private, best = signal.log_ratio(values), None
-    for played in _attempts(graph, signal, tie_code(ties), values, rounds, budget):
+    leaning = _lean_to_one(signal, values, private) if ties == "one" else values
+    for played in _attempts(graph, signal, tie_code(ties), leaning, rounds, budget):
         if best is None or played.settled or played.y.shape[1] > best.y.shape[1]:
             best = played
         if best.settled or best.y.shape[1] == (rounds or (not signal.atomic and OPEN_ROUNDS)):
@@ -180,6 +181,15 @@ def _runs(
         Run(graph, signal, ties, *run, settled, method, notes)
         for run in zip(states, values, private, actions, y, strict=True)
     ]
+
+
+def _lean_to_one(signal: Signal, values: NDArray[Any], private: Floats) -> NDArray[Any]:
+    """A given signal can be a tie of probability 0, which the engines would read as just below."""
+    if signal.atomic or private.all():
+        return values
+    tie = values[private == 0][0]
+    near = tie + np.array([-1e-13, 1e-13]) * (abs(tie) or 1)
+    return np.where(private == 0, near[signal.log_ratio(near).argmax()], values)
 
 
 def _attempts(

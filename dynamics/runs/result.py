@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 import topo
 from dynamics.signals import Signal
 from dynamics.signals.base import Floats
+from dynamics.solution import label_column
 
 if TYPE_CHECKING:
     import pandas
@@ -89,12 +90,10 @@ class Run:
         """Return a row for each round and agent: `W`, `action`, `belief`, `Z`, `Z1` and `Y`."""
         import pandas
 
-        alike = len(set(map(type, self.agents))) == 1
-        agents = pandas.Series(list(self.agents), dtype=None if alike else object).to_numpy()
         frame = pandas.DataFrame(
             {
-                "agent": np.tile(agents, self.rounds),
-                "round": np.arange(1, self.rounds + 1).repeat(len(agents)),
+                "agent": label_column(self.agents, self.rounds),
+                "round": np.arange(1, self.rounds + 1).repeat(self.graph.n),
                 "W": np.tile(self.signals, self.rounds),
                 "action": self.actions.ravel(),
                 "belief": self.beliefs.ravel(),

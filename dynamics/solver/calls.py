@@ -72,6 +72,11 @@ def solve(
             raise ValueError(f"unknown {name} {value!r}: choose from {', '.join(choices)}")
     if tolerance is not None and not (isinstance(tolerance, numbers.Real) and 0 < tolerance < 1):
         raise ValueError(f"the tolerance must lie between 0 and 1, not {tolerance!r}")
+    if cache is not None:
+        from dynamics.engines import cone
+
+        if not isinstance(cache, cone.ConeCache):
+            raise ValueError(f"the cache must be a dynamics.ConeCache, not {cache!r}")
     request = Request(
         signal, code, rounds, exact, as_budget(budget), method, tolerance, generator(rng), cache
     )

@@ -33,7 +33,7 @@ def by_pooling(scope: Scope, request: Request) -> Curves:
     """The best guess from all the signals within distance t − 1, or in the limit within reach."""
     scope.require(request.rounds)
     graph, agents = scope.graph, scope.agents
-    counts = bounds.ball_sizes(graph, agents, request.rounds or 2)
+    counts = bounds.ball_sizes(graph, agents, request.rounds or 3)
     if request.rounds is None:
         counts = np.vstack([counts, bounds.reach_sizes(graph, scope.component, agents)])
     errors = bounds.pooled(request.signal, np.where(counts < 0, graph.n, counts).ravel())

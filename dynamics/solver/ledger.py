@@ -24,7 +24,7 @@ class Ledger:
         self._known = Probabilities.bounded(np.full((rows + 1, len(degrees)), -np.inf), 0)
         first = Probabilities.exact(bounds.round_two(request.signal, request.ties, [0]))
         self._known[0] = first
-        if rows > 1:
+        if min(rows, scope.horizon or rows) > 1:  # otherwise an agent's own degree is cut short
             self._known[1] = Probabilities.exact(
                 bounds.round_two(request.signal, request.ties, degrees)
             )

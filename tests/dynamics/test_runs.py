@@ -164,3 +164,10 @@ def test_the_command():
     assert [line[:7] for line in lines[1:]] == ["1,1,0,0", "1,2,0,1"]
     refused = invoke("--signals", "1,x,1")
     assert refused.exit_code == 2 and "numbers separated by commas" in refused.stderr
+
+
+@pytest.mark.parametrize(("signal", "tie"), [("gaussian:2", 0.0), ("linear:0.5", 0.5)])
+@pytest.mark.parametrize(("ties", "action"), [("own", 0), ("zero", 0), ("one", 1)])
+def test_a_given_signal_that_says_nothing_follows_the_tie_rule(signal, tie, ties, action):
+    run = dynamics.play(topo.families.path(2), signal, [tie, tie], rounds=1, ties=ties)
+    assert (run.action(0, 1), run.belief(0, 1)) == (action, 0.5)

@@ -1,8 +1,10 @@
 from fractions import Fraction
 
 import pytest
+from click.testing import CliRunner
 
 from dynamics import hypotheses, sequence
+from dynamics.cli import main
 from topo import families
 
 
@@ -37,3 +39,11 @@ def test_hypotheses_of_one_graph():
     cycle = hypotheses(families.directed_cycle(4), "linear:0.5")
     assert (cycle.theorem_3, cycle.theorem_3_49, cycle.locality) == (False, True, 3)
     assert "Neither" in hypotheses(families.directed_path(4), "gaussian:1").sentences()[-1]
+
+
+@pytest.mark.parametrize("rule", ["pooled", "majority", "degroot"])
+def test_the_command_claims_no_theorem_for_a_comparison(rule):
+    arguments = f"sequence path --sizes 2..4 --signal binary:2/3 --rule {rule}"
+    result = CliRunner().invoke(main, arguments.split())
+    assert (result.exit_code, f"under the rule {rule}" in result.stdout) == (0, True)
+    assert "Theorem 3" not in result.stdout

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import topo
-from dynamics import Binary, Budget, Gaussian, Linear, plan, solve
+from dynamics import Binary, Budget, Gaussian, Linear, bounds, plan, solve
+from dynamics.scope import MAX_BALL
 from tests.dynamics.oracle import Literal
 from tests.strategies import finite_signals, graphs, tie_rules
 from topo import families, infinite
@@ -171,6 +172,7 @@ def test_a_plan_tells_what_fits():
         ({"rule": "vote"}, "unknown rule"),
         ({"budget": -1}, "positive"),
         ({"tolerance": 0}, "tolerance"),
+        ({"cache": {}}, "ConeCache"),
     ],
 )
 def test_bad_arguments_name_the_cause(options, cause):
@@ -189,3 +191,42 @@ def test_bad_arguments_name_the_cause(options, cause):
 def test_an_exact_limit_out_of_reach_is_refused(graph, signal, cause):
     with pytest.raises(topo.TooLarge, match=cause):
         solve(graph, signal, exact=True)
+
+
+def test_a_hub_too_large_to_read_is_bounded():
+    hub = topo.LazyGraph(lambda v: [0] if v else range(1, MAX_BALL + 2), 0)
+    error = solve(hub, "binary:0.501", rounds=2).error(0)
+    assert error.kind == "bounded"
+    assert holds(error, math.exp(bounds.round_two(Binary("0.501"), 0, [MAX_BALL + 1])[0]))
+
+
+def test_an_agent_outside_the_infinite_component_does_not_learn_surely():
+    facts = {"infinite": True, "undirected": True, "max_degree": 2}
+    graph = topo.LazyGraph(lambda v: [] if v == "alone" else [v - 1, v + 1], 0, **facts)
+    solution = solve(graph, Gaussian(2), agents=[0, "alone"], budget=1e-5)
+    assert holds(solution.error("alone"), solution.error("alone", 1).value)
+
+
+def test_a_small_lazy_graph_is_read_to_its_end():
+    chain = topo.LazyGraph(lambda v: [w for w in (v - 1, v + 1) if 0 <= w < 12], 0)
+    assert solve(chain, BITS, exact=True).error() == solve(families.path(12), BITS).error()
+
+
+def test_rounds_past_those_held_are_exact_once_the_limit_is_reached():
+    graph = nx.disjoint_union(nx.path_graph(5), nx.cycle_graph(60))
+    solution = solve(graph, BITS, budget=1e-3)
+    assert solution.error(0, 500).fraction == Fraction(59, 243)
+    assert solution.error(5, 500).kind == "bounded"
+
+
+def test_a_limit_of_zero_leaves_the_plot_readable():
+    ax = solve(infinite.line(), Gaussian(2), budget=1e-5).plot()
+    assert ax.get_ylim()[0] > 1e-5
+    assert ax.get_legend().get_texts()[-1].get_text() == "limit: 0"
+
+
+def test_a_comparison_names_its_rule():
+    solution = solve(families.path(3), BITS, rule="pooled")
+    assert "rule pooled" in repr(solution)
+    assert "rule pooled" in solution.plot().get_title()
+    assert f"{solution.error():.3f}" == "0.259"
