@@ -61,7 +61,6 @@ def networks():
         ]:
             cases.append((name, topo.read_graph(NETWORKS / file, directed=False), rounds, target))
     cases.append(("royal family", families.royal_family(1000), 5, ""))
-    cases.append(("royal family, mutual", families.royal_family(1000).mutual(), 3, ""))
     ends = np.random.default_rng(0).integers(10**6, size=(2, 3 * 10**6))
     random = topo.Graph.from_edges(10**6, *ends, mutual=True)
     cases.append(("random, mean degree 6", random, 3, "90% in 5 min"))

@@ -137,7 +137,8 @@ class Forecast:
                 if isinstance(factor, Threshold | Marginal):
                     actions = [variable for variable in scope if variable[1]]
                     degree = factor.degree if isinstance(factor, Threshold) else factor.cone.degree
-                    decay = _TREE_DECAY if len(branch.ports) == 1 and degree > 2 else _DECAY
+                    lively = len(branch.ports) == 1 and max(degree, self._levels) > 2
+                    decay = _TREE_DECAY if lively else _DECAY
                     decay **= 6 / self._levels / max(degree, 0.1)
                     for agent, round in actions:
                         if agent in (0, actions[-1][0]):
