@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topo.errors import warn
-from topo.io.headers import HOW_TO_HEAD
+from topo.io.headers import HOW_TO_HEAD, PANDAS_NAMES, serial
 from topo.io.listings import INTEGER
 from topo.io.rows import BLANKS, NUMBER, Row
 from topo.io.sources import Fault
@@ -15,7 +15,9 @@ _UNCLOSED = re.compile(r"[(\[][^)\]]*")
 _ARROW = re.compile("[-<=>→]+")
 VALUE = re.compile(r"[+\-.]?[0-9].*|\{\}|na|nan|true|false|", re.I)
 _FOOTER = re.compile(
-    rb'[\r\n](```|"?(grand )?(totals?|sum):?"?([,;\t]{2,}[^a-z\r\n]*)?)[\s,;]*\Z', re.I
+    rb'[\r\n]"?((notes?|source): [^\r\n,;\t]*|(grand )?(totals?|sum):?"?([,;\t]{2,}[^a-z\r\n]*)?)'
+    rb"[\s,;]*\Z",
+    re.I,
 )
 
 
@@ -25,8 +27,9 @@ def check_cells(top: list[Row], delimiter: str) -> None:
     for line, cells in top:
         if len(cells) > 1 and _UNCLOSED.fullmatch(cells[0]):
             raise Fault(f"the label {cells[0]!r} is cut at a separator; put labels in quotes", line)
-        if re.fullmatch("[0-9]+:", cells[0]):
-            raise Fault("for adjacency lists, drop the colons and pass --format adjlist", line)
+        if cells[0].endswith(":") and delimiter == BLANKS:
+            advice = "for adjacency lists, drop the colons and pass --format adjlist"
+            raise Fault(f"start a note with #; {advice}", line)
         if all(map(NUMBER.fullmatch, cells[:2])):
             continue
         for cell in cells[2:]:
@@ -67,7 +70,7 @@ def check_comments(comments: list[Row], number: dict[str, int], width: int) -> N
 
 
 def check_first_row(
-    top: list[Row], n: int, tails: NDArray[np.int32], heads: NDArray[np.int32]
+    top: list[Row], delimiter: str, n: int, tails: NDArray[np.int32], heads: NDArray[np.int32]
 ) -> None:
     """Refuse a first row that could as well be a header, or the counts of vertices and edges."""
     line, first = top[0]
@@ -76,6 +79,8 @@ def check_first_row(
     def degree(vertex: int) -> int:
         return int(np.count_nonzero(tails == vertex) + np.count_nonzero(heads == vertex))
 
+    if first in PANDAS_NAMES and delimiter == "," and degree(0) == 1 < m:
+        warn(f"read line {line} as an edge; remove it if it is the header that pandas writes")
     if all(map(INTEGER.fullmatch, first)):
         size, edges = int(first[0]), int(first[-1])
         if len(first) == 1 and not degree(0) and size in (n - 1, m) and m > 2:
@@ -99,7 +104,7 @@ def check_first_row(
 
 def _shape(label: str) -> str:
     """What serial labels have in common: a and b, or n1 and n22."""
-    return "a" if len(label) == 1 else re.sub("[0-9]+", "0", label)
+    return "a" if len(label) == 1 else serial(label)
 
 
 def check_last_line(text: bytes) -> None:

@@ -73,7 +73,7 @@ def read_edges(text: bytes, delimiter: str, header: Header, banner: Banner, doub
         ends = scan_regular(text, columns)
     ends = ends or scan(text, columns)
     if doubt and top:
-        doubts.check_first_row(top, len(ends.labels), ends.tails, ends.heads)
+        doubts.check_first_row(top, delimiter, len(ends.labels), ends.tails, ends.heads)
     if not banner.ours:
         doubts.check_last_line(text)
     if header.guessed and header.names[header.source] in _texts(ends.labels):
@@ -88,7 +88,11 @@ def read_edges(text: bytes, delimiter: str, header: Header, banner: Banner, doub
 def read_adjacency_lists(text: bytes) -> Listing:
     """Parse networkx's adjlist: a vertex, then those that it observes."""
     number: dict[str, int] = defaultdict(count().__next__)
-    lists = [[number[cell] for cell in cells] for _, cells in rows(text, BLANKS)]
+    lists = []
+    for line, cells in rows(text, BLANKS):
+        if cells[-1] == "{}":
+            raise Fault("a multiline adjacency list is not supported; save an edge list", line)
+        lists.append([number[cell] for cell in cells])
     tails = [vertex for vertex, *others in lists for _ in others]
     return Listing(typed(list(number)), tails, [w for row in lists for w in row[1:]], None)
 

@@ -22,6 +22,7 @@ _COMMENTS = rb"(?:\s|[#%][^\r\n]*+)*+"
 _SIGNATURES = {
     "graphml": rb"\s*<(\?xml|!--|!DOCTYPE g|(\w+:)?(graphml|gexf)\b)",
     "mtx": rb"\s*%+\s*MatrixMarket",
+    "adjlist": rb"#.*\n# GMT \w{3} \w{3} ",  # networkx's banner
     "pajek": _COMMENTS + rb"\*(vertices|network)\b",
     "gml": _COMMENTS + rb'(\w++\s++("[^"]*+"|[\d.]++)\s++){0,9}graph\s*\[',
     "graph6": rb"\s*(>>(graph6|digraph6|sparse6)<<|([&:]?[?-~]++\s*?([\r\n]\s*|\Z))++\Z)",
@@ -32,13 +33,10 @@ _NOT_GRAPHS = {
     ),
     "is a Git LFS pointer, not a graph; run `git lfs pull`": rb"version https://git-lfs",
     "looks like JSON; load it with networkx and pass the graph": rb'\s*(\{\s*"|\[\s*[\[{][^A-~])',
-    "looks like Graphviz DOT; save it as GraphML": rb"\s*(strict\s+)?(di)?graph\b[^\n\[,]*\{\s",
-    "looks like UCINET DL or GDF; save it as GraphML": rb"\s*(dl\s+n\s*=|nodedef>)",
-    "is an Excel or other office document; save the sheet as CSV": rb"\xd0\xcf\x11\xe0",
-    "holds binary data, not a graph in a text format": (
-        rb"%PDF-|\x89PNG|\x93NUMPY|\x80[\x02-\x05]|<stata_dta>|MATLAB \d"
+    "looks like Graphviz DOT; save it as GraphML": (
+        rb"\s*(/\*.*\s*)?(strict\s+)?(di)?graph\b[^\n\[,]*\{\s"
     ),
-    "is compressed in an unsupported way; unpack it first": rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!",
+    "looks like UCINET DL or GDF; save it as GraphML": rb"\s*(dl\s+n\s*=|nodedef>)",
 }
 
 

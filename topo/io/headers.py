@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from topo.errors import warn
+from topo.io.listings import INTEGER
 from topo.io.rows import BLANKS, NUMBER, Row
 from topo.io.sources import Fault
 
 MAX_TITLE_ROWS = 30
 HOW_TO_HEAD = "put a header that names the columns source and target above the edges"
+PANDAS_NAMES = ["0", "1"], ["0", "1", "2"]  # of columns that nobody has named
 
 
 def _pairs(text: str) -> set[tuple[str, ...]]:
@@ -22,11 +24,13 @@ _SURE = _pairs(
     "origin/destination origin/dest sender/receiver sender/recipient ego/alter "
     "observer/observed follower/followee follower/followed citing/cited"
 )
-_LIKELY = _pairs("1/2 0/1 a/b i/j u/v x/y one/two start/end tail/head parent/child left/right")
-_COLUMN_WORDS = {
+_LIKELY = _pairs(
+    "1/2 0/1 a/b i/j u/v x/y one/two start/end tail/head parent/child left/right row/col"
+)
+_NOMINEES = {"alter", "friend", "neighbor", "neighbour", "contact", "partner", "choice"}
+_COLUMN_WORDS = _NOMINEES | {
     *("id", "name", "label", "node", "vertex", "agent", "actor", "user", "person", "member"),
-    *("friend", "neighbor", "neighbour", "contact", "partner", "author", "respondent"),
-    *("household", "hh", "hhid", "pid"),
+    *("author", "respondent", "household", "hh", "hhid", "pid"),
 }
 _WEIGHT_WORDS = {"weight", "weights", "w", "value", "count", "strength", "n", "type"}
 
@@ -74,6 +78,8 @@ def guessed_header(top: list[Row], delimiter: str) -> Header:
         start = int(not first[0])  # R and pandas write an unnamed column of row numbers
         ends = start, start + 1
         _check_unnamed_ends(first[start:], [cells[start:] for cells in below], line)
+    elif any(first[: min(ends)]) and _NOMINEES.intersection(words(first[ends[0]])):
+        raise Fault("these rows seem to list several edges each; give each edge a row", line)
     values = {cells[end] for cells in below for end in ends if end < len(cells)}
     if len(first) > 2 < len(below) and values <= {"0", "1"}:
         raise Fault("this looks like a matrix whose labels are out of place", line)
@@ -84,6 +90,11 @@ def guessed_header(top: list[Row], delimiter: str) -> Header:
 def words(name: str) -> list[str]:
     """Split FromNodeId, from_node_id and node1 into lower-case words."""
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", name)]
+
+
+def serial(label: str) -> str:
+    """What labels such as n1 and n22 have in common."""
+    return re.sub("[0-9]+", "0", label)
 
 
 def counts_rows(column: list[str]) -> bool:
@@ -123,8 +134,10 @@ def _title_count(top: list[Row]) -> int:
 
 def _stands_out(first: list[str], below: list[list[str]]) -> bool:
     if not first[0]:
-        return len(first) > 2 and counts_rows([cells[0] for cells in below])
+        return len(first) > 2 and all(cells[0].isdigit() for cells in below)
     values = {cell for cells in below for cell in cells[:2]}
+    if first in PANDAS_NAMES:
+        return not any(map(INTEGER.fullmatch, values))
     if any(map(NUMBER.fullmatch, first)) or not values.isdisjoint(first[:2]):
         return False
     columns = [[cells[k] for cells in below if k < len(cells)] for k in range(len(first))]
@@ -134,8 +147,7 @@ def _stands_out(first: list[str], below: list[list[str]]) -> bool:
         for k, (name, is_numeric) in enumerate(zip(first, numeric, strict=True))
     ):
         return True
-    stems = {word for name in first[:2] for word in words(name)[:1]}
-    if any(stems.intersection(words(value)[:1]) for value in values):
+    if not {*map(serial, first[:2])}.isdisjoint(map(serial, values)):
         return False  # node1 and node2 above node3 are vertices
     if all(len(name) == 1 for name in first[:2]):
         return len(below) > 1 and "".join(first[:2]).lower() in ("uv", "ij")
@@ -148,8 +160,10 @@ def _check_unnamed_ends(names: list[str], below: list[list[str]], line: int) -> 
     sources = [cells[0] for cells in below if cells]
     overlap = not set(sources).isdisjoint(cells[1] for cells in below if len(cells) > 1)
     keyed = words(names[0]) in (["id"], ["node"], ["name"], ["label"], ["vertex"])
-    if keyed and (names[1].lower() in ("label", "name") or len(set(sources)) == len(sources)):
+    keys = len(set(sources)) == len(sources) and not (overlap and is_column_name(names[1]))
+    if keyed and (names[1].lower() in ("label", "name") or keys):
         raise Fault("this looks like a node table: it has no source and target columns", line)
     weights = [name.lower() in _WEIGHT_WORDS for name in names]
-    if not overlap and (weights[1] or not all(weights[2:])):
+    numbered = len(below) > 3 and counts_rows(sources)  # the rows' own numbers, or a path
+    if (not overlap and weights[1]) or ((numbered or not overlap) and not all(weights[2:])):
         raise Fault("there are no source and target columns; give two columns those names", line)

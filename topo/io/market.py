@@ -14,7 +14,7 @@ from topo.io.rows import BLANKS, NUMBER, rows
 from topo.io.sources import Fault
 
 _BANNER = re.compile(
-    rb"\s*%+\s*MatrixMarket\s+matrix\s+(coordinate|array)\s+(pattern|real|double|integer)\s+"
+    rb"\s*%+\s*MatrixMarket\s+matrix\s+(coordinate|array)\s+(pattern|real|double|\S*integer)\s+"
     rb"(general|symmetric)\s",
     re.I,
 )

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topo.errors import warn
-from topo.io.headers import counts_rows
-from topo.io.listings import Listing, counted, note_ignored, typed
+from topo.io.headers import PANDAS_NAMES
+from topo.io.listings import INTEGER, Listing, counted, note_ignored, typed
 from topo.io.rows import NUMBER, SAMPLE_ROWS, Row, rows
 from topo.io.sources import Fault
 from topo.runtime import unguarded
@@ -24,16 +24,21 @@ def looks_like_matrix(top: list[Row]) -> bool:
     top = _below_titles(top)
     (line, first), below = top[0], [cells for _, cells in top[1:]]
     width = _usual_width(top)
-    if not first[0] and len(first) > 3 and [cells[0] for cells in below] == first[1:]:
+    if (
+        not first[0]
+        and first[1:] == [cells[0] for cells in below]
+        and first[1:] not in PANDAS_NAMES
+    ):
         return True
     full = [cells for cells in below if len(cells) == width and _numeric(cells[1:])]
     if width < 3 or 2 * len(full) < len(below) or not full:
         return False
     names = [cells[0] for cells in full]
     if not first[0]:  # R and pandas also write an edge list with an unnamed column of row numbers
-        numbered = counts_rows(names) and width < 5 and len(below) != width - 1
-        return not numbered or _binary([cells[1:] for cells in full])
-    if _names_both_sides(first, names, width):
+        block = [cells[1:] for cells in full]
+        numbered = all(map(INTEGER.fullmatch, names)) and width < 5
+        return not numbered or _hollow(block) or _binary(block)
+    if _names_both_sides(first, names, width) or (_hollow(below) and _names_columns(first, below)):
         return True
     block = [first, *full] if len(first) == width and not _names_columns(first, full) else full
     if not _numeric(names):
@@ -131,6 +136,11 @@ def _binary(block: list[list[str]]) -> bool:
     return all(_value(cell) in (0, 1) for cell in set(chain.from_iterable(block)))
 
 
+def _hollow(block: list[list[str]]) -> bool:
+    """Whether the block is square, with zeros down its diagonal."""
+    return all(len(row) == len(block) and _value(row[k]) == 0 for k, row in enumerate(block))
+
+
 def _usual_width(top: list[Row]) -> int:
     widths = Counter(len(cells) for _, cells in top)
     return max(widths, key=lambda width: (widths[width], width))
@@ -160,9 +170,10 @@ def _names_both_sides(first: list[str], sides: list[str], width: int) -> bool:
 def _names_columns(first: list[str], below: list[list[str]]) -> bool:
     """Whether the first row is a header: words, or 0, 1, 2, … above as many rows as columns."""
     square = len(below) == len(first) or len(first) >= len(below) >= SAMPLE_ROWS - 1
-    numbered = len(set(first)) == len(first) and (counts_rows(first) or _binary(below))
-    spare = square and numbered and (len(first) > 4 or _binary(below))
-    return spare or not any(_numeric([cell]) for cell in first[1:])
+    numbered = len(set(first)) == len(first) and (all(map(str.isdigit, first)) or _binary(below))
+    spare = square and numbered and (len(first) > 4 or _binary(below) or _hollow(below))
+    worded = [not _numeric([cell]) for cell in first[1:]]
+    return spare or all(worded) or (square and any(worded))
 
 
 def _is_adjacency(block: NDArray[np.float64], line: int) -> bool:
@@ -171,18 +182,17 @@ def _is_adjacency(block: NDArray[np.float64], line: int) -> bool:
     known = np.nan_to_num(block)
     if np.isin(known, (-1, 0, 1)).all() and count > 1 and (width > 2 or count == 2):
         return True
-    if count != width or width < 3:
-        return bool(width > 4)
-    symmetric, hollow = np.array_equal(known, known.T), not known.diagonal().any()
     ends = known[:, :2]
+    fractions, loops = (ends != abs(ends).round()).any(), ends[:, 0] == ends[:, 1]
+    if count != width or width < 3:
+        return bool(width > 4 and (count <= width + 1 or fractions or loops.mean() > 0.1))
+    symmetric, hollow = np.array_equal(known, known.T), not known.diagonal().any()
     ambiguous = (
         symmetric and len(set(known[0])) == width > 3 and np.isin(known[1:, 1:], (0, 1)).all()
     )
-    if not ambiguous and (
-        (ends != abs(ends).round()).any() or (hollow and (symmetric or width > 3))
-    ):
+    if not ambiguous and (fractions or (hollow and (symmetric or width > 3))):
         return True
-    simple = len(np.unique(ends, axis=0)) == count and (ends[:, 0] != ends[:, 1]).all()
+    simple = len(np.unique(ends, axis=0)) == count and not loops.any()
     if not ambiguous and width > (8 if simple else 4):
         return True
     if simple and width < 5 and not symmetric and known[:, 2:].all():

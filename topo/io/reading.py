@@ -1,8 +1,7 @@
 """From a file to a `Graph`: parse it, settle the direction, and apply the caller's labels."""
 
-import json
 import os
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -23,9 +22,10 @@ from topo.io.tables import read_table
 from topo.io.xmlgraphs import read_xml
 from topo.runtime import unguarded
 
-_PARSERS = {
+_PARSERS: dict[str, Callable[[bytes], Listing]] = {
     "adjlist": read_adjacency_lists,
     "gml": read_gml,
+    **dict.fromkeys(["graphml", "gexf"], lambda text: read_xml(text.decode())),
     "pajek": read_pajek,
     "mtx": read_market,
     **dict.fromkeys(["graph6", "sparse6", "digraph6"], read_graph6),
@@ -106,17 +106,14 @@ def read_labels(path: Source) -> list[Hashable]:
 
 
 def _parse(data: bytes, suffix: str, format: str | None) -> Listing:
-    start = data[:4096]
-    if (encoding := json.detect_encoding(start)) != "utf-8":
-        start = start.decode(encoding, "ignore").encode(errors="ignore")
-    if not start.strip() and not data.strip():
+    if data.startswith(b"<?xml") and format in (None, "graphml", "gexf"):
+        return read_xml(data)  # which names its own encoding
+    text = as_utf8(data)
+    if not text or text.isspace():
         return Listing([], [], [], None)
     if format in (None, "edgelist", "csv", "tsv", "matrix"):
-        recognised = recognise(start, suffix if format is None else "csv")
+        recognised = recognise(text[:4096], suffix if format is None else "csv")
         format = format or recognised
-    if format in ("graphml", "gexf"):
-        return read_xml(data)
-    text = as_utf8(data)
     return _PARSERS[format](text) if format in _PARSERS else read_table(text, suffix, format)
 
 

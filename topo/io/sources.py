@@ -1,19 +1,17 @@
 """From a path, standard input or a stream to its contents, and from a fault to its place."""
 
-import bz2
-import gzip
 import io
 import json
-import lzma
 import os
 import sys
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import PurePosixPath
 from typing import IO, Any
+
+from xopen import xopen
 
 from topo.errors import TooLarge
 
@@ -21,12 +19,7 @@ MAX_FILE_BYTES = 2**30
 
 Source = str | os.PathLike[str] | IO[Any]
 
-_COMPRESSIONS: dict[str, tuple[Any, Any]] = {
-    "gzip": (b"\x1f\x8b", gzip.open),
-    "bzip2": (tuple(b"BZh%d1AY" % level for level in range(1, 10)), bz2.open),
-    "xz": (b"\xfd7zXZ", lzma.open),
-}
-_DAMAGE = (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, RuntimeError)
+COMPRESSED = ("gz", "bz2", "xz", "zst")
 
 
 class Fault(ValueError):
@@ -44,6 +37,19 @@ class MissingFile(FileNotFoundError, ValueError):
     """Bad input is a `ValueError`, and Python programs expect a `FileNotFoundError`."""
 
 
+class _Nameless(io.RawIOBase):
+    """xopen would trust a name, which still ends in .gz once a browser or `gzip.open` unpacks."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return int(self._stream.readinto(buffer))
+
+
 def name_of(source: Source) -> str:
     if isinstance(source, str | os.PathLike):
         return "standard input" if source == "-" else os.fspath(source)
@@ -55,7 +61,7 @@ def name_of(source: Source) -> str:
 def suffix_of(name: str) -> str:
     """Return the suffix that names the format: "csv" for a.csv and for a.CSV.gz."""
     suffixes = [suffix[1:] for suffix in PurePosixPath(name.lower()).suffixes]
-    return next((s for s in reversed(suffixes) if s not in ("gz", "bz2", "xz", "zip")), "")
+    return next((s for s in reversed(suffixes) if s not in (*COMPRESSED, "zip")), "")
 
 
 @contextmanager
@@ -75,48 +81,52 @@ def naming(source: Source) -> Iterator[str]:
 
 @contextmanager
 def opened(source: Source) -> Iterator[IO[Any]]:
-    """Yield the source as a stream, decompressed if its first bytes say that it is compressed."""
+    """Yield the source as a stream, which is decompressed as it is read."""
     with ExitStack() as stack:
         stream: Any = source
         if source == "-":
             stream = getattr(sys.stdin, "buffer", sys.stdin)
         elif isinstance(source, str | os.PathLike):
             stream = stack.enter_context(open(os.path.expanduser(source), "rb"))
-        if isinstance(stream, io.BytesIO):
-            stream = io.BufferedReader(io.BytesIO(stream.read()))
-        start = stream.peek(8) if hasattr(stream, "peek") else b""
-        for kind, (magic, decompress) in _COMPRESSIONS.items():
-            if start.startswith(magic):
-                stack.enter_context(_unpacking(kind))
-                stream = stack.enter_context(decompress(stream))
-        yield stream
+        try:
+            if not isinstance(stream.read(0), str):
+                stream = xopen(io.BufferedReader(_Nameless(stream)), "rb", threads=0)
+            yield stream
+        except EOFError:
+            raise ValueError("the compressed data ends early, so the file is truncated") from None
+        except (ValueError, MemoryError, Warning):
+            raise
+        except Exception as error:  # each decompressor has errors of its own
+            raise ValueError(f"the data is damaged or truncated ({error})") from error
 
 
 def contents(source: Source) -> bytes:
     """Return all the source's bytes: decompressed, and out of the archive if it is one."""
     with opened(source) as stream:
         data = _read_all(stream)
-    if data.startswith(b"PK\x03\x04"):
-        with _unpacking("zip"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if zipfile.is_zipfile(io.BytesIO(data)):
+            archive = zipfile.ZipFile(io.BytesIO(data))
             names = [member.filename for member in archive.infolist() if not member.is_dir()]
             return _read_all(archive.open(_graph_member(names)))
-    if data[257:263] in (b"ustar\0", b"ustar ") and b"\0" in data[:257]:
-        with _unpacking("tar"), tarfile.open(fileobj=io.BytesIO(data)) as bundle:
-            names = [member.name for member in bundle if member.isfile()]
-            return _read_all(bundle.extractfile(_graph_member(names)))
-    return data
+        if tarfile.is_tarfile(io.BytesIO(data)):
+            with tarfile.open(fileobj=io.BytesIO(data)) as bundle:
+                names = [member.name for member in bundle if member.isfile()]
+                return _read_all(bundle.extractfile(_graph_member(names)))
+        return data
 
 
 def as_utf8(data: bytes) -> bytes:
     """Return UTF-8, UTF-16 or UTF-32 text as UTF-8 without a byte-order mark."""
-    encoding = json.detect_encoding(data)
     try:
-        text = data if encoding == "utf-8" and data.isascii() else data.decode(encoding).encode()
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise Fault("this is not UTF-8 text; save the file in the UTF-8 encoding", line) from None
+        text = data.decode(json.detect_encoding(data)).encode()
+    except UnicodeDecodeError as error:
+        raise Fault(
+            "this is not UTF-8 text; save it in that encoding (in Excel, as CSV UTF-8), unless "
+            "it is a binary file or a truncated archive",
+            data.count(b"\n", 0, error.start) + 1,
+        ) from None
     if b"\0" in text:
-        raise ValueError("this holds binary data, not a graph in a text format")
+        raise ValueError("this holds binary data or a truncated archive, not a graph as text")
     return text
 
 
@@ -130,16 +140,6 @@ def _read_all(stream: Any) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise TooLarge(f"a graph file may hold {MAX_FILE_BYTES:,} bytes once decompressed")
     return data.encode() if isinstance(data, str) else bytes(data)
-
-
-@contextmanager
-def _unpacking(kind: str) -> Iterator[None]:
-    try:
-        yield
-    except EOFError:
-        raise ValueError(f"the {kind} data ends early, so the file is truncated") from None
-    except _DAMAGE as error:
-        raise ValueError(f"the {kind} data is damaged or truncated ({error})") from None
 
 
 def _graph_member(names: list[str]) -> str:

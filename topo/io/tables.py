@@ -1,16 +1,15 @@
 """Delimited text: decide whether it is an edge list or a matrix, and where its rows start."""
 
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 
 from topo.errors import warn
 from topo.io.banners import Banner, read_banner
 from topo.io.edgelists import read_edges
 from topo.io.headers import Header, counts_rows, guessed_header, sure_header
-from topo.io.listings import Listing, counted
+from topo.io.listings import INTEGER, Listing, counted
 from topo.io.matrices import looks_like_matrix, read_matrix
-from topo.io.rows import DELIMITERS, Row, likely_delimiter, rows, sample
+from topo.io.rows import DELIMITERS, NUMBER, Row, likely_delimiter, rows, sample
 from topo.io.sources import Fault, lines
 
 
@@ -23,6 +22,7 @@ def read_table(text: bytes, suffix: str, format: str | None) -> Listing:
     top = sample(text, delimiter)
     if format == "matrix":
         return read_matrix(text, delimiter, top)
+    top = _with_corner(text, delimiter, top)
     header = sure_header(top) or _commented_header(text, delimiter, top)
     if header is None:
         delimiter, header = _other_delimiter(text, delimiter)
@@ -33,7 +33,7 @@ def read_table(text: bytes, suffix: str, format: str | None) -> Listing:
         header = guessed_header(top, delimiter) if top else Header()
     if titles := sum(line < header.line + (not header.names) for line, _ in top):
         warn(f"skipped {counted(titles, 'title row')} above the edges")
-    return read_edges(text, delimiter, _past_row_names(text, delimiter, header), banner, not known)
+    return read_edges(text, delimiter, header, banner, not known)
 
 
 def _commented_header(text: bytes, delimiter: str, top: list[Row]) -> Header | None:
@@ -57,13 +57,17 @@ def _other_delimiter(text: bytes, likely: str) -> tuple[str, Header | None]:
     return likely, None
 
 
-def _past_row_names(text: bytes, delimiter: str, header: Header) -> Header:
-    """R's write.table starts each row with a quoted row number that the header does not name."""
-    below = sample(text, delimiter, after=header.line) if header.names else []
-    if not below or any(len(cells) != len(header.names) + 1 for _, cells in below):
-        return header
-    _, first = next(islice(lines(text), below[0][0] - 1, None))
-    if not (first.startswith('"') and counts_rows([cells[0] for _, cells in below])):
-        return header
-    names = ("", *header.names)
-    return replace(header, names=names, source=header.source + 1, target=header.target + 1)
+def _with_corner(text: bytes, delimiter: str, top: list[Row]) -> list[Row]:
+    """R's write.table names its rows, and leaves out the header's cell above those names."""
+    if len(top) < 2 or len(top[0][1]) < 2 or any(map(NUMBER.fullmatch, top[0][1])):
+        return top
+    (line, first), below = top[0], [cells for _, cells in top[1:]]
+    names = [cells[0] for cells in below]
+    if any(len(cells) != len(first) + 1 for cells in below) or len(set(names)) < len(names):
+        return top
+    # Otherwise the header may just lack a name for the weights.
+    quoted = next(islice(lines(text), top[1][0] - 1, None))[1].startswith('"')
+    numbers = all(map(INTEGER.fullmatch, names))
+    unlike = not any(NUMBER.fullmatch(cell) for cells in below for cell in cells[1:3])
+    by_r = numbers and (quoted or unlike or (counts_rows(names) and len(names) > 9))
+    return [(line, ["", *first]), *top[1:]] if by_r else top

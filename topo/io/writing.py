@@ -1,9 +1,6 @@
 """Write a graph as GraphML, an edge list, CSV or graph6."""
 
-import bz2
 import csv
-import gzip
-import lzma
 import numbers
 import os
 import re
@@ -15,6 +12,7 @@ from typing import Any, TextIO
 from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
+from xopen import xopen
 
 from topo.convert import as_graph
 from topo.graph import Graph
@@ -25,7 +23,6 @@ from topo.io.sources import suffix_of
 from topo.runtime import chunks, replacing, unguarded, write_csv
 
 _ROWS_AT_ONCE = 1 << 18
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _NEEDS_QUOTES = re.compile(r'[\s"{]|\A[#%]')
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -38,7 +35,7 @@ def write_graph(graph: Any, path: str | os.PathLike[str], *, format: str | None 
 
     Args:
         graph: Any finite graph.
-        path: The file, or "-" for standard output. A last suffix .gz, .bz2 or .xz compresses it.
+        path: The file, or "-" for standard output. A last suffix .gz, .bz2, .xz or .zst packs it.
         format: "graphml", "edgelist", "csv", "tsv" or "graph6" (digraph6 if the graph needs it).
             By default the suffix decides: .graphml, .txt or .edges, .csv, .tsv, .g6 or .d6.
 
@@ -54,8 +51,10 @@ def write_graph(graph: Any, path: str | os.PathLike[str], *, format: str | None 
     graph, write = as_graph(graph), _WRITERS[chosen]
     if path == "-":
         return write(graph, sys.stdout)
-    opener = _OPENERS.get(Path(path).suffix.lower(), open)
-    with replacing(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="") as file:
+    with (
+        replacing(path) as scratch,
+        xopen(scratch, "wt", threads=0, encoding="utf-8", newline="") as file,
+    ):
         write(graph, file)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from xml.parsers import expat
 
 from topo.io.listings import Declarations, Listing, note_ignored
-from topo.io.sources import Fault, as_utf8
+from topo.io.sources import Fault
 
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 _TYPES: dict[str, Callable[[str], Any]] = {
@@ -17,14 +17,12 @@ _MUTUAL = {"undirected": True, "mutual": True, "false": True, "directed": False,
 _CUT_SHORT = ("no element found", "unclosed token", "partial character", "unclosed CDATA section")
 
 
-def read_xml(data: bytes) -> Listing:
+def read_xml(text: str | bytes) -> Listing:
     """Parse GraphML or GEXF, whichever the root element names."""
-    # An editor that saves with a byte-order mark leaves the declared encoding as it was.
-    marked = data.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf"))
-    parser = expat.ParserCreate("utf-8" if marked else None)
+    parser = expat.ParserCreate()
     reader = _Reader(parser)
-    text = as_utf8(data) if marked else data
-    reader.blank_lines = text[: len(text) - len(text.lstrip())].count(b"\n")
+    if isinstance(text, str):
+        reader.blank_lines = text.count("\n", 0, len(text) - len(text.lstrip()))
     try:
         parser.Parse(text.lstrip(), True)
     except expat.ExpatError as error:

@@ -60,6 +60,19 @@ READABLE = [
     ('"","V1","V2"\n"1","a","b"\n"2","b","c"\n', ABC),
     ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n', ABC),
     (",0,1\n0,a,b\n1,b,c\n", ABC),
+    ("0,1\na,b\nb,c\n", ABC),
+    (",0,1\n0,0,1\n1,1,2\n", FROM_ZERO),
+    (",V1,V2\n3,a,b\n8,b,c\n", ABC),
+    ('"V1" "V2"\n"1" 1 2\n"2" 2 3\n', NUMBERS),
+    ('"V1" "V2" "V3"\n"4" "a" "b" 2\n"9" "b" "c" 5\n', ABC),
+    ("from\tto\n1\ta\tb\n2\tb\tc\n", ABC),
+    ("V1,V2\nv1,v2\nv2,v3\n", [("v1", "v2"), ("v2", "v3")]),
+    ("name,friend\na,b\nb,c\n", ABC),
+    ("row,col,data\na,b,1\nb,c,1\n", ABC),
+    ("1,2,3\n0,0.5,0\n0,0,2\n0,0,0\n", NUMBERS),
+    ("1 2 1 100 5\n" * 6 + "2 3 1 101 6\n", NUMBERS),
+    ("#-c\n# GMT Mon Jan  4 10:00:00 2021\n# \na b\nb c\nc\n", ABC),
+    ("%%MatrixMarket matrix coordinate unsigned-integer general\n3 3 2\n1 2 1\n2 3 1\n", NUMBERS),
     ("node1,node2\nnode3,node4\n", [("node1", "node2"), ("node3", "node4")]),
     (
         "source a\na target\nsource target\n",
@@ -156,6 +169,12 @@ REFUSED = [
     ("0: 1\n1: 2\n", "drop the colons"),
     ("x?y=1,2 b\nb c\n", "line 2: .*another separator"),
     ("id,name\n1,ann\n2,bob\n", "node table"),
+    ("ego,alter1,alter2\n1,2,3\n2,1,3\n3,1,4\n4,1,2\n", "several edges each"),
+    ("name,friend1,friend2\nann,bob,cy\nbob,ann,cy\n", "several edges each"),
+    ("edge,p,q\n1,5,2\n2,2,3\n3,3,4\n4,2,4\n5,1,2\n", "no source and target columns"),
+    ("Nodes: 3\nEdges: 2\n1 2\n2 3\n", "line 1: start a note with #"),
+    ("source,target\n1,2\n\nNote: from a survey\n", "line 4: .*footer"),
+    ("#-c\n# GMT Mon Jan  4 10:00:00 2021\n# \n1 1\n2 {}\n2 0\n", "line 5: a multiline"),
     ("ann\nbob\ncy\n", "no row has two cells"),
     ("Source,Target,Type\na,b,Directed\nb,c,Dir", "line 3: the type 'Dir'"),
     ("0 1 2\n1 0 3\n2 4 0\n", "--format matrix"),
@@ -329,6 +348,16 @@ def test_compressed_files_whole_and_cut(pack, monkeypatch):
     assert topo.read_graph("-", directed=True).edges() == ABC
     with pytest.raises(ValueError, match="truncated"):
         read(packed[:-12])
+
+
+def test_the_contents_and_not_the_name_say_whether_a_file_is_compressed(tmp_path):
+    for name, data in {"a.txt.gz": b"a b\nb c\n", "a.txt": gzip.compress(b"a b\nb c\n")}.items():
+        (tmp_path / name).write_bytes(data)
+        assert topo.read_graph(tmp_path / name, directed=True).edges() == ABC
+    (tmp_path / "b.gz").write_bytes(gzip.compress(b"a b\nb c\n"))
+    for mode in ("rb", "rt"):
+        with gzip.open(tmp_path / "b.gz", mode) as unpacked:
+            assert topo.read_graph(unpacked, directed=True).edges() == ABC
 
 
 def test_paths_that_hold_no_graph(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ SAMPLES = Path(__file__).parent / "samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())
 CAUSES = {
     "snap_truncated.txt": "promises 5 edges and the file has 2",
-    "truncated.txt.gz": "gzip data ends early",
+    "truncated.txt.gz": "compressed data ends early",
     "empty.txt": "holds no vertices or edges",
     "web_page.txt": "looks like HTML, not a graph",
     "matrix_not_square.csv": "2 by 3.*row and column labels differ",
