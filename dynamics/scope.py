@@ -41,6 +41,14 @@ class Scope:
         """The strongly connected component of each vertex."""
         return topo.component_numbers(self.graph)
 
+    @cached_property
+    def done_by_round_two(self) -> NDArray[np.bool_]:
+        """Which vertices observe only agents that observe nobody, and so learn no more."""
+        graph = self.graph
+        if not self.entire:  # the rim of a ball only seems to observe nobody
+            return np.zeros(graph.n, bool)
+        return np.bincount(graph.tails, graph.degrees[graph.indices], graph.n) == 0
+
     @property
     def strongly_connected(self) -> bool:
         return self.endless or (self.entire and not self.component.any())

@@ -25,7 +25,7 @@ from dynamics.solver.request import Request
 
 FIRST_ROUNDS = 10  # how many rounds are tried where the limit can only be bounded
 
-_FIRST_ROUNDS_SHARE = 0.05  # of the budget
+_SIDE_SHARE = 0.05  # of the budget, for cones that only tighten a limit or replace an estimate
 _CONE_ROUNDS = 64  # no cone that still grows is solved this far
 _CHEAP = 1e8  # work worth spending on fractions and on the chances that all are right or wrong
 _CHEAP_NON_ATOMIC = 1e7  # the same where there are no fractions, and boxes multiply fast
@@ -45,7 +45,7 @@ def bayesian(scope: Scope, request: Request) -> Curves:
     elif _wants_pieces(scope, request):
         reach = bounds.reach_sizes(graph, scope.component, scope.agents)
         if request.exact and rounds is None and not _someone_sees_all(scope, request):
-            _refuse_large_limit(reach, request)
+            _refuse_large_limit(reach[~scope.done_by_round_two[scope.agents]], request)
         share = request.share(0.25 if rounds else 1)  # leave most to the cones, if they can help
         pieces = solve_pieces(scope, reach, replace(request, budget=share))
     else:
@@ -139,6 +139,7 @@ def _add_cones(ledger: Ledger, scope: Scope, request: Request) -> None:
     from dynamics.engines import cone
 
     exact = request.exact and request.rounds is not None
+    in_earnest = request.rounds is not None and not ledger.has_estimates(agents)
     ledger.record_cones(
         cone.errors(
             scope.graph,
@@ -146,7 +147,7 @@ def _add_cones(ledger: Ledger, scope: Scope, request: Request) -> None:
             request.signal,
             request.ties,
             rounds if exact else min(rounds, _CONE_ROUNDS),
-            request.budget if request.rounds else request.share(_FIRST_ROUNDS_SHARE),
+            request.budget if in_earnest else request.share(_SIDE_SHARE),
             cache=request.cache,
             exact=exact,
         )
@@ -154,7 +155,7 @@ def _add_cones(ledger: Ledger, scope: Scope, request: Request) -> None:
 
 
 def _refuse_large_limit(reach: NDArray[np.int64], request: Request) -> None:
-    if (reach == 1).all():
+    if not len(reach):
         return
     if not request.signal.atomic:
         raise topo.TooLarge(

@@ -22,14 +22,13 @@ class Ledger:
         degrees = scope.graph.degrees
         # The limit is kept as one more row.
         self._known = Probabilities.bounded(np.full((rows + 1, len(degrees)), -np.inf), 0)
-        first = Probabilities.exact(bounds.round_two(request.signal, request.ties, [0]))
-        self._known[0] = first
+        self._known[0] = Probabilities.exact(bounds.round_two(request.signal, request.ties, [0]))
         if min(rows, scope.horizon or rows) > 1:  # otherwise an agent's own degree is cut short
             self._known[1] = Probabilities.exact(
                 bounds.round_two(request.signal, request.ties, degrees)
             )
-        if scope.entire:
-            self._known[:, degrees == 0] = first
+            if (done := scope.done_by_round_two).any():
+                self._known[2:, done] = self._known[1, done]
         self._methods: list[str] = []
         self._notes: list[str] = []
         self._whole = Curves(self._known)
@@ -72,6 +71,10 @@ class Ledger:
         if self._request.rounds is None:
             wanted &= (kind[-1, agents] == BOUNDED) | self._scope.endless
         return agents.compress(wanted)
+
+    def has_estimates(self, agents: NDArray[np.intp]) -> bool:
+        """Whether none of these agents is only bounded in the last round."""
+        return BOUNDED not in self._known.kind[self.rows - 1, agents]
 
     def is_exact(self) -> bool:
         """Whether all that was asked for is known exactly."""

@@ -60,7 +60,9 @@ def solve_whole(graph: topo.Graph, request: Request) -> Curves:
 
 def solve_pieces(scope: Scope, reach: NDArray[np.int64], request: Request) -> list[Piece]:
     """Solve the reach of each agent that reaches few others, smallest first, within the budget."""
-    small = np.flatnonzero((reach > 1) & (reach <= _LARGEST))
+    small = np.flatnonzero(
+        (reach > 0) & (reach <= _LARGEST) & ~scope.done_by_round_two[scope.agents]
+    )
     small = small[np.unique(scope.component[scope.agents[small]], return_index=True)[1]]
     small = small[np.argsort(reach[small], kind="stable")]
     shapes: dict[bytes, tuple[topo.Graph, list[NDArray[np.intp]]]] = {}

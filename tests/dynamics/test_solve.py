@@ -103,6 +103,12 @@ def test_small_components_of_a_large_graph_get_exact_limits():
         solution.error()
 
 
+def test_who_observes_only_the_uninformed_stops_at_round_two():
+    solution = solve(families.directed_path(50), Gaussian(2), agents=[48, 49], exact=True)
+    assert solution.error(48).value == pytest.approx(0.257579911539)
+    assert solution.error(49).value == pytest.approx(0.308537538726)
+
+
 def test_infinite_graphs():
     line = solve(infinite.line(), BITS)
     assert (line.error().kind, line.error().low) == ("bounded", 0)
