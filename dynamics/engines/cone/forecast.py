@@ -110,10 +110,8 @@ class Forecast:
 
     def _rows(self, factor: Factor, scope: Scope, entropies: dict[Variable, float]) -> float:
         match factor:
-            case Leaves(count):
-                return count + 1
-            case Threshold(_, named, shared):
-                return 3 * (shared + 1) * 2.0**named
+            case Leaves() | Threshold():
+                return factor.rows
             case Marginal() | Support() | Message():
                 return float(2 ** sum(entropies.get(variable, 1) for variable in scope))
 

@@ -22,6 +22,7 @@ from topo.runtime import kernel
 SLICE_ROWS = 1 << 20
 _PLANNING_SHARE = 0.03
 _LEAST_ENTROPY = 0.2
+_LEAST_PAYOFF = 10  # a network costs at least this many times its greedy plan, or near enough
 _MAX_SWEEPS = 4096
 _HOPELESS = 1e3  # times the stake: more annealing will not bring it within reach
 _JOINT, _SIZE, _WORK = range(3)
@@ -81,6 +82,8 @@ def best_order(
         stake: The most work that the plan will be allowed.
     """
     count, total = len(rows), totals(network)
+    sweep_work = count * (10 + len(total) / 2)
+    meter.expect(_LEAST_PAYOFF * sweep_work * count / 2)
     meter.charge(STEP + 100 * count)
     columns = dict(zip(total, range(len(total)), strict=True))
     amounts = np.zeros((2 * count, len(total)), np.int64)
@@ -91,7 +94,7 @@ def best_order(
     problem = amounts, np.array(list(total.values())), np.array(weights), np.log2(rows, dtype=float)
     best, spent, sweeps = Order([], math.inf, math.inf), 0.0, 4
     while spent < _PLANNING_SHARE * min(best.work, stake) and sweeps <= _MAX_SWEEPS:
-        work = STEP + (sweeps + count / 2) * count * (10 + len(total) / 2)
+        work = STEP + (sweeps + count / 2) * sweep_work
         meter.charge(work)
         children, costs = _anneal(*problem, sweeps)
         order = Order(

@@ -25,7 +25,7 @@ CONE_SHARE = 1 / 1000  # of the work, which a cone may take however few of the a
 HARD_CONE_SHARE, HARD_CONES_UNTIL = 1 / 100, 0.16  # or that share, until this one is spent
 _FIRST_TRY = 1e6
 _OVERRUN = 2  # and this many times its share, rather than waste what it has done
-_WORTH_A_FORECAST = 3e6
+_WORTH_A_FORECAST, _SAMPLE = 5e5, 100
 _HOPELESS = 1e3
 _PATIENCE = 8  # a job may take this many times what it is known to need, before it queues again
 
@@ -61,9 +61,11 @@ def errors(
         for round in range(3, rounds + 1):
             if not len(waiting):
                 break
-            if unchecked and (meter.spent > _WORTH_A_FORECAST or rounds > MAX_ROUNDS):
+            if unchecked and (
+                rounds > MAX_ROUNDS or (round < rounds and meter.spent > _WORTH_A_FORECAST)
+            ):
                 unchecked = False
-                _refuse_hopeless(classifier, signal, meter, graph, int(waiting[-1]), round, rounds)
+                _refuse_hopeless(classifier, signal, meter, graph, waiting, round, rounds)
             if exact:
                 _solve_all(*parts, graph, waiting, round, logs[round - 1])
             else:
@@ -132,13 +134,16 @@ def _refuse_hopeless(
     signal: Signal,
     meter: Meter,
     graph: topo.Graph,
-    agent: int,
+    agents: Integers,
     first: int,
     last: int,
 ) -> None:
-    """Raise now if one of these rounds is far beyond what an error in the forecast could excuse."""
+    """Raise now if the largest cone of a sample is further out than the forecast could err."""
     forecast, fits = Forecast(signal, meter), first - 1
+    sample = agents[:: -1 - len(agents) // _SAMPLE].copy()  # from the highest degree down
     for round in range(first, last + 1):
+        groups = groups_of(graph, sample, round, meter.left / 1000, meter)
+        agent = max(groups).agents[0] if groups else int(sample[0])
         meter.allow(meter.left)
         try:
             steps = forecast.steps(classifier.place(agent, round).cone, {})

@@ -26,6 +26,10 @@ class Leaves:
     count: int
     observers: int
 
+    @property
+    def rows(self) -> float:
+        return self.count + 1
+
 
 @dataclass(frozen=True, slots=True)
 class Threshold:
@@ -37,6 +41,11 @@ class Threshold:
     degree: int
     named: int
     shared: int
+
+    @property
+    def rows(self) -> float:
+        """About how many rows its table has."""
+        return 3 * (self.shared + 1) * 2.0**self.named
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ from dynamics.signals import Finite
 T = TypeVar("T")
 
 _OPTIMISM = 4  # try a plan that is forecast to pass the allowance by up to this factor
+_SCREENED_ROWS, _SCREENING_OPTIMISM = 20_000, 1000  # for a first plan, from guessed sizes
 
 
 class Solver:
@@ -38,6 +39,7 @@ class Solver:
     def __init__(self, beliefs: Beliefs, meter: Meter) -> None:
         self.beliefs, self._meter = beliefs, meter
         self._orders: dict[Message, list[list[int]]] = {}
+        self._screened: dict[Message, float] = {}
         self._needs: dict[Hashable, float] = {}
 
     def error(self, cone: Cone) -> float:
@@ -160,6 +162,7 @@ class Solver:
 
     def _message(self, message: Message, ring: Ring) -> Table:
         network, meter = message.branch.network(message.round), self._meter
+        self._screen(message, network)
         tables = self._tables([factor for factor, _ in network.factors], ring)
         children = self._order(message, network, tables) if len(tables) > 2 else [[0, 1]]
         held = sum(table.nbytes for table in tables)
@@ -167,6 +170,16 @@ class Solver:
         table = contract(network, tables, children, self.beliefs.symmetric, ring, meter)
         meter.held -= held
         return table
+
+    def _screen(self, message: Message, network: Network) -> None:
+        """Turn down a hopeless network of counts before its tables are made."""
+        rows = [f.rows for f, _ in network.factors if isinstance(f, Leaves | Threshold)]
+        if len(rows) == len(network.factors) > 2 and sum(rows) > _SCREENED_ROWS:
+            if message not in self._screened:
+                self._screened[message] = ordering.best_order(
+                    network, rows, {}, STEP, self._meter
+                ).work
+            self._meter.expect(self._screened[message] / _SCREENING_OPTIMISM)
 
     def _order(self, message: Message, network: Network, tables: list[Table]) -> list[list[int]]:
         if message not in self._orders:
