@@ -12,7 +12,7 @@ from topo.io.edgelists import read_adjacency_lists
 from topo.io.formats import checked_format, recognise
 from topo.io.gml import read_gml
 from topo.io.graph6 import read_graph6
-from topo.io.headers import is_column_name
+from topo.io.headers import counts_rows, is_column_name
 from topo.io.listings import INTEGER, Listing, typed
 from topo.io.market import read_market
 from topo.io.pajek import read_pajek
@@ -94,15 +94,22 @@ def read_labels(path: Source) -> list[Hashable]:
         text, suffix = as_utf8(contents(path)), suffix_of(name)
         delimiter = likely_delimiter(text, suffix) if suffix in ("csv", "tsv") else BLANKS
         table = rows(text, "\t" if delimiter == BLANKS else delimiter, headed=True)
-        first, *others = [unguarded(cells[0]) for _, cells in table] or [""]
-        numbers = bool(others) and all(map(INTEGER.fullmatch, others))
-        if not first or is_column_name(first) or (numbers and not INTEGER.fullmatch(first)):
-            texts = others
-        else:
-            texts = [first, *others]
+        texts = _label_column([list(map(unguarded, cells)) for _, cells in table] or [[""]])
         if not texts or not all(texts):
             raise ValueError("a label is empty" if texts else "the file holds no labels")
         return typed(texts)
+
+
+def _label_column(table: list[list[str]]) -> list[str]:
+    (first, *names), below = table[0], [cells[0] for cells in table[1:]]
+    named = bool(names) and (is_column_name(names[0]) or names[0] in ("x", "0"))
+    if not first and named and counts_rows(below):  # R and pandas number the rows
+        return ["".join(cells[1:2]) for cells in table[1:]]
+    kinds = {bool(INTEGER.fullmatch(text)) for text in below}
+    stands_out = (
+        kinds == {False} if first == "0" else kinds == {True} and not INTEGER.fullmatch(first)
+    )
+    return below if not first or is_column_name(first) or stands_out else [first, *below]
 
 
 def _parse(data: bytes, suffix: str, format: str | None) -> Listing:

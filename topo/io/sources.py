@@ -19,7 +19,7 @@ MAX_FILE_BYTES = 2**30
 
 Source = str | os.PathLike[str] | IO[Any]
 
-COMPRESSED = ("gz", "bz2", "xz", "zst")
+_PACKED = ("gz", "bz2", "xz", "zst", "zip")
 
 
 class Fault(ValueError):
@@ -61,7 +61,7 @@ def name_of(source: Source) -> str:
 def suffix_of(name: str) -> str:
     """Return the suffix that names the format: "csv" for a.csv and for a.CSV.gz."""
     suffixes = [suffix[1:] for suffix in PurePosixPath(name.lower()).suffixes]
-    return next((s for s in reversed(suffixes) if s not in (*COMPRESSED, "zip")), "")
+    return next((s for s in reversed(suffixes) if s not in _PACKED), "")
 
 
 @contextmanager
@@ -118,16 +118,16 @@ def contents(source: Source) -> bytes:
 def as_utf8(data: bytes) -> bytes:
     """Return UTF-8, UTF-16 or UTF-32 text as UTF-8 without a byte-order mark."""
     try:
-        text = data.decode(json.detect_encoding(data)).encode()
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         raise Fault(
             "this is not UTF-8 text; save it in that encoding (in Excel, as CSV UTF-8), unless "
             "it is a binary file or a truncated archive",
             data.count(b"\n", 0, error.start) + 1,
         ) from None
-    if b"\0" in text:
+    if "\0" in text:
         raise ValueError("this holds binary data or a truncated archive, not a graph as text")
-    return text
+    return data if len(text) == len(data) else text.encode()  # spares a copy
 
 
 def lines(text: bytes) -> Iterator[tuple[int, str]]:

@@ -293,6 +293,10 @@ def test_labels_name_rows_or_give_the_order():
     [
         ("key.txt", "\ufeff1001\r\n1002\r\n\r\n", [1001, 1002]),
         ("key.txt", 'Roe, Ann\n007\n"#red"\n', ["Roe, Ann", "007", "#red"]),
+        ("key.csv", '"","x"\n"1","ann"\n"2","bo"\n', ["ann", "bo"]),
+        ("key.csv", ",name,age\n0,ann,30\n1,bo,41\n", ["ann", "bo"]),
+        ("key.csv", ",age\n0,30\n1,41\n", [0, 1]),
+        ("key.csv", "0\nann\nbo\n", ["ann", "bo"]),
         ("key.csv", "caste_id,age\n5,30\n3,41\n", [5, 3]),
         ("key.csv", 'name,age\n"Roe, A",30\n\'=x,41\n', ["Roe, A", "=x"]),
     ],
