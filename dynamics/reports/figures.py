@@ -2,6 +2,8 @@
 
 import base64
 import io
+import warnings
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -17,6 +19,12 @@ MAX_SHOWN_EDGES = 1_500
 RULE_NAMES = {"bayes": "Bayesian", "majority": "majority", "degroot": "DeGroot"}
 
 _LABEL_LENGTH = 16
+# Curves often coincide, and each must still show through the others.
+_STYLES: dict[str, dict[str, Any]] = {
+    "bayes": {"linewidth": 2.2, "zorder": 3},
+    "majority": {},
+    "degroot": {"linestyle": "--"},
+}
 
 
 def curves(by_round: dict[str, Solution]) -> str:
@@ -24,10 +32,11 @@ def curves(by_round: dict[str, Solution]) -> str:
     figure = Figure((5.4, 3.7), layout="constrained")
     ax = figure.subplots()
     for rule, solution in by_round.items():
+        drawn = len(ax.lines)
         solution.plot(ax, label=RULE_NAMES[rule])
-        if rule == "bayes":  # a narrow band must still show through the other curves
-            for line in ax.lines:
-                line.set(linewidth=2.2, zorder=3)
+        for line in ax.lines[drawn:]:
+            line.set(**_STYLES[rule])
+    ax.legend(frameon=False)
     low, high = ax.get_ylim()
     if high < 100 * low:
         ax.yaxis.set_major_locator(
@@ -74,6 +83,9 @@ def _short(label: object) -> str:
 
 def _address(figure: Figure) -> str:
     svg = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "report"}):  # the same study gives the same page
+    # The same study gives the same page. The browser sets the text, since it has every script.
+    style = {"svg.hashsalt": "report", "svg.fonttype": "none"}
+    with matplotlib.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

@@ -1,5 +1,6 @@
 """Pick what each section of the page shows, and fill in the template."""
 
+import re
 import shlex
 from collections import Counter
 from importlib.metadata import version
@@ -33,7 +34,8 @@ def render(report: Report) -> str:
         number="{:,}".format,
         counted=wording.counted,
         percent=wording.percent,
-        in_words=wording.in_words,
+        in_words=lambda p: _unbroken(wording.in_words(p)),
+        unbroken=_unbroken,
     )
     bayes = report.by_round["bayes"]
     last = bayes.rounds_computed
@@ -57,6 +59,11 @@ def render(report: Report) -> str:
         digits=wording.DIGITS,
         version=version("topo-dynamics"),
     )
+
+
+def _unbroken(text: str) -> str:
+    """A line may break after the hyphen of 1.8e-10, but not after a minus sign."""
+    return re.sub(r"(?<=\de)-", "\N{MINUS SIGN}", text)
 
 
 def _structure(report: Report) -> dict[str, Any]:
@@ -142,7 +149,7 @@ def _commands(report: Report) -> dict[str, str]:
     rounds = ["--rounds", str(bayes.rounds)]
 
     def learn(part: str, *options: str) -> list[str]:
-        budget = ["--budget", f"{report.multiple(part):g}"]
+        budget = ["--budget", f"{report.multiples[part]:g}"]
         return ["dynamics", "learn", *arguments, *model, *budget, *options]
 
     commands = {

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 import topo
 from dynamics.bounds import limit_intervals
 from dynamics.budget import DEFAULT_WORK, Budget, as_budget
+from dynamics.engines.whole import MAX_ESTIMATED_AGENTS
 from dynamics.probability import BOUNDED, ESTIMATED
 from dynamics.reports.groups import Group, watched_groups
 from dynamics.signals import Signal, as_signal
@@ -28,9 +29,11 @@ if TYPE_CHECKING:
 DEFAULT_ROUNDS = 6
 
 # A report should come back while its reader waits, so each solution gets a share of the budget.
-SHARES = {"bayes": 0.1, "limit": 0.05, "majority": 0.05, "degroot": 0.05}
-# Only on a small graph can more work turn the limit's bounds into a value.
-SMALL_GRAPH, SMALL_LIMIT_SHARE = 40, 0.25
+SHARE = 0.05
+# Light cones take all that they are given, so their share grows with the network.
+CONE_SHARE_PER_AGENT, LEAST_CONE_SHARE, MOST_CONE_SHARE = 2e-5, 0.01, 0.1
+# A non-atomic limit can be estimated only on a small graph, and only with more work.
+ESTIMATE_SHARE = 0.25
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,6 +50,7 @@ class Report:
         census: The classes of balls.
         groups: Groups that many observe and that observe few in return.
         budget: The budget of which each solution had its share.
+        multiples: The `budget` argument with which `solve` repeats each solution, `"limit"` too.
         seed: The seed of the estimates, if it was given as a number.
         arguments: How a command line names the graph.
     """
@@ -60,6 +64,7 @@ class Report:
     census: topo.Census
     groups: list[Group]
     budget: Budget
+    multiples: dict[str, float]
     seed: int | None
     arguments: tuple[str, ...]
 
@@ -85,10 +90,6 @@ class Report:
     def to_frame(self) -> pandas.DataFrame:
         """Return every agent's Bayesian error in every round, as `Solution.to_frame` does."""
         return self.by_round["bayes"].to_frame()
-
-    def multiple(self, part: str) -> float:
-        """Return the `budget` argument with which `solve` repeats one of the solutions."""
-        return _multiple(self.budget, part, self.graph.n)
 
     def _repr_html_(self) -> str:
         from markupsafe import escape
@@ -134,9 +135,10 @@ def report(
     graph, signal, allowed = topo.as_graph(graph), as_signal(signal), as_budget(budget)
     rounds = topo.whole_number(DEFAULT_ROUNDS if rounds is None else rounds, "rounds", 1)
     radius = topo.whole_number(radius, "the radius")
+    multiples = _multiples(allowed, graph.n, signal)
 
     def solved(part: str, rounds: int | None, rule: str) -> Solution:
-        share = Budget(DEFAULT_WORK * _multiple(allowed, part, graph.n), allowed.memory)
+        share = Budget(DEFAULT_WORK * multiples[part], allowed.memory)
         return solve(graph, signal, rounds=rounds, ties=ties, budget=share, rule=rule, rng=rng)
 
     by_round = {rule: solved(rule, rounds, rule) for rule in ("bayes", "majority", "degroot")}
@@ -150,6 +152,7 @@ def report(
         topo.census(graph, radius),
         watched_groups(graph),
         allowed,
+        multiples,
         None if rng is None or isinstance(rng, np.random.Generator) else int(rng),
         tuple(arguments),
     )
@@ -169,7 +172,11 @@ def _tightened(limit: Solution, early: Solution) -> Solution:
     return replace(limit, curves=replace(limit.curves, limit_errors=replace(errors, log_high=high)))
 
 
-def _multiple(budget: Budget, part: str, n: int) -> float:
-    """Rounded, so that a command can quote it and get the very same figures."""
-    share = SMALL_LIMIT_SHARE if part == "limit" and n <= SMALL_GRAPH else SHARES[part]
-    return float(f"{budget.work / DEFAULT_WORK * share:.4g}")
+def _multiples(budget: Budget, n: int, signal: Signal) -> dict[str, float]:
+    """Rounded, so that a command can quote them and get the very same figures."""
+    shares = dict.fromkeys(["bayes", "limit", "majority", "degroot"], SHARE)
+    if n <= MAX_ESTIMATED_AGENTS and not signal.atomic:
+        shares["limit"] = ESTIMATE_SHARE
+    else:
+        shares["bayes"] = min(max(n * CONE_SHARE_PER_AGENT, LEAST_CONE_SHARE), MOST_CONE_SHARE)
+    return {part: float(f"{budget.work / DEFAULT_WORK * x:.3g}") for part, x in shares.items()}

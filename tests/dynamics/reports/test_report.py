@@ -78,6 +78,13 @@ def test_the_limit_is_bounded_as_tightly_as_the_rounds_allow():
     assert best <= report.limit.error().log_high < best + 1e-6
 
 
+def test_a_small_network_takes_a_small_share_and_the_budget_buys_more():
+    karate = topo.datasets.load("karate")
+    less, more = (dynamics.report(karate, "binary:2/3", rounds=4, budget=b) for b in (0.01, 0.1))
+    assert (less.multiples["bayes"], more.multiples["bayes"]) == (0.0001, 0.001)
+    assert less.by_round["bayes"].exact_share(4) < more.by_round["bayes"].exact_share(4)
+
+
 def test_one_agent():
     report = dynamics.report(topo.families.path(1), "binary:3/4", rounds=1)
     assert "wrong with probability 0.25." in text_of(report.html, "verdict")
