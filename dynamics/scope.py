@@ -47,7 +47,7 @@ class Scope:
         graph = self.graph
         if not self.entire:  # the rim of a ball only seems to observe nobody
             return np.zeros(graph.n, bool)
-        return np.bincount(graph.tails, graph.degrees[graph.indices], graph.n) == 0
+        return ~np.bincount(graph.tails, graph.degrees[graph.indices], graph.n).astype(bool)
 
     @property
     def strongly_connected(self) -> bool:

@@ -151,7 +151,11 @@ def _refuse_hopeless(
                 raise Refused(work_of(steps))
         except Refused as refusal:
             raise _too_large(
-                graph, agent, round, refusal, f"are forecast to fit up to round {fits}"
+                graph,
+                agent,
+                round,
+                refusal,
+                f"for that agent are forecast to fit up to round {fits}",
             ) from None
         if fits == round - 1 and work_of(steps) < meter.left and bytes_of(steps) < meter.memory:
             fits = round
