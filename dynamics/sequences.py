@@ -13,6 +13,7 @@ from dynamics.probability import Probability
 from dynamics.signals import Signal, as_signal
 from dynamics.solution import Solution
 from dynamics.solver import solve
+from dynamics.tables import as_html
 from dynamics.theorems import Hypotheses, hypotheses
 from topo.runtime import Seed, generator, task
 
@@ -131,6 +132,10 @@ class Sequence:
         from dynamics.plots import plot_sequence
 
         return plot_sequence(self, ax, label)
+
+    def _repr_html_(self) -> str:
+        terms = zip(self.sizes, self.roots, self.errors(), strict=True)
+        return as_html(self, [{"size": n, "root": u, "error": str(p)} for n, u, p in terms])
 
     def __repr__(self) -> str:
         first, when = self.solutions[0], f"round {self.rounds}" if self.rounds else "limit"

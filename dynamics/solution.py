@@ -15,6 +15,7 @@ from dynamics.curves import EVENTS, Curves
 from dynamics.probability import BOUNDED, ESTIMATED, EXACT, Probabilities, Probability
 from dynamics.scope import Scope
 from dynamics.signals import Signal
+from dynamics.tables import as_html, by_round
 
 if TYPE_CHECKING:
     import networkx
@@ -255,6 +256,9 @@ class Solution:
     @cached_property
     def _columns(self) -> dict[Hashable, int]:
         return dict(zip(self.agents, range(len(self.agents)), strict=True))
+
+    def _repr_html_(self) -> str:
+        return as_html(self, by_round(self))
 
     def __repr__(self) -> str:
         when = f"round {self.rounds}" if self.rounds else "limit"

@@ -8,13 +8,13 @@ import click
 import dynamics
 import topo
 from dynamics.cli._options import budget_options, model_options, rule_option, seed_option
+from dynamics.tables import by_round, percent
 from topo import console
 
 if TYPE_CHECKING:
     import pandas
 
 _LISTED_AGENTS = 40
-_LISTED_ROUNDS = 30
 
 
 @click.command()
@@ -93,7 +93,7 @@ def _summarise(
             rows.append({"graph": spec, **facts, **when, "exact_share": share, **solution.model()})
             shown = {key: facts[key] for key in ("n", "m", "components")}
             result = {"L": facts["locality"], "mean error": mean.text(), "kind": mean.kind}
-            brief.append({"graph": spec, **shown, **result, "exact agents": _percent(share)})
+            brief.append({"graph": spec, **shown, **result, "exact agents": percent(share)})
             advance(1)
     output.emit(
         text=lambda: [console.Table.of(brief)],
@@ -125,28 +125,12 @@ def _text(solution: dynamics.Solution) -> Iterator[str | console.Table]:
         yield f"{name.replace('_', ' ').capitalize()}: {chance}"
     yield f"Method: {solution.method}"
     yield ""
-    times = solution.times()
-    if len(times) > _LISTED_ROUNDS:
-        times = times[: _LISTED_ROUNDS - 2] + times[-2:]
-    yield console.Table.of([_round(solution, t) for t in times])
+    yield console.Table.of(by_round(solution))
     if count > 1 and not (shared and solution.exact_share() == 1):
         # Agents that share a limit differ only on the way to it.
         yield from _agents(
             solution, min(3, solution.rounds_computed) if shared else solution.rounds
         )
-
-
-def _round(solution: dynamics.Solution, t: int | None) -> dict[str, object]:
-    mean = solution.mean_error(t)
-    if len(solution.agents) == 1:
-        return {"round": t or "limit", "error": mean.text(), "kind": mean.kind}
-    return {
-        "round": t or "limit",
-        "mean error": mean.text(),
-        "kind": mean.kind,
-        "worst error": solution.errors(t).largest().text(),
-        "exact agents": _percent(solution.exact_share(t)),
-    }
 
 
 def _agents(solution: dynamics.Solution, t: int | None) -> Iterator[str | console.Table]:
@@ -182,8 +166,3 @@ def _rows(solution: dynamics.Solution, last: bool) -> pandas.DataFrame:
     if last:
         return solution.to_frame(solution.rounds)
     return solution.to_frame(None if solution.exact_share() == 1 else "all")
-
-
-def _percent(share: float) -> str:
-    """Rounded down, so that 100% means all."""
-    return f"{int(share * 1000) / 10:g}%"

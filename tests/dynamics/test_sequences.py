@@ -47,3 +47,9 @@ def test_the_command_claims_no_theorem_for_a_comparison(rule):
     result = CliRunner().invoke(main, arguments.split())
     assert (result.exit_code, f"under the rule {rule}" in result.stdout) == (0, True)
     assert "Theorem 3" not in result.stdout
+
+
+def test_a_notebook_shows_tables_with_labels_as_text():
+    found = sequence(lambda n: families.path(n).with_labels(["a", "<b>", "c"]), [3], "binary:2/3")
+    assert "<td>&lt;b&gt;</td>" in found._repr_html_()
+    assert "<td>0.259259</td>" in found.solutions[0]._repr_html_()
