@@ -74,6 +74,15 @@ def test_cutting_gives_the_same_lengths(graph, bound):
         assert topo.is_locally_strongly_connected(graph, bound) == holds
 
 
+@given(graphs(min_n=5, max_n=24, directed=True, connected=True), st.sampled_from([1e-9, 0.3, 8]))
+def test_skipping_short_ways_back_keeps_the_longest(graph, cut_cost):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {"_SMALL_COMPONENT": 2, "_HUBS": 1, "_FIRST_TRIED": 1}.items():
+            patch.setattr(dissection, name, value)
+        patch.setattr(dissection, "_CUT_COST", cut_cost)
+        assert topo.locality(graph) == max(literal_lengths(graph).values())
+
+
 def test_long_cycles_and_royal_families():
     assert topo.return_lengths(ring(100_000)).histogram() == {99_999: 100_000}
     assert topo.return_lengths(ring(20_000, (1, 2))).histogram() == {9_999: 20_000, 10_000: 20_000}

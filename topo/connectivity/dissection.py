@@ -20,15 +20,20 @@ NO_WAY = np.iinfo(np.int32).max
 
 _SMALL_COMPONENT = 256  # vertices; these are searched together, and never cut
 _PROBES = 8
+_HUBS = 4
+_FIRST_TRIED = 64
 _CUT_COST = 8  # steps of a search that one deleted vertex is worth, for each arc
 
 Arcs = NDArray[np.int64]
 
 
-def measure(graph: Graph, limit: int = NO_WAY - 1, *, until_failure: bool = False) -> Numbers:
+def measure(
+    graph: Graph, limit: int = NO_WAY - 1, *, until_failure: bool = False, longest: bool = False
+) -> Numbers:
     """Return each arc's return length, or `limit + 1` where it is more than `limit`.
 
     With `until_failure`, stop at the first such arc, and leave the unmeasured ones like it.
+    With `longest`, only the largest length is sure to be right, and the others may be too large.
     """
     limit = min(limit, NO_WAY - 1)
     if not graph.directed:
@@ -48,6 +53,8 @@ def measure(graph: Graph, limit: int = NO_WAY - 1, *, until_failure: bool = Fals
             rest = with_arcs(piece, kept)
             pending += _pieces(rest, arcs[kept], component_numbers(rest))
         else:
+            if longest and may_cut:
+                lengths[arcs], search = _contenders(search, lengths[arcs])
             failed = search.run(limit if until_failure else NO_WAY)
             lengths[arcs[search.arcs]] = search.lengths
             if failed:
@@ -143,6 +150,18 @@ def _cheap_cut(search: _Search) -> list[int]:
     distances = distances_from(search.forward, 0)
     level = np.flatnonzero(distances == int(np.median(distances)))
     return level.tolist() if len(level) <= affordable else []
+
+
+def _contenders(search: _Search, lengths: Numbers) -> tuple[Numbers, _Search]:
+    """Bound each arc by its way back through a hub, and keep those that may still be longest."""
+    graph = search.graph
+    hubs = np.argsort(-graph.degrees * np.diff(search.backward[0]))[:_HUBS]
+    lengths = np.minimum(lengths, _lengths_through(search, hubs.tolist()))
+    likeliest = np.sort(np.argsort(-lengths)[:_FIRST_TRIED])
+    trial = _Search(graph, likeliest, lengths[likeliest])
+    trial.run()
+    contenders = np.flatnonzero(lengths > trial.lengths.max())
+    return lengths, _Search(graph, contenders, lengths[contenders])
 
 
 def _lengths_through(search: _Search, cut: list[int]) -> Numbers:

@@ -49,7 +49,7 @@ def locality(graph: Any) -> int | float:
         component = component_numbers(graph)
         if (component[graph.tails] != component[graph.indices]).any():
             return math.inf
-    return int(measure(graph).max(initial=0))
+    return int(measure(graph, longest=True).max(initial=0))
 
 
 def is_locally_strongly_connected(graph: Any, L: int) -> bool:
