@@ -53,6 +53,11 @@ def test_a_bounded_limit_comes_with_the_first_rounds():
     assert Path("line.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_json_holds_every_row_of_a_long_table():
+    agents = data(f"dynamics learn path:25000 {BITS} --rounds 1")["agents"]
+    assert [row["agent"] for row in agents] == list(range(25_000))
+
+
 def test_labels_stay_text():
     Path("g.csv").write_text("source,target\n=1+1,[bold]x\n[bold]x,$\\a$\x1b\n")
     line = f"dynamics learn g.csv --undirected {BITS} --rounds 1"

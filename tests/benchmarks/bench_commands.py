@@ -27,6 +27,7 @@ SMALL = [
     f"dynamics sequence path --sizes 2..12 {BITS}",
     f"dynamics play florentine {BITS}",
     f"dynamics search 6 {BITS}",
+    f"dynamics report florentine {BITS} -o report.html",
 ]
 LARGE = [
     ("topo info 1000000.txt --directed", ""),
@@ -37,6 +38,9 @@ LARGE = [
     ("topo census 100000.txt --undirected --radius 2", ""),
     ("topo census 1000000.txt --undirected --radius 2", "30 s, and 15× the row above"),
     (f"dynamics play 1000000.txt --undirected {BITS} --rounds 2", ""),
+    (f"dynamics learn 1000000.txt --undirected {BITS} --rounds 2 --csv -o rows.csv", ""),
+    (f"dynamics learn 1000000.txt --undirected {BITS} --rounds 2 --json -o rows.json", ""),
+    (f"dynamics sequence path --sizes 100..10000..100 {BITS} --rounds 10", ""),
     (f"dynamics learn 100000.txt --undirected {BITS} --rounds 3 --summary --json", ""),
     (f"dynamics learn 1000000.txt --undirected {BITS} --rounds 3 --summary --json", "300 s, 90%"),
 ]

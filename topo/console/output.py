@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 Command = Callable[..., None]
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_JSON_ROWS = 20_000
 _PICTURES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
 
 
@@ -80,7 +81,8 @@ class Output:
         """
         with self._stream() as stream:
             if self.json:
-                print(json.dumps(_plain(data()), ensure_ascii=False, allow_nan=False), file=stream)
+                stream.writelines(_json_pieces(data()))
+                stream.write("\n")
             elif self.csv and frame:
                 write_csv(frame(), stream)
             else:
@@ -159,6 +161,25 @@ def _print_text(parts: Iterable[str | Table], stream: TextIO) -> None:
 
 def _printable(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def _json_pieces(value: Any) -> Iterator[str]:
+    """Yield JSON a part at a time, so that millions of rows are never all Python objects."""
+    if isinstance(value, dict) and any(hasattr(item, "itertuples") for item in value.values()):
+        for place, (key, item) in enumerate(value.items()):
+            yield f"{', ' if place else '{'}{_json(key)}: "
+            yield from _json_pieces(item)
+        yield "}"
+    elif hasattr(value, "itertuples") and len(value):
+        for start in range(0, len(value), _JSON_ROWS):
+            yield (", " if start else "[") + _json(value.iloc[start : start + _JSON_ROWS])[1:-1]
+        yield "]"
+    else:
+        yield _json(value)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(_plain(value), ensure_ascii=False, allow_nan=False)
 
 
 def _plain(value: Any) -> Any:
