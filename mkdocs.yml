@@ -4,7 +4,7 @@ theme:
   name: material
   font: false
   features: [content.code.copy, navigation.sections]
-markdown_extensions: [pymdownx.superfences, tables]
+markdown_extensions: [pycon, pymdownx.superfences, tables]
 plugins:
   - search
   - mkdocstrings:
