@@ -4,13 +4,17 @@ theme:
   name: material
   font: false
   features: [content.code.copy, navigation.sections]
-markdown_extensions: [pycon, pymdownx.superfences, tables]
+markdown_extensions: [pymdownx.superfences, tables]
 plugins:
   - search
   - mkdocstrings:
       handlers:
         python:
-          options: {show_root_heading: true, show_source: false, separate_signature: true}
+          options:
+            extensions: [docs/fences.py]
+            separate_signature: true
+            show_root_heading: true
+            show_source: false
 nav:
   - index.md
   - model.md
