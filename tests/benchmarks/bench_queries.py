@@ -33,7 +33,12 @@ CALLS = [
     ("largest_component", topo.largest_component, DIRECTED, plain_largest),
     ("return_lengths", topo.return_lengths, DIRECTED, None),
     ("locality", lambda g: topo.locality(topo.largest_component(g)), DIRECTED, None),
-    ("is_locally_strongly_connected", lambda g: topo.is_locally_strongly_connected(g, 3), DIRECTED, None),
+    (
+        "is_locally_strongly_connected",
+        lambda g: topo.is_locally_strongly_connected(g, 3),
+        DIRECTED,
+        None,
+    ),
     ("local_core", lambda g: topo.local_core(g, 3), DIRECTED, None),
     ("breaking_edges", lambda g: topo.breaking_edges(g, 15), DIRECTED, None),
     ("orbits", topo.orbits, UNDIRECTED, lambda _, __, g: [g.automorphism_group]),
@@ -41,13 +46,18 @@ CALLS = [
     ("Census.counts", lambda g: topo.census(g, 2).counts, UNDIRECTED, None),
     ("sampled_census", lambda g: topo.sampled_census(g, 2, 1000), UNDIRECTED, None),
     ("compare_censuses", lambda g: topo.compare_censuses(g, UNDIRECTED[0], 2), UNDIRECTED, None),
-    ("distance_matrix", lambda g: topo.distance_matrix(g, range(100), max_radius=3), UNDIRECTED, None),
+    (
+        "distance_matrix",
+        lambda g: topo.distance_matrix(g, range(100), max_radius=3),
+        UNDIRECTED,
+        None,
+    ),
     ("local_property", lambda g: topo.local_property(g, has_triangle, 1), UNDIRECTED, None),
     ("hypotheses", lambda g: dynamics.hypotheses(g, BITS), DIRECTED, None),
     ("plan", lambda g: dynamics.plan(g, BITS, rounds=3), UNDIRECTED, None),
     ("agreement", lambda g: dynamics.agreement(g, BITS), WHOLE, None),
     ("proof.Process", lambda g: dynamics.proof.Process(g, BITS), WHOLE, None),
-]  # fmt: skip
+]
 
 header(
     "Call", "Vertices", "`topo.Graph`", "networkx input", "igraph input", "Ratio to the plain way"

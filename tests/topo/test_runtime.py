@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
@@ -104,4 +105,16 @@ def test_ctrl_c_ends_a_long_command_without_a_traceback(moment, tmp_path):
             assert run.poll() is None
         run.send_signal(signal.SIGINT)
         assert run.stderr.read().splitlines()[-1:] == ["Interrupted."]
+    assert run.returncode == 130
+
+
+def test_ctrl_c_ends_a_command_that_does_not_return_to_python():
+    code = (
+        "import hashlib\nfrom topo.console.interrupts import prompt_interrupts\n"
+        "with prompt_interrupts(): print(flush=True); hashlib.pbkdf2_hmac('sha1', b'', b'', 10**9)"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as run:
+        run.stdout.readline()
+        time.sleep(1)  # let it enter the long call
+        run.send_signal(signal.SIGINT)
     assert run.returncode == 130

@@ -3,18 +3,15 @@
 import importlib
 import os
 import pkgutil
-import signal
 import sys
-import traceback
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from types import FrameType
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import click
 
 from topo.console.bars import ProgressBars
+from topo.console.interrupts import prompt_interrupts
 from topo.console.output import notice
 from topo.errors import GraphWarning
 from topo.runtime import reporting
@@ -46,7 +43,7 @@ class _Group(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings.catch_warnings(), reporting(ProgressBars()), _safe_interrupts():
+            with warnings.catch_warnings(), reporting(ProgressBars()), prompt_interrupts():
                 warnings.simplefilter("always", GraphWarning)
                 warnings.showwarning = lambda message, *_, **__: notice(f"Note: {message}")
                 super().invoke(ctx)
@@ -71,26 +68,6 @@ class _Group(click.Group):
             if not isinstance(cause, KeyboardInterrupt):
                 raise
             _stop("Interrupted.", 130)
-
-
-@contextmanager
-def _safe_interrupts() -> Iterator[None]:
-    """An exception raised inside LLVM is lost or crashes it, so Ctrl-C there ends the process."""
-
-    def interrupt(number: int, frame: FrameType | None) -> None:
-        stacks = map(traceback.walk_stack, sys._current_frames().values())
-        modules = (f.f_globals.get("__name__", "") for stack in stacks for f, _ in stack)
-        if any(module.startswith(("numba.core", "llvmlite")) for module in modules):
-            show_cursor = b"\x1b[?25h\n" if os.isatty(2) else b""
-            os.write(2, show_cursor + b"Interrupted.\n")
-            os._exit(130)
-        raise KeyboardInterrupt
-
-    previous = signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
 
 
 def _stop(message: str, status: int) -> NoReturn:
