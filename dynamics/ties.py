@@ -1,5 +1,6 @@
 """The step from a belief to an action (Definition 2.2), which every engine shares."""
 
+from dynamics.signals import Finite
 from topo.runtime import kernel
 
 RULES = ("own", "previous", "zero", "one")
@@ -27,3 +28,9 @@ def action(lead: int, rule: int, first: int, previous: int) -> int:
     if rule == PREVIOUS:
         return 1 if previous else 0
     return 1 if rule == ONE else 0
+
+
+def first_one(signal: Finite, ties: int) -> int:
+    """Return the lowest level on which an agent plays 1 in round 1."""
+    pairs = zip(signal.weights0, signal.weights1, strict=True)
+    return [action((w1 > w0) - (w1 < w0), ties, 0, 0) for w0, w1 in pairs].index(1)

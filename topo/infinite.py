@@ -28,9 +28,7 @@ def line() -> LazyGraph:
 
 def ray() -> LazyGraph:
     """Return the half-line 0, 1, 2, …, rooted at its end."""
-    return LazyGraph(
-        _ray, 0, name="ray", infinite=True, undirected=True, transitive=False, max_degree=2
-    )
+    return LazyGraph(_ray, 0, name="ray", infinite=True, undirected=True, max_degree=2)
 
 
 def directed_ray() -> LazyGraph:
@@ -41,7 +39,6 @@ def directed_ray() -> LazyGraph:
         name="directed ray",
         infinite=True,
         undirected=False,
-        transitive=True,
         max_degree=1,
         locality=math.inf,
     )
@@ -80,7 +77,6 @@ def _regular(neighbors: Callable[[Any], list[Any]], root: Any, name: str, degree
         name=name,
         infinite=True,
         undirected=True,
-        transitive=True,
         max_degree=degree,
     )
 

@@ -18,7 +18,6 @@ class LazyGraph:
         name: What to call the graph in results.
         infinite: Whether the root reaches infinitely many vertices.
         undirected: Whether every edge is mutual.
-        transitive: Whether the graph looks the same from every vertex.
         max_degree: A bound on the degrees.
         locality: The least L of Definition 3.48, or `inf`. It is 1 for an undirected graph.
 
@@ -34,7 +33,6 @@ class LazyGraph:
     name: str | None = None
     infinite: bool | None = None
     undirected: bool | None = None
-    transitive: bool | None = None
     max_degree: int | None = None
     locality: float | None = None
 

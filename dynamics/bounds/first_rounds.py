@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from dynamics.probability import log_sum
 from dynamics.signals import Finite, Signal
 from dynamics.signals.base import Floats
-from dynamics.ties import action
+from dynamics.ties import first_one
 
 _SMALL_REMAINDERS = np.array(
     [0] + [math.lgamma(k + 1) - k * math.log(k) + k for k in range(1, 64)], float
@@ -52,12 +52,6 @@ def first_action(signal: Signal, ties: int) -> tuple[Floats, Floats]:
         return signal.log_mass([-np.inf, 0], [0, np.inf])
     cut = first_one(signal, ties)
     return signal.log_levels([0, cut], [cut, len(signal.z)])
-
-
-def first_one(signal: Finite, ties: int) -> int:
-    """Return the lowest level on which an agent plays 1 in round 1."""
-    pairs = zip(signal.weights0, signal.weights1, strict=True)
-    return [action((w1 > w0) - (w1 < w0), ties, 0, 0) for w0, w1 in pairs].index(1)
 
 
 def log_multinomial(counts: NDArray[np.int64], log_chances: Floats) -> Floats:

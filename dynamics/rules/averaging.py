@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from dynamics.memory import aligned
 from dynamics.rules.beliefs import (
     GUIDE_BITS,
     TRUSTED_NOISE,
@@ -16,7 +17,6 @@ from dynamics.rules.beliefs import (
 )
 from dynamics.rules.degroot import leads, tie_note
 from dynamics.rules.lanes import LANES
-from dynamics.rules.memory import aligned
 from dynamics.rules.problem import Problem
 from dynamics.rules.sampling import Sample, Simulator, Spend
 from dynamics.rules.stationary import PRIME, SOLVER_NOISE, Stationary, inverses

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dynamics.memory import AHEAD, prefetch
 from dynamics.rules.lanes import (
     LANES,
     above,
@@ -22,7 +23,6 @@ from dynamics.rules.lanes import (
     store,
     times,
 )
-from dynamics.rules.memory import AHEAD, prefetch
 from dynamics.rules.stationary import PRIME
 from dynamics.rules.words import ALL, NONE, Words, random_word, tie_word
 from dynamics.signals.base import Floats

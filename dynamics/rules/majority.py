@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from dynamics.bounds.first_rounds import first_action, first_one
+from dynamics.bounds.first_rounds import first_action
 from dynamics.curves import Curves
 from dynamics.probability import Probabilities
 from dynamics.rules.problem import Problem, exact_table
@@ -15,6 +15,7 @@ from dynamics.rules.sampling import Sample, Simulator, Spend, in_blocks
 from dynamics.rules.voting import round_work, vote
 from dynamics.rules.words import ALL, NONE, STATES, Counts, Words, random_words
 from dynamics.signals import Finite
+from dynamics.ties import first_one
 from topo.runtime import cores, task
 
 _BLOCK_AGENTS = 16  # an exact block holds every profile of this many agents

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.rules.memory import AHEAD, aligned, prefetch
+from dynamics.memory import AHEAD, aligned, prefetch
 from dynamics.rules.problem import Problem
 from dynamics.rules.sampling import Spend
 from dynamics.rules.words import ALL, NONE, Counts, Words, tally, tie_table, tie_word

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.rules.memory import aligned
+from dynamics.memory import aligned
 from dynamics.ties import action
 from topo.runtime import kernel
 

@@ -16,8 +16,6 @@ import click
 import topo
 from topo.console.output import Command, notice
 
-MAX_TERMS = 10_000
-
 _ALIASES = {"royal": "royal_family"}
 _ROOTS = ("center", "first", "middle", "last")
 
@@ -122,6 +120,8 @@ def parse_sizes(text: str) -> list[int]:
     >>> parse_sizes("2..4,10..30..10")
     [2, 3, 4, 10, 20, 30]
     """
+    from topo.convergence.limits import MAX_TERMS
+
     sizes: list[int] = []
     for part in text.split(","):
         found = re.fullmatch(r"(\d{1,12})(?:\.\.(\d{1,12})(?:\.\.([1-9]\d*))?)?", part.strip())

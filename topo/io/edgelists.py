@@ -10,12 +10,12 @@ from itertools import count, filterfalse
 import numpy as np
 from numpy.typing import NDArray
 
-from topo.errors import warn
+from topo.errors import plural, warn
 from topo.graph import Labels
 from topo.io import doubts
 from topo.io.banners import Banner
 from topo.io.headers import HOW_TO_HEAD, Header, words
-from topo.io.listings import INTEGER, Listing, counted, note_ignored, typed
+from topo.io.listings import INTEGER, Listing, note_ignored, typed
 from topo.io.rows import BLANKS, Row, rows, sample
 from topo.io.sources import Fault
 from topo.runtime import unguarded
@@ -169,7 +169,7 @@ def _note(columns: Columns, ends: Ends) -> None:
     elif not header.names and columns.width > 2:
         note_ignored("the weights or other values after the first two columns")
     if ends.lone:
-        warn(f"read {counted(ends.lone, 'row')} without a target as a vertex and no edge")
+        warn(f"read {plural(ends.lone, 'row')} without a target as a vertex and no edge")
     if any(map(str.isdigit, _texts(ends.labels))):
         odd = next(filterfalse(INTEGER.fullmatch, _texts(ends.labels)))
         warn(f"the labels stay text, because {odd!r} is not a plain integer")

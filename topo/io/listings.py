@@ -94,9 +94,5 @@ def claimed_size(n: int) -> int:
     return n
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def note_ignored(what: str) -> None:
     warn(f"ignored {what}: each listed edge counts once, whatever its weight")

@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from topo.errors import warn
-from topo.io.listings import Listing, claimed_size, counted, note_ignored
+from topo.errors import plural, warn
+from topo.io.listings import Listing, claimed_size, note_ignored
 from topo.io.matrices import entry
 from topo.io.rows import BLANKS, NUMBER, rows
 from topo.io.sources import Fault
@@ -49,7 +49,7 @@ def read_market(text: bytes) -> Listing:
     if table.shape[1] != 2:
         present = _nonzero(table[:, -1], text, line)
         if not dense and not present.all():
-            warn(f"dropped {counted(int((~present).sum()), 'stored zero')}: a zero is no edge")
+            warn(f"dropped {plural(int((~present).sum()), 'stored zero')}: a zero is no edge")
         tails, heads = tails[present], heads[present]
     return Listing(range(1, n + 1), tails, heads, symmetric, named=False, matrix=True)
 
@@ -69,7 +69,7 @@ def _entries(text: bytes, after: int, width: int) -> NDArray[np.float64]:
         pass
     for line, cells in rows(text, BLANKS, after=after):
         if len(cells) != width or not all(NUMBER.fullmatch(c) and "," not in c for c in cells):
-            raise Fault(f"expected {counted(width, 'number')}, not {' '.join(cells)!r}", line)
+            raise Fault(f"expected {plural(width, 'number')}, not {' '.join(cells)!r}", line)
     raise ValueError("the entries are not plain numbers")
 
 

@@ -9,9 +9,9 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from topo.errors import warn
+from topo.errors import plural, warn
 from topo.io.headers import PANDAS_NAMES
-from topo.io.listings import INTEGER, Listing, counted, note_ignored, typed
+from topo.io.listings import INTEGER, Listing, note_ignored, typed
 from topo.io.rows import NUMBER, SAMPLE_ROWS, Row, rows
 from topo.io.sources import Fault
 from topo.runtime import unguarded
@@ -52,7 +52,7 @@ def read_matrix(text: bytes, delimiter: str, top: list[Row]) -> Listing:
         return Listing([], [], [], False)
     body = _below_titles(top)
     if len(body) < len(top):
-        warn(f"skipped {counted(len(top) - len(body), 'title row')} above the matrix")
+        warn(f"skipped {plural(len(top) - len(body), 'title row')} above the matrix")
     (line, first), below, width = body[0], [cells for _, cells in body[1:]], _usual_width(body)
     sides = [cells[0] for cells in below]
     both = not first[0] or _names_both_sides(first, sides, width)

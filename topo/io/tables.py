@@ -3,11 +3,11 @@
 from contextlib import suppress
 from itertools import islice
 
-from topo.errors import warn
+from topo.errors import plural, warn
 from topo.io.banners import Banner, read_banner
 from topo.io.edgelists import read_edges
 from topo.io.headers import Header, counts_rows, guessed_header, sure_header
-from topo.io.listings import INTEGER, Listing, counted
+from topo.io.listings import INTEGER, Listing
 from topo.io.matrices import looks_like_matrix, read_matrix
 from topo.io.rows import DELIMITERS, NUMBER, Row, likely_delimiter, rows, sample
 from topo.io.sources import Fault, lines
@@ -32,7 +32,7 @@ def read_table(text: bytes, suffix: str, format: str | None) -> Listing:
     if header is None:
         header = guessed_header(top, delimiter) if top else Header()
     if titles := sum(line < header.line + (not header.names) for line, _ in top):
-        warn(f"skipped {counted(titles, 'title row')} above the edges")
+        warn(f"skipped {plural(titles, 'title row')} above the edges")
     return read_edges(text, delimiter, header, banner, not known)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dynamics.engines.whole.words import LIMB, Ints, to_limbs
 from dynamics.signals import Finite
 from dynamics.signals.base import Floats
-from dynamics.ties import action
+from dynamics.ties import first_one
 
 CELL = np.dtype(
     [
@@ -97,12 +97,6 @@ class Desk(NamedTuple):
 def limb_count(signal: Finite, n: int) -> int:
     """Return how many limbs hold any mass of n signals."""
     return n * signal.total.bit_length() // LIMB + 1
-
-
-def first_one(signal: Finite, ties: int) -> int:
-    """Return the least level that plays 1 in round 1."""
-    pairs = zip(signal.weights0, signal.weights1, strict=True)
-    return sum(1 - action((w1 > w0) - (w1 < w0), ties, 0, 0) for w0, w1 in pairs)
 
 
 @lru_cache(maxsize=64)

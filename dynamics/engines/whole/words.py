@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -20,22 +18,6 @@ LIMB = 30  # a product of two limbs, or a sum of 2**31 of them, fits in a signed
 def popcount(context: Any, word: Any) -> Any:
     """Count the set bits."""
     return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(context: Any, array: Any, index: Any) -> Any:
-    """Ask the processor for an entry of a flat array that will soon be written."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(array)(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(8).as_pointer())
-        hints = [ir.IntType(32)(k) for k in (1, 3, 1)]  # to write, to keep close, as data
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, *hints])
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64), emit
 
 
 @kernel(inline=True)
