@@ -16,6 +16,7 @@ from dynamics.probability import BOUNDED, ESTIMATED, EXACT, Probabilities, Proba
 from dynamics.scope import Scope
 from dynamics.signals import Signal
 from dynamics.tables import as_html, by_round
+from topo.errors import whole_number
 
 if TYPE_CHECKING:
     import networkx
@@ -228,7 +229,7 @@ class Solution:
     def _row(
         self, by_round: Probabilities | None, limit: Probabilities | None, t: int | None
     ) -> Probabilities | None:
-        t = self.rounds if t is None else topo.whole_number(t, "the round", 1)
+        t = self.rounds if t is None else whole_number(t, "the round", 1)
         if t and self.rounds and t > self.rounds:
             raise ValueError(f"round {t} was not computed: the solution ends at {self.rounds}")
         if t is None and limit is not None:

@@ -1,15 +1,12 @@
-from . import console as console
 from . import datasets as datasets
 from . import drawing as drawing
 from . import families as families
 from . import infinite as infinite
-from . import runtime as runtime
 from .balls import ball as ball
 from .balls import largest_ball as largest_ball
 from .canonical import CanonicalForm as CanonicalForm
 from .canonical import canonical_form as canonical_form
 from .canonical import canonical_order as canonical_order
-from .canonical import canonize as canonize
 from .canonical import isomorphism as isomorphism
 from .canonical import orbits as orbits
 from .censuses import Census as Census
@@ -23,7 +20,6 @@ from .censuses import distance_matrix as distance_matrix
 from .censuses import local_property as local_property
 from .censuses import rewired as rewired
 from .censuses import sampled_census as sampled_census
-from .censuses import twins as twins
 from .centers import center as center
 from .connectivity import BreakingEdges as BreakingEdges
 from .connectivity import ReturnLengths as ReturnLengths
@@ -42,7 +38,6 @@ from .convert import as_graph as as_graph
 from .drawing import draw as draw
 from .errors import GraphWarning as GraphWarning
 from .errors import TooLarge as TooLarge
-from .errors import whole_number as whole_number
 from .graph import Graph as Graph
 from .graph import RootedGraph as RootedGraph
 from .io import from_graph6 as from_graph6

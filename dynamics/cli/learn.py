@@ -10,6 +10,7 @@ import topo
 from dynamics.cli._options import budget_options, model_options, rule_option, seed_option
 from dynamics.tables import by_round, percent
 from topo import console
+from topo.runtime import task
 
 if TYPE_CHECKING:
     import pandas
@@ -85,7 +86,7 @@ def _summarise(
     # Read every file first, so that a bad one is found before any long computation.
     graphs = [console.load_graph(spec, reading) for spec in specs]
     rows, brief = [], []
-    with topo.runtime.task("Graphs", len(specs)) as advance:
+    with task("Graphs", len(specs)) as advance:
         for spec, graph in zip(specs, graphs, strict=True):
             solution, facts = dynamics.solve(graph, **options), topo.summary(graph)
             mean, share = solution.mean_error(), solution.exact_share()

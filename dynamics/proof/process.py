@@ -13,6 +13,7 @@ from dynamics.proof.variables import BITS, SETS, Law, Variable
 from dynamics.scope import scope_of
 from dynamics.signals import Finite, Signal, as_signal
 from dynamics.ties import tie_code
+from topo.errors import whole_number
 
 MAX_PROFILES = 2**21  # of a finite signal's levels, over all the agents
 
@@ -48,7 +49,7 @@ class Process:
         budget: Budget | float | None = None,
     ) -> None:
         self.signal, self.ties, code = as_signal(signal), ties, tie_code(ties)
-        self.rounds = None if rounds is None else topo.whole_number(rounds, "rounds", 1)
+        self.rounds = None if rounds is None else whole_number(rounds, "rounds", 1)
         if rounds is None and (not self.signal.atomic or isinstance(graph, topo.LazyGraph)):
             raise ValueError(
                 "with a non-atomic signal or an infinite graph no finite computation reaches "
@@ -132,7 +133,7 @@ class Process:
         return cells, len(distinct)
 
     def _place(self, agent: Hashable, t: int) -> tuple[int, int]:
-        vertex, t = self.graph.index(agent), topo.whole_number(t, "the round", 1)
+        vertex, t = self.graph.index(agent), whole_number(t, "the round", 1)
         last = self.rounds if self._last is None else self._last[vertex]
         if last is not None and t > last:
             raise ValueError(f"this Process holds agent {agent!r} up to round {last}, not {t}")

@@ -21,6 +21,7 @@ from dynamics.signals import Signal, as_signal
 from dynamics.solution import Solution
 from dynamics.solver import solve
 from dynamics.theorems import Hypotheses, hypotheses
+from topo.errors import whole_number
 from topo.runtime import Seed, replacing
 
 if TYPE_CHECKING:
@@ -133,8 +134,8 @@ def report(
     'In the long run, every agent is wrong with probability 0.243.'
     """
     graph, signal, allowed = topo.as_graph(graph), as_signal(signal), as_budget(budget)
-    rounds = topo.whole_number(DEFAULT_ROUNDS if rounds is None else rounds, "rounds", 1)
-    radius = topo.whole_number(radius, "the radius")
+    rounds = whole_number(DEFAULT_ROUNDS if rounds is None else rounds, "rounds", 1)
+    radius = whole_number(radius, "the radius")
     multiples = _multiples(allowed, graph.n, signal)
 
     def solved(part: str, rounds: int | None, rule: str) -> Solution:

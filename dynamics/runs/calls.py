@@ -18,6 +18,7 @@ from dynamics.signals import Signal, as_signal
 from dynamics.signals.base import Floats
 from dynamics.solver.calls import MAX_FIGURES
 from dynamics.ties import tie_code
+from topo.errors import whole_number
 from topo.runtime import Seed, generator
 
 OPEN_ROUNDS = 10  # the most that are played where the limit is asked for but out of reach
@@ -94,7 +95,7 @@ def play_many(
     0.2
     """
     signal, graph = as_signal(signal), _finite(graph)
-    count = topo.whole_number(count, "the number of runs", 1)
+    count = whole_number(count, "the number of runs", 1)
     _check_size(count * graph.n, OPEN_ROUNDS if rounds is None else rounds)
     states, values = _draw(graph, signal, count, state, rng)
     return _runs(graph, signal, values, states, rounds, ties, as_budget(budget))
@@ -110,7 +111,7 @@ def _finite(graph: Any) -> topo.Graph:
 
 
 def _check_size(agents: int, rounds: int) -> None:
-    if agents * topo.whole_number(rounds, "rounds", 1) > MAX_FIGURES:
+    if agents * whole_number(rounds, "rounds", 1) > MAX_FIGURES:
         raise topo.TooLarge(
             f"runs hold {MAX_FIGURES:,} actions, so {MAX_FIGURES // agents:,} rounds fit for "
             f"{agents:,} agents in all; ask for fewer rounds or runs"

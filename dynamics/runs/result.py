@@ -13,6 +13,7 @@ import topo
 from dynamics.signals import Signal
 from dynamics.signals.base import Floats
 from dynamics.solution import label_column
+from topo.errors import whole_number
 
 if TYPE_CHECKING:
     import pandas
@@ -116,7 +117,7 @@ class Run:
         return plot_run(self, ax, positions)
 
     def _place(self, agent: Hashable, t: int | None) -> tuple[int, int]:
-        t = self.rounds if t is None else topo.whole_number(t, "the round", 1)
+        t = self.rounds if t is None else whole_number(t, "the round", 1)
         if t > self.rounds and not self.settled:
             raise ValueError(f"round {t} was not played: the run ends at {self.rounds}")
         return min(t, self.rounds) - 1, self.graph.index(agent)

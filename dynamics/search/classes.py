@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 import topo
 from dynamics.search import orderly
 from dynamics.search.masks import MAX_AGENTS, Rows, may_return, reaching, to_graphs
+from topo.errors import whole_number
 from topo.runtime import kernel
 
 KINDS = ("connected", "trees", "strong")
@@ -31,7 +32,7 @@ class GraphClass:
     @staticmethod
     def checked(n: int, kind: str, locality: int | None, max_degree: int | None) -> GraphClass:
         """Read a caller's arguments, and refuse a class with no members."""
-        n = topo.whole_number(n, "n", 1)
+        n = whole_number(n, "n", 1)
         if not isinstance(kind, str) or kind not in KINDS:
             raise ValueError(f"unknown class of graphs {kind!r}: choose from {', '.join(KINDS)}")
         if locality is not None:
@@ -40,9 +41,9 @@ class GraphClass:
                     f"locality applies to the class 'strong': {kind!r} is undirected, "
                     "so every edge has a way back of length 1"
                 )
-            locality = topo.whole_number(locality, "locality")
+            locality = whole_number(locality, "locality")
         if max_degree is not None:
-            max_degree = topo.whole_number(max_degree, "max_degree")
+            max_degree = whole_number(max_degree, "max_degree")
         if n > MAX_AGENTS:
             raise topo.TooLarge(f"a search may have at most {MAX_AGENTS} agents, not {n:,}")
         graphs = GraphClass(n, kind, locality, max_degree)

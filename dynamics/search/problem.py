@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-import topo
 from dynamics.budget import Budget
 from dynamics.search.classes import GraphClass
 from dynamics.signals import Signal
 from dynamics.ties import tie_code
+from topo.errors import whole_number
 
 OBJECTIVES = {
     "limit": "limit error",
@@ -48,7 +48,7 @@ class Problem:
     def __post_init__(self) -> None:
         tie_code(self.ties)
         for name in ("k", "max_graphs") + ("rounds",) * (self.rounds is not None):
-            object.__setattr__(self, name, topo.whole_number(getattr(self, name), name, 1))
+            object.__setattr__(self, name, whole_number(getattr(self, name), name, 1))
         if not isinstance(self.objective, str) or self.objective not in OBJECTIVES:
             raise ValueError(
                 f"unknown objective {self.objective!r}: choose from {', '.join(OBJECTIVES)}"

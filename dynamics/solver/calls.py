@@ -16,6 +16,7 @@ from dynamics.solver.bayesian import FIRST_ROUNDS, bayesian
 from dynamics.solver.comparisons import by_pooling, by_rule_of_thumb
 from dynamics.solver.request import Request
 from dynamics.ties import tie_code
+from topo.errors import whole_number
 from topo.runtime import Seed, generator
 
 if TYPE_CHECKING:
@@ -95,7 +96,7 @@ def plan(
     """Forecast, round by round, what the light-cone engine would spend. Nothing is solved."""
     from dynamics.engines import cone
 
-    signal, rounds = as_signal(signal), topo.whole_number(rounds, "rounds", 1)
+    signal, rounds = as_signal(signal), whole_number(rounds, "rounds", 1)
     scope = _checked_scope(graph, agents, _checked_rounds(rounds))
     scope.require(rounds)
     return cone.plan(scope.graph, scope.agents, signal, rounds, as_budget(budget))
@@ -110,7 +111,7 @@ def _curves(rule: str, scope: Scope, request: Request) -> Curves:
 
 
 def _checked_rounds(rounds: int | None) -> int | None:
-    if rounds is not None and (rounds := topo.whole_number(rounds, "rounds", 1)) > MAX_ROUNDS:
+    if rounds is not None and (rounds := whole_number(rounds, "rounds", 1)) > MAX_ROUNDS:
         raise topo.TooLarge(f"at most {MAX_ROUNDS:,} rounds fit; leave out rounds for the limit")
     return rounds
 

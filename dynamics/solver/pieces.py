@@ -14,6 +14,7 @@ from dynamics.engines import whole
 from dynamics.scope import Scope
 from dynamics.signals import NonAtomic
 from dynamics.solver.request import Request
+from topo.canonical import canonize
 from topo.runtime import task
 
 _LARGEST = 64
@@ -69,7 +70,7 @@ def solve_pieces(scope: Scope, reach: NDArray[np.int64], request: Request) -> li
     numbered = topo.Graph(scope.graph.indptr, scope.graph.indices)
     for agent in scope.agents[small[: int(request.budget.work / _OVERHEAD) + 1]].tolist():
         part = topo.ball(numbered, agent, _LARGEST)
-        order, key, _ = topo.canonize(part.indptr, part.indices)
+        order, key, _ = canonize(part.indptr, part.indices)
         if key not in shapes:
             place = np.argsort(order)
             shapes[key] = topo.Graph.from_edges(part.n, place[part.tails], place[part.indices]), []

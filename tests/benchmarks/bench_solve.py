@@ -7,6 +7,7 @@ import dynamics
 import topo
 from tests.benchmarks.harness import duration, header, row, timed
 from topo import families
+from topo.runtime import write_csv
 
 BITS = dynamics.Binary("2/3")
 warnings.simplefilter("ignore")
@@ -54,7 +55,7 @@ for name, call in [
     ("`Solution.mean_error`", solution.mean_error),
     ("`Solution.to_frame`", solution.to_frame),
     ("`Solution.to_graph`", solution.to_graph),
-    ("`to_frame` and CSV", lambda: topo.runtime.write_csv(solution.to_frame(), io.StringIO())),
+    ("`to_frame` and CSV", lambda: write_csv(solution.to_frame(), io.StringIO())),
 ]:
     row(name, "100,000 agents, 2 rounds", duration(timed(call)[0]), "", "")
 

@@ -22,7 +22,7 @@ from hypothesis import strategies as st
 import topo
 from tests.strategies import graphs
 from topo import families
-from topo.canonical import descent, labelling
+from topo.canonical import canonize, descent, labelling
 from topo.canonical.pieces import Colored
 
 form = topo.canonical_form
@@ -253,8 +253,8 @@ def test_the_order_puts_the_root_first_and_then_colours_ascending():
 def test_rows_need_not_be_sorted():
     graph = families.torus(3, 4)
     backwards = np.concatenate([graph.row(v)[::-1] for v in range(graph.n)])
-    expected = topo.canonize(graph.indptr, graph.indices).key
-    assert topo.canonize(graph.indptr, backwards).key == expected
+    expected = canonize(graph.indptr, graph.indices).key
+    assert canonize(graph.indptr, backwards).key == expected
 
 
 class Side(enum.Enum):

@@ -9,6 +9,7 @@ import click
 
 import topo
 from topo import console
+from topo.runtime import generator
 
 _SUFFIX = ".census"
 
@@ -54,7 +55,7 @@ def command(
         raise ValueError("choose one of --compare and --null")
     if save and not (save.suffix == _SUFFIX and save.parent.is_dir()):
         raise ValueError(f"--save needs a name that ends in {_SUFFIX}, in a folder that exists")
-    random = topo.runtime.generator(seed)
+    random = generator(seed)
 
     def take(spec: str, how: console.Reading, radius: int | None) -> topo.Census:
         if spec.endswith(_SUFFIX):

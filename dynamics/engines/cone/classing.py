@@ -25,6 +25,7 @@ from dynamics.engines.cone.shapes import (
     view_bits,
 )
 from dynamics.engines.cone.tables import KEY_BITS, ROW_BYTES
+from topo.canonical import canonize
 
 MAX_ROUNDS = KEY_BITS // 2 + 1  # a key holds the history of the root and of one neighbour
 _BLOCK_EDGE_WORK = 30  # to follow an edge in the interpreter
@@ -170,7 +171,7 @@ class Classifier:
             self._meter.charge(_FORM_WORK + 3 * _BLOCK_EDGE_WORK * len(block.edges))
             tails, heads = np.array(block.edges).T
             indptr = tails.searchsorted(np.arange(len(ranks) + 1))
-            orders[key] = topo.canonize(indptr, heads, np.array(ranks)).order.tolist()
+            orders[key] = canonize(indptr, heads, np.array(ranks)).order.tolist()
         return _renumber(block, orders[key])
 
     def _build(self, block: _Block, round: int) -> Branch:

@@ -12,6 +12,7 @@ import topo
 from dynamics.engines.cone import extraction
 from dynamics.engines.cone.masses import Integers
 from dynamics.engines.cone.meter import Meter
+from topo.censuses import twins
 
 _AGENT_WORK = 50
 _AGENTS_AT_ONCE = 1 << 14
@@ -57,7 +58,7 @@ def _without_twins(graph: topo.Graph, agents: Integers) -> tuple[Integers, dict[
     followers: dict[int, list[int]] = defaultdict(list)
     if len(agents) < max(_MANY_AGENTS, graph.n // 100):
         return agents, followers
-    _, first, kinds = np.unique(topo.twins(graph)[agents], return_index=True, return_inverse=True)
+    _, first, kinds = np.unique(twins(graph)[agents], return_index=True, return_inverse=True)
     leaders = agents[first][kinds]
     led = leaders != agents
     for leader, agent in zip(leaders[led].tolist(), agents[led].tolist(), strict=True):
