@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -31,7 +32,11 @@ _LISTED_AGENTS = 40
 @click.option("--plan", is_flag=True, help="Show what the light cones would cost, and stop.")
 @click.option("--summary", is_flag=True, help="Give one row for each GRAPH.")
 @click.option("--last", is_flag=True, help="In CSV and JSON, give one row for each agent.")
-@click.option("--write", metavar="FILE", help="Save the graph with its results, as GraphML.")
+@click.option(
+    "--write",
+    type=console.OutputFile(".graphml", ".graphml.gz"),
+    help="Save the graph with its results, as GraphML.",
+)
 @console.graph_options
 @console.output_options(csv=True, plot=True)
 def command(
@@ -41,7 +46,7 @@ def command(
     plan: bool,
     summary: bool,
     last: bool,
-    write: str | None,
+    write: Path | None,
     reading: console.Reading,
     output: console.Output,
     **options: Any,
@@ -59,8 +64,6 @@ def command(
         return _summarise(graphs, reading, output, rng=seed, **options)
     if len(graphs) > 1:
         raise ValueError("for several graphs, add --summary")
-    if write and not write.lower().removesuffix(".gz").endswith(".graphml"):
-        raise ValueError("--write keeps results in GraphML only: end the name in .graphml")
     graph = console.load_graph(graphs[0], reading, infinite=not write)
     labels = [console.find_vertex(graph, text) for text in agents] or None
     if plan:

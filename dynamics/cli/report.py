@@ -19,7 +19,7 @@ from topo import console
     "-o",
     "--output",
     default="report.html",
-    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    type=console.OutputFile(allow_dash=True),
     help="The page to write. Default: report.html.",
 )
 @console.graph_options
@@ -40,8 +40,6 @@ def command(
     dynamics report florentine --signal binary:2/3
     dynamics report email-Eu-core.txt --directed --signal gaussian:2 -o email.html
     """
-    if not output.parent.is_dir():
-        raise ValueError(f"cannot write {output}: there is no folder {output.parent}")
     inputs = [Path(name) for name in (graph.removeprefix("file:"), reading.labels) if name]
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise ValueError(f"the page would replace its own input, {output}")

@@ -40,7 +40,9 @@ _LISTED = 40
 @click.option("--tolerance", type=float, help="How wide the bar of an estimate may be.")
 @seed_option
 @budget_options
-@click.option("--checkpoint", metavar="FILE", help="Keep the progress here, and resume from it.")
+@click.option(
+    "--checkpoint", type=console.OutputFile(), help="Keep the progress here, and resume from it."
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @console.output_options(csv=True, plot=True)
 def command(

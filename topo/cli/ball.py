@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 import topo
@@ -10,7 +12,7 @@ from topo import console
 @click.option("--root", metavar="VERTEX", help="The same as VERTEX.")
 @click.option("-r", "--radius", type=int, required=True, help="How many steps to follow.")
 @click.option("--colors", metavar="ATTRIBUTE", help="A vertex attribute to keep in the form.")
-@click.option("--write", metavar="FILE", help="Save the ball as a graph file.")
+@click.option("--write", type=console.OutputGraph(), help="Save the ball as a graph file.")
 @console.graph_options
 @console.output_options(csv=True, plot=True)
 def command(
@@ -19,7 +21,7 @@ def command(
     root: str | None,
     radius: int,
     colors: str | None,
-    write: str | None,
+    write: Path | None,
     reading: console.Reading,
     output: console.Output,
 ) -> None:

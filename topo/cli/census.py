@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 import topo
-from topo import console
-from topo.runtime import generator
+from topo import console, runtime
 
 _SUFFIX = ".census"
 
@@ -21,7 +20,7 @@ _SUFFIX = ".census"
 @click.option("--sample", type=int, metavar="N", help="Estimate the shares from N random roots.")
 @click.option("--compare", metavar="GRAPH", help="Measure the distance to another graph's balls.")
 @click.option("--null", is_flag=True, help="Compare with random graphs of the same degrees.")
-@click.option("--save", type=click.Path(dir_okay=False, path_type=Path), help="Keep NAME.census.")
+@click.option("--save", type=console.OutputFile(_SUFFIX), help="Keep NAME.census.")
 @click.option("--top", type=click.IntRange(1), default=8, help="How many classes to describe.")
 @click.option("--by", type=click.Choice(["vertex", "class", "radius"]), help="The rows of --csv.")
 @click.option("--seed", type=int, help="The seed of --sample and --null.")
@@ -53,12 +52,10 @@ def command(
     """
     if compare is not None and null:
         raise ValueError("choose one of --compare and --null")
-    if save and not (save.suffix == _SUFFIX and save.parent.is_dir()):
-        raise ValueError(f"--save needs a name that ends in {_SUFFIX}, in a folder that exists")
-    random = generator(seed)
+    random = runtime.generator(seed)
 
     def take(spec: str, how: console.Reading, radius: int | None) -> topo.Census:
-        if spec.endswith(_SUFFIX):
+        if spec.lower().endswith(_SUFFIX):
             return _saved(spec, radius)
         if radius is None:
             raise ValueError("give the radius of the balls, as in --radius 2")
@@ -67,7 +64,7 @@ def command(
             return topo.census(loaded, radius, colors=colors)
         return topo.sampled_census(loaded, radius, sample, colors=colors, rng=random)
 
-    all_saved = all(spec.endswith(_SUFFIX) for spec in (graph, compare or graph))
+    all_saved = all(spec.lower().endswith(_SUFFIX) for spec in (graph, compare or graph))
     if all_saved and (colors, sample, reading) != (None, None, console.Reading()):
         raise ValueError(
             "--colors, --sample and the reading options do not apply to a saved census"

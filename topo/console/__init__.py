@@ -12,10 +12,13 @@ from topo.console.inputs import (
     parse_sizes,
 )
 from topo.console.output import Command, Output, Table, notice, output_options, to_frame
+from topo.console.paths import OutputFile, OutputGraph
 
 __all__ = [
     "Command",
     "Output",
+    "OutputFile",
+    "OutputGraph",
     "Reading",
     "Table",
     "command_group",

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+from topo.console.paths import OutputFile
 from topo.runtime import replacing, write_csv
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ class Output:
 
     @contextmanager
     def _stream(self) -> Iterator[TextIO]:
-        if self.path is None:
+        if self.path is None or self.path == Path("-"):
             yield sys.stdout
         else:
             with replacing(self.path) as new, new.open("w", encoding="utf-8", newline="") as file:
@@ -101,12 +102,12 @@ class Output:
 
 def output_options(*, csv: bool = False, plot: bool = False) -> Callable[[Command], Command]:
     """Add `--json`, `--output` and, if asked, `--csv` and `--plot`; pass them on as `output`."""
-    file = click.Path(dir_okay=False, path_type=Path)
+    file, image = OutputFile(allow_dash=True), OutputFile(*_PICTURES)
     options = [
         click.option("--json", "as_json", is_flag=True, help="Write JSON."),
         csv and click.option("--csv", "as_csv", is_flag=True, help="Write CSV."),
         click.option("-o", "--output", "path", type=file, help="Write to a file, not the screen."),
-        plot and click.option("--plot", "picture", type=file, help="Draw to a PNG, PDF or SVG."),
+        plot and click.option("--plot", "picture", type=image, help="Draw to a PNG, PDF or SVG."),
     ]
 
     def decorate(command: Command) -> Command:
@@ -118,25 +119,15 @@ def output_options(*, csv: bool = False, plot: bool = False) -> Callable[[Comman
             picture: Path | None = None,
             **others: Any,
         ) -> None:
+            if as_json and as_csv:
+                raise ValueError("choose one of --json and --csv")
             if path and not (as_json or as_csv):
                 as_json, as_csv = path.suffix == ".json", csv and path.suffix == ".csv"
-            command(output=_checked(Output(as_json, as_csv, path, picture)), **others)
+            command(output=Output(as_json, as_csv, path, picture), **others)
 
         return functools.reduce(lambda f, add: add(f) if add else f, options[::-1], wrapped)
 
     return decorate
-
-
-def _checked(output: Output) -> Output:
-    """Refuse now what would otherwise fail after a long computation."""
-    if output.json and output.csv:
-        raise ValueError("choose one of --json and --csv")
-    if output.plot and output.plot.suffix.lower() not in _PICTURES:
-        raise ValueError(f"the name of a plot must end in one of {', '.join(_PICTURES)}")
-    for path in (output.path, output.plot):
-        if path and not path.parent.is_dir():
-            raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
-    return output
 
 
 def _print_text(parts: Iterable[str | Table], stream: TextIO) -> None:

@@ -42,12 +42,7 @@ def write_graph(graph: Any, path: str | os.PathLike[str], *, format: str | None 
     >>> write_graph(Graph.from_edges(4, [0, 1, 2], [1, 2, 3], mutual=True), "-", format="graph6")
     Ch
     """
-    chosen = format_named(suffix_of(os.fspath(path))) if format is None else checked_format(format)
-    if not chosen or chosen not in _WRITERS or Path(path).suffix == ".zip":
-        raise ValueError(
-            f"cannot write {format or path}: name a .graphml, .txt, .csv, .tsv or .g6 file, or "
-            f"pass one of the formats {', '.join(_WRITERS)}"
-        )
+    chosen = format_to_write(path, format)
     graph, write = as_graph(graph), _WRITERS[chosen]
     if path == "-":
         return write(graph, sys.stdout)
@@ -56,6 +51,17 @@ def write_graph(graph: Any, path: str | os.PathLike[str], *, format: str | None 
         xopen(scratch, "wt", threads=0, encoding="utf-8", newline="") as file,
     ):
         write(graph, file)
+
+
+def format_to_write(path: str | os.PathLike[str], format: str | None = None) -> str:
+    """Return the format that `write_graph` would use, or raise its error."""
+    chosen = format_named(suffix_of(os.fspath(path))) if format is None else checked_format(format)
+    if not chosen or chosen not in _WRITERS or Path(path).suffix == ".zip":
+        raise ValueError(
+            f"cannot write {format or path}: name a .graphml, .txt, .csv, .tsv or .g6 file, or "
+            f"pass one of the formats {', '.join(_WRITERS)}"
+        )
+    return chosen
 
 
 def _texts(graph: Graph) -> list[str]:

@@ -1,3 +1,4 @@
+from .files import check_writable as check_writable
 from .files import data_path as data_path
 from .files import replacing as replacing
 from .files import unguarded as unguarded

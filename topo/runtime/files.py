@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,31 +15,69 @@ from typing import TYPE_CHECKING, Any, TextIO
 if TYPE_CHECKING:
     import pandas
 
+_LONGEST_SUFFIX = 16
 _FORMULA = re.compile(r"'*(?:(?![+-]?\d+(\.\d+)?\Z)\s*[=+\-@]|[\t\r])")
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` if the block succeeds."""
-    if Path(path).is_char_device() or Path(path).is_fifo():
+    if _is_stream(path):
         yield Path(path)
         return
-    target = Path(path).resolve()
-    scratch = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
-    try:
-        scratch.touch(exist_ok=False)
+    with _scratch_for(path) as scratch:
         yield scratch
         with scratch.open("rb") as written:
             os.fsync(written.fileno())
+        target = Path(path).resolve()
         if target.exists():
             shutil.copymode(target, scratch)
         scratch.replace(target)
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise a `ValueError` if `replacing(path)` would fail. Call it before a long computation."""
+    name = os.fspath(path)
+    folder = os.path.dirname(name) or "."
+    if not name:
+        raise ValueError("the name of the file to write is empty")
+    if not os.path.isdir(folder):
+        raise ValueError(f"cannot write {name}: there is no folder {folder}")
+    if os.path.isdir(name):
+        raise ValueError(f"cannot write {name}: it is a folder")
+    try:
+        if not _is_stream(name):
+            with _scratch_for(name):
+                pass
+    except OSError as error:
+        raise ValueError(f"cannot write {name}: {error.strerror}") from None
+
+
+def _is_stream(path: str | os.PathLike[str]) -> bool:
+    """Whether this is a device or a pipe. A name that the file system refuses is an `OSError`."""
+    try:
+        mode = os.stat(path).st_mode
+    except FileNotFoundError:
+        return False
+    return stat.S_ISCHR(mode) or stat.S_ISFIFO(mode)
+
+
+@contextmanager
+def _scratch_for(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Make a hidden file beside `path` for the length of the block. Its errors name `path`."""
+    # The name is short, because that of `path` may be the longest that the file system takes.
+    suffix = Path(path).suffix[:_LONGEST_SUFFIX]
+    scratch = Path(path).resolve().with_name(f".{secrets.token_hex(8)}{suffix}")
+    try:
+        scratch.touch(exist_ok=False)
+        try:
+            yield scratch
+        finally:
+            scratch.unlink(missing_ok=True)
     except OSError as error:
         if error.errno and str(error.filename or scratch) == str(scratch):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def write_csv(
