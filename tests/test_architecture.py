@@ -49,7 +49,7 @@ def test_dynamics_uses_only_public_names_of_topo():
 
 
 @pytest.mark.parametrize("package", ["topo", "dynamics"])
-def test_only_commands_print(package):
+def test_only_commands_import_the_terminal_libraries(package):
     displays = ("click", "rich", "topo.console")
     paths = {path for path, name in imports(package) if name.startswith(displays)}
     assert {path.parent.name for path in paths} <= {"cli", "console"}
