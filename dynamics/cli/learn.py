@@ -87,10 +87,10 @@ def _summarise(
     specs: tuple[str, ...], reading: console.Reading, output: console.Output, **options: Any
 ) -> None:
     # Read every file first, so that a bad one is found before any long computation.
-    graphs = [console.load_graph(spec, reading) for spec in specs]
+    graphs = console.load_graphs(specs, reading)
     rows, brief = [], []
-    with task("Graphs", len(specs)) as advance:
-        for spec, graph in zip(specs, graphs, strict=True):
+    with task("Graphs", len(graphs)) as advance:
+        for spec, graph in graphs:
             solution, facts = dynamics.solve(graph, **options), topo.summary(graph)
             mean, share = solution.mean_error(), solution.exact_share()
             when = {"round": solution.rounds or "limit", **mean.columns("mean_error")}

@@ -47,7 +47,7 @@ def command(
         console.load_graph(graph, reading),
         rng=seed,
         name=title or ("Standard input" if graph == "-" else Path(graph).name),
-        arguments=_arguments(graph, reading),
+        arguments=[graph, *reading.arguments()],
         **options,
     )
     if output == Path("-"):
@@ -56,12 +56,3 @@ def command(
         report.save(output)
         click.echo(report.verdict)
         console.notice(f"Wrote {output}")
-
-
-def _arguments(graph: str, reading: console.Reading) -> list[str]:
-    """Name the graph as it was named here, for the commands that the page quotes."""
-    words = [graph, *{None: [], True: ["--directed"], False: ["--undirected"]}[reading.directed]]
-    words += ["--reverse"] * reading.reverse
-    for option, value in (("--labels", reading.labels), ("--format", reading.format)):
-        words += [option, value] if value else []
-    return words

@@ -42,6 +42,7 @@ def render(report: Report) -> str:
     return environment.get_template("report.html").render(
         report=report,
         graph=report.graph,
+        numbered=report.graph.labels == tuple(range(report.graph.n)),
         holds=report.hypotheses,
         bayes=bayes,
         limit=report.limit,

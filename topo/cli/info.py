@@ -16,7 +16,8 @@ def command(graphs: tuple[str, ...], reading: console.Reading, output: console.O
     Components are strongly connected. L is the longest way back along an edge: infinite
     (null in JSON) if some edge has none.
     """
-    rows = [{"graph": spec, **topo.summary(console.load_graph(spec, reading))} for spec in graphs]
+    loaded = console.load_graphs(graphs, reading)
+    rows = [{"graph": name, **topo.summary(graph)} for name, graph in loaded]
     output.emit(
         text=lambda: [_table(rows)],
         data=lambda: rows if len(rows) > 1 else rows[0],

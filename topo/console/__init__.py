@@ -9,6 +9,7 @@ from topo.console.inputs import (
     graph_options,
     load_family,
     load_graph,
+    load_graphs,
     parse_sizes,
 )
 from topo.console.output import Command, Output, Table, notice, output_options, to_frame
@@ -28,6 +29,7 @@ __all__ = [
     "graph_options",
     "load_family",
     "load_graph",
+    "load_graphs",
     "notice",
     "output_options",
     "parse_sizes",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +28,14 @@ class Reading:
     reverse: bool = False
     labels: str | None = None
     format: str | None = None
+
+    def arguments(self) -> list[str]:
+        """Write the options as they are typed."""
+        words = {None: [], True: ["--directed"], False: ["--undirected"]}[self.directed]
+        words += ["--reverse"] * self.reverse
+        for option, value in (("--labels", self.labels), ("--format", self.format)):
+            words += [option, value] if value else []
+        return words
 
 
 def graph_options(command: Command) -> Command:
@@ -86,6 +94,11 @@ def load_graph(spec: str, reading: Reading, *, infinite: bool = False) -> Any:
             raise ValueError(f"the options for reading a graph do not apply to the infinite {name}")
     notice(f"Graph: {name} ({kind}), {describe(graph)}")
     return graph
+
+
+def load_graphs(specs: Iterable[str], reading: Reading) -> list[tuple[str, topo.Graph]]:
+    """Load every finite graph that these arguments name, each with its name."""
+    return [(spec, load_graph(spec, reading)) for spec in specs]
 
 
 def load_family(spec: str, root: str, undirected: bool) -> Callable[[int], topo.RootedGraph]:
