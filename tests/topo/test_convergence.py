@@ -2,6 +2,7 @@ import itertools
 import json
 
 import networkx as nx
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
@@ -72,6 +73,31 @@ def test_stars_have_unbounded_degree_and_no_convergent_subsequence():
 def test_one_term_shows_nothing():
     limit = topo.local_limit([(families.cycle(30), 0)], 2)
     assert (limit.converged, limit.degrees_bounded) == (False, None)
+
+
+def test_two_equal_terms_are_too_few():
+    cycles = [(families.cycle(n), 0) for n in (20, 30, 40)]
+    limit = topo.local_limit(cycles[:2], 1)
+    assert (limit.converged, limit.ball, limit.subsequences) == (False, None, ())
+    assert "The last 2 terms agree, but it takes 3" in str(limit)
+    assert topo.local_limit(cycles, 1).match == "line"
+    assert topo.local_limit([(families.complete(4), 0)] * 3, 3).converged
+
+
+def test_a_repeated_degree_needs_five_terms():
+    leaves = [(families.star(n), 1) for n in range(4, 9)]
+    assert [topo.local_limit(leaves[:k], 1).converged for k in (3, 4, 5)] == [False, False, True]
+
+
+@pytest.mark.parametrize(("mean_degree", "radius"), [(3, 1), (1, 1), (1, 2)])
+def test_random_balls_are_seldom_called_converged(mean_degree, radius):
+    rng = np.random.default_rng(1)
+
+    def converged():
+        draws = (families.erdos_renyi(n, mean_degree / n, rng=rng) for n in range(100, 600, 100))
+        return topo.local_limit(((graph, 0) for graph in draws), radius).converged
+
+    assert sum(converged() for _ in range(100)) <= 3
 
 
 def test_a_small_radius_may_match_several_graphs():

@@ -1,6 +1,6 @@
 """Read a sequence once, class its balls, and name the graphs that they match."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Sized
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,7 @@ from topo import infinite
 from topo.balls import ball, graph_and_root, largest_ball
 from topo.canonical import CanonicalForm, canonical_form
 from topo.connectivity import locality
-from topo.convergence.result import LocalLimit, Subsequence, Term, settled
+from topo.convergence.result import LONG_RUN, SHORT_RUN, LocalLimit, Subsequence, Term, settled
 from topo.convert import as_graph
 from topo.errors import TooLarge, whole_number
 from topo.graph import Graph, RootedGraph
@@ -22,6 +22,8 @@ from topo.runtime import task
 MAX_TERMS = 10_000
 MAX_RADIUS = 1_000
 MAX_MATCHED_DEGREE = 200
+
+_NEARBY = 10_000  # vertices read beyond a radius of 0 or 1, to judge a short run of equal terms
 
 
 def local_limit(
@@ -49,23 +51,25 @@ def local_limit(
     known = tuple(known)
     if not all(isinstance(graph, LazyGraph) for graph in known):
         raise ValueError("known must list LazyGraphs")
-    terms, outermost, balls = _read(sequence, radius, colors)
+    terms, outermost, balls, least_run = _read(sequence, radius, colors)
     classes = _classes(balls, radius)[outermost]
-    groups = _recurring(outermost)
+    groups = _recurring(outermost, least_run)
     subsequences = tuple(
         Subsequence(indices, balls[k], _matches(balls[k], radius, known)) for k, indices in groups
     )
-    return LocalLimit(radius, tuple(terms), classes, balls[outermost[-1]], subsequences)
+    last_ball = balls[outermost[-1]]
+    return LocalLimit(radius, tuple(terms), classes, last_ball, subsequences, least_run)
 
 
 def _read(
     sequence: Iterable[Any], radius: int, colors: Any
-) -> tuple[list[Term], list[int], list[RootedGraph]]:
-    """Return the terms' facts, the class of each one's ball, and each class's latest ball."""
+) -> tuple[list[Term], list[int], list[RootedGraph], int]:
+    """Return the terms' facts, their balls' classes, each class's latest ball, and `least_run`."""
     if isinstance(sequence, Graph) or not isinstance(sequence, Iterable):
         raise ValueError("the sequence must list rooted graphs")
     terms: list[Term] = []
     classes, balls, numbers = [], {}, dict[CanonicalForm, int]()
+    latest: deque[tuple[Any, Hashable]] = deque(maxlen=SHORT_RUN)
     with task("Terms", len(sequence) if isinstance(sequence, Sized) else None) as advance:
         for item in sequence:
             if len(terms) == MAX_TERMS:
@@ -76,10 +80,20 @@ def _read(
             classes.append(numbers.setdefault(canonical_form(found), len(numbers)))
             balls[classes[-1]] = found
             terms.append(_term(graph, root))
+            latest.append((graph if radius < 2 else found, root))
             advance(1)
     if not terms:
         raise ValueError("the sequence has no terms")
-    return terms, classes, list(balls.values())
+    return terms, classes, list(balls.values()), _least_run(latest, terms[-1].n, radius)
+
+
+def _least_run(latest: Iterable[tuple[Any, Hashable]], n: int | None, radius: int) -> int:
+    """Trust a short run only if its terms share a ball that is two steps deep, or is all of one."""
+    size = _NEARBY if radius < 2 else None
+    found = [largest_ball(graph, root, 2, size) for graph, root in latest]
+    telling = found[-1].radius == 2 or found[-1].ball.n == n
+    alike = len({canonical_form(reach.ball) for reach in found}) == 1
+    return SHORT_RUN if telling and alike else LONG_RUN
 
 
 def _term(graph: Graph | LazyGraph, root: Hashable) -> Term:
@@ -108,12 +122,12 @@ def _classes(balls: Sequence[RootedGraph], radius: int) -> NDArray[np.int32]:
     return classes
 
 
-def _recurring(classes: list[int]) -> list[tuple[int, tuple[int, ...]]]:
+def _recurring(classes: list[int], least_run: int) -> list[tuple[int, tuple[int, ...]]]:
     """Return the classes that look as if they go on appearing, each with its terms."""
     indices: dict[int, list[int]] = {}
     for index, k in enumerate(classes):
         indices.setdefault(k, []).append(index)
-    if settled(classes):
+    if settled(classes, least_run):
         return [(classes[-1], tuple(indices[classes[-1]]))]
     returning = ((k, found) for k, found in indices.items() if found[-1] - found[0] >= len(found))
     return [(k, tuple(found)) for k, found in returning if 2 * found[-1] >= len(classes) - 1]

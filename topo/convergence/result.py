@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 CAVEAT = "Finitely many terms are evidence, not proof."
+SHORT_RUN = 3  # equal terms that settle a ball, if they also agree two steps from the root
+LONG_RUN = 5  # equal terms that settle it otherwise: random graphs often repeat a root's degree
 
 
 class Term(NamedTuple):
@@ -40,14 +42,14 @@ class Subsequence(NamedTuple):
     matches: tuple[str, ...]
 
 
-def settled(classes: Sequence[int]) -> bool:
+def settled(classes: Sequence[int], least: int) -> bool:
     """Whether a sequence looks eventually constant.
 
-    Its last run must have at least two terms and be the longest. If that value was left before,
-    the run must be more than twice as long as the value's earlier ones.
+    Its last run must have `least` terms or more, and be the longest. If that value was left
+    before, the run must be more than twice as long as the value's earlier ones.
     """
     *earlier, (last, length) = ((k, len(list(run))) for k, run in groupby(classes))
-    return length > max((run * (2 if k == last else 1) for k, run in earlier), default=1)
+    return length >= least and all(length > run * (2 if k == last else 1) for k, run in earlier)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,6 +66,7 @@ class LocalLimit:
         subsequences: The convergent subsequences of Lemma 3.9 that show in these terms: the balls
             that are left and come back, up to the second half of the sequence. If the sequence
             converges there is one.
+        least_run: How many equal terms it takes for a ball of this sequence to count as settled.
     """
 
     radius: int
@@ -71,6 +74,7 @@ class LocalLimit:
     classes: NDArray[np.int32]
     last_ball: RootedGraph
     subsequences: tuple[Subsequence, ...]
+    least_run: int
 
     @cached_property
     def constant_from(self) -> tuple[int, ...]:
@@ -82,7 +86,7 @@ class LocalLimit:
     def settled_radius(self) -> int:
         """The greatest radius whose ball looks eventually constant, or −1 if there is none."""
         radii = reversed(range(self.radius + 1))
-        return next((r for r in radii if settled(self.classes[:, r].tolist())), -1)
+        return next((r for r in radii if settled(self.classes[:, r].tolist(), self.least_run)), -1)
 
     @property
     def converged(self) -> bool:
@@ -126,6 +130,8 @@ class LocalLimit:
         else:
             inner = self.settled_radius
             lines = [f"The ball of radius {self.radius} does not settle in these terms."]
+            if 1 < (run := len(self.terms) - self.constant_from[-1]) < self.least_run:
+                lines.append(f"The last {run} terms agree, but it takes {self.least_run} to count.")
             lines += [f"The balls do settle up to radius {inner}."] * (inner > 0)
             for part in self.subsequences:
                 shown = ", ".join(map(str, part.indices[:6])) + ", …" * (len(part.indices) > 6)
