@@ -7,7 +7,7 @@ from operator import index
 from typing import Any
 
 from topo.errors import TooLarge, whole_number
-from topo.lazy import LazyGraph
+from topo.lazy import LazyGraph, proved
 
 __all__ = ["directed_ray", "honeycomb", "ladder", "lattice", "line", "ray", "regular_tree"]
 
@@ -28,12 +28,12 @@ def line() -> LazyGraph:
 
 def ray() -> LazyGraph:
     """Return the half-line 0, 1, 2, …, rooted at its end."""
-    return LazyGraph(_ray, 0, name="ray", infinite=True, undirected=True, max_degree=2)
+    return proved(LazyGraph(_ray, 0, name="ray", infinite=True, undirected=True, max_degree=2))
 
 
 def directed_ray() -> LazyGraph:
     """Return the half-line on which i observes i + 1: the limit of the directed cycles."""
-    return LazyGraph(
+    graph = LazyGraph(
         _directed_ray,
         0,
         name="directed ray",
@@ -42,6 +42,7 @@ def directed_ray() -> LazyGraph:
         max_degree=1,
         locality=math.inf,
     )
+    return proved(graph)
 
 
 def ladder() -> LazyGraph:
@@ -67,17 +68,13 @@ def regular_tree(degree: int = 3) -> LazyGraph:
     degree = whole_number(degree, "degree", 2)
     if degree > MAX_TREE_DEGREE:
         raise TooLarge(f"a regular tree may have a degree of at most {MAX_TREE_DEGREE:,}")
-    return _regular(partial(_tree, degree), 0, f"regular_tree({degree})", degree)
+    tree = _regular(partial(_tree, degree), 0, f"regular_tree({degree})", degree)
+    return proved(tree, tree_degree=partial(_tree_degree, degree))
 
 
 def _regular(neighbors: Callable[[Any], list[Any]], root: Any, name: str, degree: int) -> LazyGraph:
-    return LazyGraph(
-        neighbors,
-        root,
-        name=name,
-        infinite=True,
-        undirected=True,
-        max_degree=degree,
+    return proved(
+        LazyGraph(neighbors, root, name=name, infinite=True, undirected=True, max_degree=degree)
     )
 
 
@@ -124,6 +121,11 @@ def _tree(degree: int, v: int) -> list[int]:
         return list(range(1, degree + 1))
     first_child = v * (degree - 1) + 2
     return [max(v - 2, 0) // (degree - 1), *range(first_child, first_child + degree - 1)]
+
+
+def _tree_degree(degree: int, v: int) -> int:
+    _integer(v, 0)
+    return degree
 
 
 def _integer(v: Any, least: float = -math.inf) -> int:

@@ -92,6 +92,7 @@ def search_lazy(graph: LazyGraph, root: Hashable, radius: int, size: int, *, set
     """
     neighbors, allowed = graph.neighbors, max(MAX_LAZY_ARCS, 20 * size)
     left, search = allowed, _Search(_hashable(root))
+    read: dict[Hashable, Row] = {}
 
     def row_of(v: Hashable) -> Row:
         nonlocal left
@@ -114,12 +115,28 @@ def search_lazy(graph: LazyGraph, root: Hashable, radius: int, size: int, *, set
             hash(listed)
         except TypeError:
             raise ValueError(f"neighbors({v!r}) lists a vertex that is not hashable") from None
+        read[v] = listed
         return listed
 
     search.run(row_of, radius, size)
     if search.rim and search.radius < radius and not settle:
         raise outgrown(radius, size, search.radius)
-    return search.finish(row_of, list(search.depth))
+    rim_row_of = _rim_of_tree(search, graph._tree_degree) if graph._tree_degree else row_of
+    found = search.finish(rim_row_of, list(search.depth))
+    graph._record(read)
+    return found
+
+
+def _rim_of_tree(search: _Search, degree: Callable[[Any], int]) -> Callable[[Any], Row]:
+    """Give each outermost vertex of a tree its parent, and `None` for any further neighbours."""
+    inner = (v for v in search.rows if search.depth[v] == search.radius - 1)
+    parent = {w: [v] for v in inner for w in search.rows[v]}
+
+    def rim_row_of(v: Any) -> Row:
+        inside = parent.get(v, [])
+        return [*inside, None] if degree(v) > len(inside) else inside
+
+    return rim_row_of
 
 
 def search_networkx(graph: Any, root: Hashable, radius: int, size: int, colors: Any) -> Reach:
