@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-import dynamics
 import topo
-from dynamics.probability import Probabilities, Probability, fraction_text
-from dynamics.signals import Signal, as_signal
+from dynamics.model.signals import Signal, as_signal
+from dynamics.results.probability import Probabilities, Probability, fraction_text
 from topo.runtime import data_path, replacing
 
 if TYPE_CHECKING:
@@ -148,7 +147,9 @@ def write(results: Iterable[SearchResult], path: str | os.PathLike[str]) -> None
 
 def rebuild(path: str | os.PathLike[str]) -> None:
     """Run the search of every row again, and write the atlas to `path`."""
-    write((dynamics.pessimal(**entry.arguments) for entry in entries()), path)
+    from dynamics.search import pessimal
+
+    write((pessimal(**entry.arguments) for entry in entries()), path)
 
 
 def _flags(arguments: dict[str, Any]) -> list[str]:

@@ -42,7 +42,7 @@ def budget_options(command: Command) -> Command:
     @click.option("--memory", type=float, metavar="GIB", help="Allow this much memory for tables.")
     @functools.wraps(command)
     def wrapped(budget: float, memory: float | None, **others: Any) -> None:
-        from dynamics.budget import GIB, Budget, as_budget
+        from dynamics.query.budget import GIB, Budget, as_budget
 
         allowed = as_budget(budget)
         command(budget=allowed if memory is None else Budget(allowed.work, memory * GIB), **others)

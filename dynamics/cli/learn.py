@@ -9,7 +9,7 @@ import click
 import dynamics
 import topo
 from dynamics.cli._options import budget_options, model_options, rule_option, seed_option
-from dynamics.tables import by_round, percent
+from dynamics.results.tables import percent
 from topo import console
 from topo.runtime import task
 
@@ -29,7 +29,7 @@ _LISTED_AGENTS = 40
 @budget_options
 @click.option("--tolerance", type=float, help="How wide the bar of an estimate may be.")
 @seed_option
-@click.option("--plan", is_flag=True, help="Show what the light cones would cost, and stop.")
+@click.option("--plan", is_flag=True, help="Show the steps and what they would cost, and stop.")
 @click.option("--summary", is_flag=True, help="Give one row for each GRAPH.")
 @click.option("--last", is_flag=True, help="In CSV and JSON, give one row for each agent.")
 @click.option(
@@ -67,7 +67,7 @@ def command(
     graph = console.load_graph(graphs[0], reading, infinite=not write)
     labels = [console.find_vertex(graph, text) for text in agents] or None
     if plan:
-        return _show_plan(graph, labels, output, options)
+        return _show_plan(dynamics.plan(graph, agents=labels, **options), output)
     if write and labels:
         raise ValueError("--write needs all agents, so it does not go with --agent")
     solution = dynamics.solve(graph, agents=labels, rng=seed, **options)
@@ -106,12 +106,7 @@ def _summarise(
     )
 
 
-def _show_plan(graph: Any, agents: Any, output: console.Output, options: dict[str, Any]) -> None:
-    if options["rounds"] is None:
-        raise ValueError("--plan needs --rounds")
-    plan = dynamics.plan(
-        graph, options["signal"], rounds=options["rounds"], agents=agents, budget=options["budget"]
-    )
+def _show_plan(plan: dynamics.Plan, output: console.Output) -> None:
     output.emit(text=lambda: str(plan).splitlines(), data=plan.to_frame, frame=plan.to_frame)
 
 
@@ -129,7 +124,7 @@ def _text(solution: dynamics.Solution) -> Iterator[str | console.Table]:
         yield f"{name.replace('_', ' ').capitalize()}: {chance}"
     yield f"Method: {solution.method}"
     yield ""
-    yield console.Table.of(by_round(solution))
+    yield console.Table.of(solution.table())
     if count > 1 and not (shared and solution.exact_share() == 1):
         # Agents that share a limit differ only on the way to it.
         yield from _agents(

@@ -1,1 +1,1 @@
-"""The two exact engines: `whole` solves a small graph at once, `cone` one agent at a time."""
+"""The algorithms. Each is an `Engine`, and none knows of the planner that chooses among them."""

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynamics.bounds.first_rounds import first_action
-from dynamics.probability import Probability
-from dynamics.rules.problem import first_error
-from dynamics.signals import Signal, as_signal
-from dynamics.signals.rationals import Number, rational
-from dynamics.ties import tie_code
+from dynamics.engines.bounds import first_action, first_error
+from dynamics.model import as_model
+from dynamics.model.signals import Signal
+from dynamics.numerics.rationals import Number, rational
+from dynamics.results.probability import Probability
 
 
 class Slack(NamedTuple):
@@ -92,15 +91,16 @@ def degree_constants(signal: Signal | str, *, ties: str = "own") -> Constants:
     >>> round(C1, 4), round(C2, 4)
     (0.4714, 0.0589)
     """
-    signal = as_signal(signal)
-    zero, one = first_action(signal, tie_code(ties))
+    model = as_model(signal, ties)
+    model.require_standard("degree_constants")
+    zero, one = first_action(model)
     fall, rise = one - zero
     chernoff = 0.0
     if fall < 0 < rise:
         s = (zero[0] - zero[1] + math.log(-fall) - math.log(rise)) / (rise - fall)
         chernoff = -np.logaddexp.reduce(zero + np.clip(s, 0, 1) * (one - zero)) - 1e-14
     # For a very weak signal rounding swamps that, and half the squared total variation is as good.
-    error = first_error(signal)
+    error = first_error(model)
     distance = 1 - 2 * error.fraction if error.fraction else 1 - 2 * float(error) - 1e-14
     rate = max(float(chernoff), float(distance) ** 2 / 2) * (1 - 1e-9)
     return Constants(math.nextafter(math.exp(-rate) / 2, 1), rate)

@@ -7,10 +7,11 @@ from functools import reduce
 
 import numpy as np
 
-from dynamics.probability import Probabilities, Probability
+from dynamics.numerics.rationals import Number, rational
 from dynamics.proof.process import Process
-from dynamics.proof.variables import BITS, Law, Variable, checked_state, joint_law
-from dynamics.signals.rationals import Number, rational
+from dynamics.proof.variables import BITS, Law, Variable, joint_law
+from dynamics.query.query import checked_state
+from dynamics.results.probability import Probabilities, Probability
 
 _PRECISION = 1e-9  # relative, of a probability that is exact but not a fraction
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
-from dynamics.budget import Budget, as_budget
 from dynamics.engines import whole
+from dynamics.model import as_model
+from dynamics.model.signals import Finite, Signal
 from dynamics.proof.variables import BITS, SETS, Law, Variable
-from dynamics.scope import scope_of
-from dynamics.signals import Finite, Signal, as_signal
-from dynamics.ties import tie_code
+from dynamics.query.budget import Budget, as_budget
+from dynamics.query.scope import scope_of
 from topo.errors import whole_number
 
 MAX_PROFILES = 2**21  # of a finite signal's levels, over all the agents
@@ -48,19 +48,21 @@ class Process:
         ties: str = "own",
         budget: Budget | float | None = None,
     ) -> None:
-        self.signal, self.ties, code = as_signal(signal), ties, tie_code(ties)
+        model = as_model(signal, ties)
+        model.require_standard("proof.Process")
+        self.signal, self.ties = model.signal, ties
         self.rounds = None if rounds is None else whole_number(rounds, "rounds", 1)
         if rounds is None and (not self.signal.atomic or isinstance(graph, topo.LazyGraph)):
             raise ValueError(
                 "with a non-atomic signal or an infinite graph no finite computation reaches "
                 "the limit: give a number of rounds"
             )
-        scope = scope_of(graph, agents, self.rounds, 1)
+        scope = scope_of(graph, agents, self.rounds)
         scope.require(self.rounds)
         self.graph = scope.graph
         if isinstance(self.signal, Finite):
             _check_profiles(len(self.signal.z), self.graph.n)
-        self._boxes = whole.boxes(self.graph, self.signal, code, self.rounds, as_budget(budget))
+        self._boxes = whole.boxes(self.graph, model, self.rounds, as_budget(budget))
         self._last = None if scope.entire else _last_rounds(self.graph, scope.agents, rounds or 0)
         self._box = np.arange(self._boxes.log_mass.shape[1])
         self._space = Law(self._boxes.log_mass, None)

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
-from dynamics.probability import Probabilities, Probability
+from dynamics.query.query import checked_state
+from dynamics.results.probability import Probabilities, Probability
 
 MAX_OUTCOMES = 2**20  # cells in one joint law
 BITS = (0, 1)
@@ -82,13 +83,6 @@ class Variable:
 
     def __repr__(self) -> str:
         return f"<Variable {self.name}>"
-
-
-def checked_state(state: object) -> int:
-    """Return the state of the world as 0 or 1."""
-    if not isinstance(state, int | np.integer) or state not in BITS:
-        raise ValueError(f"the state must be 0 or 1, not {state!r}")
-    return int(state)
 
 
 def joint_law(variables: Sequence[Variable]) -> Law:

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 import topo
-from dynamics.probability import EXACT
-from dynamics.solution import Solution
+from dynamics.results.probability import EXACT
+from dynamics.solver.solution import Solution
 
 MAX_SHOWN_VERTICES = 150
 MAX_SHOWN_EDGES = 1_500

@@ -10,7 +10,7 @@ import jinja2
 import numpy as np
 
 import topo
-from dynamics.budget import DEFAULT_MEMORY, GIB
+from dynamics.query.budget import DEFAULT_MEMORY, GIB
 from dynamics.reports import figures, groups, wording
 from dynamics.reports.study import Report
 

@@ -12,15 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
-from dynamics.bounds import limit_intervals
-from dynamics.budget import DEFAULT_WORK, Budget, as_budget
+from dynamics.engines.bounds import least_in_reach
 from dynamics.engines.whole import MAX_ESTIMATED_AGENTS
-from dynamics.probability import BOUNDED, ESTIMATED
+from dynamics.model.signals import Signal, as_signal
+from dynamics.query.budget import DEFAULT_WORK, Budget, as_budget
 from dynamics.reports.groups import Group, watched_groups
-from dynamics.signals import Signal, as_signal
-from dynamics.solution import Solution
-from dynamics.solver import solve
-from dynamics.theorems import Hypotheses, hypotheses
+from dynamics.results.combining import best_of
+from dynamics.results.probability import BOUNDED, Probabilities
+from dynamics.solver.calls import solve
+from dynamics.solver.solution import Solution
+from dynamics.studies.theorems import Hypotheses, hypotheses
 from topo.errors import whole_number
 from topo.runtime import Seed, replacing
 
@@ -161,16 +162,12 @@ def report(
 
 def _tightened(limit: Solution, early: Solution) -> Solution:
     """In the limit, an agent does as well as any whom it hears of does in any round."""
-    graph, errors, last = limit.scope.graph, limit.errors(), early.errors()
+    errors = limit.errors()
     if not (errors.kind == BOUNDED).any():
         return limit
-    attained = np.where(last.kind == ESTIMATED, 0, last.log_high)
-    alone = np.ones(graph.n, np.int64)  # only the upper ends are wanted
-    bounds = limit_intervals(graph, np.arange(graph.n), limit.signal, attained, alone)
-    high = np.where(
-        errors.kind == BOUNDED, np.minimum(errors.log_high, bounds.log_high), errors.log_high
-    )
-    return replace(limit, curves=replace(limit.curves, limit_errors=replace(errors, log_high=high)))
+    attained = least_in_reach(limit.scope.graph, early.errors().log_proved_high)
+    errors, _ = best_of(errors, Probabilities.bounded(-np.inf, attained))
+    return replace(limit, curves=replace(limit.curves, limit_errors=errors))
 
 
 def _multiples(budget: Budget, n: int, signal: Signal) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Probabilities in plain words, each said only as surely as it is known."""
 
-from dynamics.probability import Probability
-from dynamics.solution import Solution
+from dynamics.results.probability import Probability
+from dynamics.solver.solution import Solution
 
 DIGITS = 3
 

@@ -13,8 +13,8 @@ from dynamics.search.masks import Code, Rows
 from dynamics.search.moves import enlarge, propose
 from dynamics.search.scoring import MARGIN
 from dynamics.search.standings import distinct
-from dynamics.signals.base import Floats
 from topo.runtime import chunks, task
+from topo.runtime.arrays import Floats
 
 MAX_CHAINS = 128
 PARENTS = 3  # how many leaders of one size, beyond k, are enlarged to start the next

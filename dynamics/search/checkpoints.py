@@ -11,11 +11,10 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from dynamics.bounds import round_two
-from dynamics.probability import Probability
+from dynamics.engines.bounds import round_two
+from dynamics.results.probability import Probability
 from dynamics.search.problem import Problem
 from dynamics.search.standings import Standings
-from dynamics.ties import OWN
 from topo.runtime import replacing
 
 FORMAT = "topo-dynamics search checkpoint"
@@ -90,9 +89,9 @@ class Checkpoint:
         signal, budget = self.problem.signal, self.problem.budget
         if not signal.atomic:
             identity["budget"] = [budget.work, budget.memory]  # it sets the error bars
-            identity["tolerance"] = self.problem.tolerance
+            identity["tolerance"] = self.problem.query.tolerance
             # Two distributions of a user's own can print alike.
-            identity["signal's error in round 2"] = f"{round_two(signal, OWN, [2])[0]:.8g}"
+            identity["signal's error in round 2"] = f"{round_two(self.problem.model, [2])[0]:.8g}"
         return identity
 
     @staticmethod

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import topo
-from dynamics.budget import Budget, as_budget
-from dynamics.probability import Probability
+from dynamics.model.signals import Signal, as_signal
+from dynamics.query.budget import Budget
+from dynamics.query.query import as_query
+from dynamics.results.probability import Probability
 from dynamics.search import exhaustive, heuristic, workers
 from dynamics.search.checkpoints import Checkpoint
 from dynamics.search.classes import GraphClass
@@ -20,7 +22,6 @@ from dynamics.search.problem import EVENTS, Problem
 from dynamics.search.results import SearchResult
 from dynamics.search.standings import Standings, span
 from dynamics.search.streams import read_stream
-from dynamics.signals import Signal, as_signal
 from topo.runtime import Seed, generator
 
 METHODS = ("pruned", "exhaustion", "heuristic")
@@ -83,9 +84,14 @@ def pessimal(
         raise ValueError(f"unknown method {method!r}: choose from {', '.join(METHODS)}")
     named, random = isinstance(graphs, str), generator(rng)
     members = GraphClass.checked(n, str(graphs) if named else "strong", locality, max_degree)
-    options = objective, rounds, ties, bool(best), k, max_graphs, method != "exhaustion"
+    options = objective, bool(best), k, max_graphs, method != "exhaustion"
+    any_graph = topo.families.path(1)
+    query = as_query(
+        any_graph, as_signal(signal), rounds=rounds, ties=ties, budget=budget, tolerance=tolerance
+    )
+    query.model.require_standard("pessimal")
     long_run = checkpoint is not None or scheduler is not None
-    problem = Problem(members, as_signal(signal), *options, as_budget(budget), tolerance, long_run)
+    problem = Problem(members, query, *options, long_run)
     if method == "heuristic":
         if long_run or not named:
             raise ValueError("the heuristic takes a named class, and no checkpoint or scheduler")

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dynamics.probability import Probability
+from dynamics.results.probability import Probability
 from dynamics.search import forecast, scoring
 from dynamics.search.checkpoints import Checkpoint, State
 from dynamics.search.masks import Rows

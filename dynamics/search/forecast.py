@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 import topo
-from dynamics.probability import Probability
+from dynamics.results.probability import Probability
 from dynamics.search import scoring
 from dynamics.search.annealing import PARENTS, Annealer
 from dynamics.search.guides import guide_for

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-import dynamics
 import topo
-from dynamics.budget import Budget
 from dynamics.search import scoring
 from dynamics.search.masks import Rows, to_graphs
 from dynamics.search.problem import EVENTS, Problem
-from dynamics.signals.base import Floats
+from dynamics.solver.solution import Solution
 from topo.runtime import chunks, parallel_map, reporting
+from topo.runtime.arrays import Floats
 
 _EXACT_SHARE = 1.5e-3  # of the budget, for one graph: by default 20 agents with two levels
 _PIECE_WORK = 1e5
@@ -82,17 +82,14 @@ class _ByRounds(Guide):
         return np.asarray((np.max if problem.objective == "worst_agent" else np.mean)(errors, 1))
 
     def _agents(self, graph: topo.Graph) -> Floats:
-        solution = dynamics.solve(
-            graph,
-            self.problem.signal,
-            rounds=self.problem.rounds or _BOUND_ROUNDS,
-            ties=self.problem.ties,
-            budget=Budget(_BOUND_WORK, self.problem.budget.memory),
-            method="cone",
-            cache=self._cones,
+        query = self.problem.query.on(graph).allowed(_BOUND_WORK)
+        query = replace(
+            query, rounds=query.rounds or _BOUND_ROUNDS, method="cone", cache=self._cones
         )
-        return np.exp(solution.errors().log_high)
+        return np.exp(Solution.of(query).errors().log_high)
 
     @cached_property
-    def _cones(self) -> dynamics.ConeCache:
-        return dynamics.ConeCache()
+    def _cones(self) -> object:
+        from dynamics.engines.cone import ConeCache
+
+        return ConeCache()

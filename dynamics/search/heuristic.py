@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 import topo
-from dynamics.budget import DEFAULT_WORK, Budget
+from dynamics.query.budget import DEFAULT_WORK, Budget
 from dynamics.search import scoring
 from dynamics.search.annealing import PARENTS, Annealer
 from dynamics.search.guides import Guide, guide_for

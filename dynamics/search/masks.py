@@ -10,18 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
-from dynamics.engines.whole.words import popcount
 from topo.runtime import kernel
 
 MAX_AGENTS = 62
 
 Rows = NDArray[np.int64]
 Code = tuple[int, ...]
-
-
-@kernel
-def first_bit(mask: int) -> int:
-    return int(popcount((mask & -mask) - 1))
 
 
 @kernel(borrows=True)

@@ -9,9 +9,9 @@ A *cell* is a set of vertices that the rows so far do not tell apart.
 
 import numpy as np
 
-from dynamics.engines.whole.words import popcount
-from dynamics.search.masks import Rows, first_bit, may_return, reaching
+from dynamics.search.masks import Rows, may_return, reaching
 from topo.runtime import kernel
+from topo.runtime.bits import lowest_bit, popcount
 
 CONNECTED, TREES, STRONG = range(3)
 _TRIES = 50_000  # rows tried in one call, so that Ctrl-C is heard
@@ -123,7 +123,7 @@ def _greatest(rows: Rows, done: int, kind: int, scratch: Rows) -> bool:
         if not waiting:
             depth -= 1
             continue
-        vertex = first_bit(waiting)
+        vertex = lowest_bit(waiting)
         scratch[_WAITING, depth] = waiting & (waiting - 1)
         lead = _compare(scratch[_KNOWN, vertex], rows[depth], depth, kind, scratch)
         if lead > 0:
@@ -186,7 +186,7 @@ def _note_symmetry(done: int, slot: int, scratch: Rows) -> int:
         else:
             lowered |= 1 << max(vertex, place)
     scratch[_FIXED, slot], scratch[_LOWERED, slot] = fixed, lowered
-    return first_bit(~fixed)
+    return lowest_bit(~fixed)
 
 
 @kernel(borrows=True)

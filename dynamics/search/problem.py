@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dynamics.budget import Budget
+from dynamics.model import Model
+from dynamics.model.signals import Signal
+from dynamics.query.budget import Budget
+from dynamics.query.query import Query
 from dynamics.search.classes import GraphClass
-from dynamics.signals import Signal
-from dynamics.ties import tie_code
 from topo.errors import whole_number
 
 OBJECTIVES = {
@@ -28,26 +29,22 @@ LONG_RUN_BUDGETS = 1000  # or of this many, with a checkpoint or a cluster
 class Problem:
     """The checked arguments of `pessimal`.
 
+    `query` is what is asked of each graph, which `Query.on` puts in the place of its own.
     `stream` is the digest of the caller's own graphs, if those are searched.
     """
 
     graphs: GraphClass
-    signal: Signal
+    query: Query
     objective: str
-    rounds: int | None
-    ties: str
     best: bool
     k: int
     max_graphs: int
     prune: bool
-    budget: Budget
-    tolerance: float | None = None
     long_run: bool = False
     stream: str | None = None
 
     def __post_init__(self) -> None:
-        tie_code(self.ties)
-        for name in ("k", "max_graphs") + ("rounds",) * (self.rounds is not None):
+        for name in ("k", "max_graphs"):
             object.__setattr__(self, name, whole_number(getattr(self, name), name, 1))
         if not isinstance(self.objective, str) or self.objective not in OBJECTIVES:
             raise ValueError(
@@ -60,10 +57,22 @@ class Problem:
             )
         if self.objective in ("worst_agent", "mean_agent") and self.rounds is None:
             raise ValueError(f"the objective {self.objective!r} needs rounds")
-        if self.tolerance is not None and not (
-            isinstance(self.tolerance, float) and 0 < self.tolerance < 1
-        ):
-            raise ValueError(f"the tolerance must lie between 0 and 1, not {self.tolerance!r}")
+
+    @property
+    def model(self) -> Model:
+        return self.query.model
+
+    @property
+    def signal(self) -> Signal:
+        return self.model.signal
+
+    @property
+    def rounds(self) -> int | None:
+        return self.query.rounds
+
+    @property
+    def budget(self) -> Budget:
+        return self.query.budget
 
     @property
     def n(self) -> int:
@@ -99,7 +108,7 @@ class Problem:
             "locality": self.graphs.locality,
             "max_degree": self.graphs.max_degree,
             "signal": str(self.signal),
-            "ties": self.ties,
+            "ties": self.model.ties.name,
             "objective": self.objective,
             "rounds": self.rounds,
             "best": self.best,

@@ -12,16 +12,15 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.bounds import pooled, round_two
-from dynamics.engines.whole.words import popcount
+from dynamics.engines.bounds import pooled, round_two
+from dynamics.model import Model
 from dynamics.search import scoring
-from dynamics.search.masks import Rows, first_bit, to_matrices
+from dynamics.search.masks import Rows, to_matrices
 from dynamics.search.problem import Problem
 from dynamics.search.standings import Standings
-from dynamics.signals import Finite
-from dynamics.signals.base import Floats
-from dynamics.ties import tie_code
 from topo.runtime import kernel
+from topo.runtime.arrays import Floats
+from topo.runtime.bits import lowest_bit, popcount
 
 CONE_PROFILES = 2**13  # the most signal profiles of a cone; a larger one is solved in part
 MAX_REMEMBERED = 500_000
@@ -39,12 +38,12 @@ def screen(standings: Standings, batch: Rows, done: int, *, fresh: bool = False)
     if problem.rounds or done == 1 or fresh:  # otherwise vertex 0 has the largest degree
         kept = batch[_degree_ceilings(problem, batch) >= scoring.floor(standings.bar)]
         standings.counts["degree"] += len(batch) - len(kept)
-    if problem.rounds is None and isinstance(problem.signal, Finite):
+    if problem.rounds is None and problem.model.finite:
         batch, least = kept, scoring.agent_floor(problem, standings.bar)
         changed = (1 << done) - 1 if fresh else 1 << (done - 1)
-        attainable = pooled(problem.signal, [min(problem.n, _cone_size(problem.signal))]).at(0)
+        attainable = pooled(problem.signal, [min(problem.n, _cone_size(problem.model))]).at(0)
         for agent in range(done if least > attainable.low else 0):
-            kept = kept[cone_errors(problem.signal, problem.ties, kept, agent, changed) >= least]
+            kept = kept[cone_errors(problem.model, kept, agent, changed) >= least]
         standings.counts["cone"] += len(batch) - len(kept)
     return kept
 
@@ -57,7 +56,7 @@ def enter(standings: Standings, batch: Rows) -> None:
 
 def _degree_ceilings(problem: Problem, batch: Rows) -> Floats:
     """Bound the objective by round 2 of the best-connected agent that each agent hears of."""
-    errors = np.exp(round_two(problem.signal, tie_code(problem.ties), np.arange(problem.n)))
+    errors = np.exp(round_two(problem.model, np.arange(problem.n)))
     if problem.rounds is None:
         return np.asarray(errors[np.bitwise_count(batch).max(axis=1)] * scoring.spread(problem))
     observes = to_matrices(batch)
@@ -73,30 +72,30 @@ def _degree_ceilings(problem: Problem, batch: Rows) -> Floats:
     return np.asarray(bounds.sum(axis=1) * weight)
 
 
-def cone_errors(signal: Finite, ties: str, batch: Rows, agent: int, changed: int) -> Floats:
+def cone_errors(model: Model, batch: Rows, agent: int, changed: int) -> Floats:
     """Bound an agent's error in round 3, or give 1 where its cone has no `changed` row."""
-    cones = np.zeros((len(batch), _cone_size(signal)), np.int64)
+    cones = np.zeros((len(batch), _cone_size(model)), np.int64)
     sizes = _cut_cones(np.ascontiguousarray(batch), agent, changed, cones)
     errors = np.ones(len(batch))
     for size in np.unique(sizes[sizes > 0]).tolist():
         which = sizes == size
-        errors[which] = _round_three(signal, ties, cones[which, :size])
+        errors[which] = _round_three(model, cones[which, :size])
     return errors
 
 
-def _cone_size(signal: Finite) -> int:
+def _cone_size(model: Model) -> int:
     """A signal with many levels splits its boxes far less often than it could."""
-    return int(math.log(CONE_PROFILES + 0.5, min(len(signal.z), 4)))
+    return int(math.log(CONE_PROFILES + 0.5, min(model.levels, 4)))
 
 
-def _round_three(signal: Finite, ties: str, cones: Rows) -> list[float]:
+def _round_three(model: Model, cones: Rows) -> list[float]:
     """The error of agent 0 in each of these small digraphs, each solved only once."""
     keys = np.ascontiguousarray(cones).view(f"V{cones[0].nbytes}").ravel().tolist()
-    remembered = _memory(signal, ties)
+    remembered = _memory(model)
     errors = {key: remembered.get(key, -1.0) for key in keys}
     if new := [key for key, error in errors.items() if error < 0]:
         rows = np.frombuffer(bytearray().join(new), np.int64).reshape(len(new), -1)
-        solved = dict(zip(new, scoring.root_errors(rows, signal, ties, 3).tolist(), strict=True))
+        solved = dict(zip(new, scoring.root_errors(rows, model, 3).tolist(), strict=True))
         errors.update(solved)
         if len(remembered) > MAX_REMEMBERED:
             remembered.clear()
@@ -105,7 +104,7 @@ def _round_three(signal: Finite, ties: str, cones: Rows) -> list[float]:
 
 
 @lru_cache(maxsize=1)
-def _memory(signal: Finite, ties: str) -> dict[bytes, float]:
+def _memory(model: Model) -> dict[bytes, float]:
     return {}
 
 
@@ -128,13 +127,13 @@ def _cut_cones(batch: Rows, agent: int, changed: int, cones: Rows) -> NDArray[np
             if row and popcount(seen | row) <= cones.shape[1]:
                 speakers |= 1 << u
                 while row:
-                    w = first_bit(row)
+                    w = lowest_bit(row)
                     if not seen >> w & 1:
                         place[w], size, seen = size, size + 1, seen | 1 << w
                     cones[g, place[u]] |= 1 << place[w]
                     row &= row - 1
             if not waiting:
                 break
-            u = first_bit(waiting)
+            u = lowest_bit(waiting)
         sizes[g] = size if popcount(speakers) > 1 and speakers & changed else 0
     return sizes

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import topo
-from dynamics.probability import Probabilities, Probability
+from dynamics.model.signals import Signal
+from dynamics.results.probability import Probabilities, Probability
 from dynamics.search.problem import Problem
-from dynamics.signals import Signal
 
 if TYPE_CHECKING:
     import pandas
@@ -60,7 +60,7 @@ class SearchResult:
 
     @property
     def ties(self) -> str:
-        return self.problem.ties
+        return self.problem.model.ties.name
 
     @property
     def objective(self) -> str:

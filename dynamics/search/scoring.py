@@ -10,30 +10,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import dynamics
 import topo
-from dynamics.budget import Budget
 from dynamics.engines import whole
-from dynamics.probability import Probability
+from dynamics.model import Model
+from dynamics.query.budget import Budget
+from dynamics.results.probability import Probability
 from dynamics.search.masks import Code, Rows
 from dynamics.search.problem import EVENTS, Problem
 from dynamics.search.standings import Standings, form_of
-from dynamics.signals import Finite
-from dynamics.signals.base import Floats
-from dynamics.ties import tie_code
+from dynamics.solver.planner import solves_in_batches
+from dynamics.solver.solution import Solution
+from topo.runtime.arrays import Floats
 
 MARGIN = 1e-8  # ten times the rounding of any float that is compared with a bar
 _TINY = 1e-250  # near underflow that margin fails, so floats decide nothing below this
 _BATCH_WORK = 5e6
-_WHOLE_GRAPH_WORK = 2e8  # past this, light cones reach a finite round sooner
 CALL_WORK, _EARLY_WORK, _ESTIMATE_WORK = 1e5, 1e7, 5e7
 
 
 def batched(problem: Problem) -> bool:
     """Whether graphs go to the whole-graph engine in batches, and get fractions."""
-    if not isinstance(problem.signal, Finite):
-        return False
-    return _needs_whole_graph(problem) or _profile_work(problem) <= _WHOLE_GRAPH_WORK
+    events = problem.objective in EVENTS
+    return solves_in_batches(problem.query, _profile_work(problem), events=events)
 
 
 def cost(problem: Problem) -> float:
@@ -52,7 +50,7 @@ def solvable(problem: Problem) -> bool:
     if not _needs_whole_graph(problem):
         return True
     rounds = problem.rounds if problem.signal.atomic else problem.rounds or 3
-    work, memory = whole.cost(topo.families.complete(problem.n), problem.signal, rounds)
+    work, memory = whole.graph_cost(topo.families.complete(problem.n), problem.model, rounds)
     return work <= problem.budget.work and memory <= problem.budget.memory
 
 
@@ -66,7 +64,7 @@ def spread(problem: Problem) -> int:
     if problem.objective == "limit" or not problem.signal.atomic:
         return 1
     if problem.objective == "all_correct":
-        return 1 if problem.ties in ("zero", "one") else problem.n
+        return 1 if problem.model.ties.constant else problem.n
     return 2 * problem.n
 
 
@@ -98,10 +96,9 @@ def judge(standings: Standings, batch: Rows) -> None:
 def values(problem: Problem, batch: Rows, floors: Floats | None) -> NDArray[Any]:
     """Return the objective as floats, NaN where an agent fell below the graph's floor; or with
     no floors, as fractions."""
-    assert isinstance(problem.signal, Finite)
     if not len(batch):
         return np.zeros(0)
-    model = problem.signal, tie_code(problem.ties), problem.rounds
+    model = problem.model, problem.rounds
     found = whole.batch(batch, *model, floors, exact=floors is None, budget=problem.budget)
     if problem.objective in EVENTS:
         return found.not_all_correct if problem.objective == "all_correct" else found.not_all_learn
@@ -110,9 +107,9 @@ def values(problem: Problem, batch: Rows, floors: Floats | None) -> NDArray[Any]
     return np.asarray(found.errors.max(axis=1))
 
 
-def root_errors(cones: Rows, signal: Finite, ties: str, rounds: int) -> Floats:
+def root_errors(cones: Rows, model: Model, rounds: int) -> Floats:
     """Return the error of agent 0 in each of these digraphs."""
-    return np.asarray(whole.batch(cones, signal, tie_code(ties), rounds, agents=1).errors[:, 0])
+    return np.asarray(whole.batch(cones, model, rounds, agents=1).errors[:, 0])
 
 
 def _needs_whole_graph(problem: Problem) -> bool:
@@ -120,8 +117,7 @@ def _needs_whole_graph(problem: Problem) -> bool:
 
 
 def _profile_work(problem: Problem) -> float:
-    assert isinstance(problem.signal, Finite)
-    return 100 + problem.n * float(min(len(problem.signal.z), 8)) ** problem.n
+    return 100 + problem.n * float(min(problem.model.levels, 8)) ** problem.n
 
 
 def _may_lead(
@@ -143,18 +139,19 @@ def _contender(standings: Standings, code: Code) -> Probability | None:
     if problem.rounds:
         return solved(problem, graph, exact=True)
     if least := agent_floor(problem, bar):
-        model = problem.signal, tie_code(problem.ties), None
+        model = problem.model, None
         early = whole.run(graph, *model, Budget(_EARLY_WORK, problem.budget.memory)).errors
         if len(early) and math.exp(early.log_high.min()) < least:
             return None
-    return solved(problem, graph, tolerance=problem.tolerance)
+    return solved(problem, graph)
 
 
 def solved(problem: Problem, graph: topo.Graph, **options: Any) -> Probability:
     """Return the objective as `solve` gives it, but with no fraction, since only some have one."""
-    options = {"rounds": problem.rounds, "ties": problem.ties, "budget": problem.budget} | options
     event = problem.objective in EVENTS and problem.rounds
-    solution = dynamics.solve(graph, problem.signal, method="whole" if event else "auto", **options)
+    solution = Solution.of(
+        replace(problem.query.on(graph), method="whole" if event else "auto", **options)
+    )
     if problem.objective == "mean_agent":
         score = solution.mean_error()
     elif problem.objective == "worst_agent":

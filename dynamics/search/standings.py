@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 import topo
-from dynamics.probability import Probability
+from dynamics.results.probability import Probability
 from dynamics.search.masks import Code, to_graph
 from dynamics.search.problem import Problem
 

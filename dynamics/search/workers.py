@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from dynamics.probability import Probability
+from dynamics.results.probability import Probability
 from dynamics.search import scoring
 from dynamics.search.masks import Rows
 from dynamics.search.problem import Problem

@@ -1,5 +1,1 @@
-"""From a question to a `Solution`: check it, choose the engines, and bound what they leave."""
-
-from dynamics.solver.calls import plan, solve
-
-__all__ = ["plan", "solve"]
+"""From a question to a `Solution`: the planner chooses engines, and a ledger merges answers."""

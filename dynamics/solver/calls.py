@@ -2,41 +2,34 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
-import topo
-from dynamics.budget import Budget, as_budget
-from dynamics.curves import Curves
-from dynamics.scope import Scope, scope_of
-from dynamics.signals import Signal, as_signal
-from dynamics.solution import Solution
-from dynamics.solver.bayesian import FIRST_ROUNDS, bayesian
-from dynamics.solver.comparisons import by_pooling, by_rule_of_thumb
-from dynamics.solver.request import Request
-from dynamics.ties import tie_code
-from topo.errors import whole_number
-from topo.runtime import Seed, generator
+from dynamics.model.model import Signals
+from dynamics.numerics.rationals import Number
+from dynamics.query.budget import Budget
+from dynamics.query.query import as_query
+from dynamics.solver.planner import steps_for
+from dynamics.solver.plans import Plan
+from dynamics.solver.solution import Solution
+from topo.runtime import Seed
 
 if TYPE_CHECKING:
-    from dynamics.engines.cone import ConeCache, ConePlan
-
-MAX_ROUNDS = 10_000
-MAX_FIGURES = 20_000_000  # rounds × vertices in one solution
-
-RULES = ("bayes", "majority", "degroot", "pooled")
-METHODS = ("auto", "whole", "cone")
+    from dynamics.engines.cone import ConeCache
 
 
 def solve(
     graph: Any,
-    signal: Signal | str,
+    signal: Signals,
     *,
     rounds: int | None = None,
     agents: Iterable[Hashable] | None = None,
     ties: str = "own",
+    prior: Number = "1/2",
+    tremble: Number = 0,
+    state: int | None = None,
     exact: bool = False,
+    estimate: bool = True,
     budget: Budget | float | None = None,
     rule: str = "bayes",
     method: str = "auto",
@@ -51,12 +44,16 @@ def solve(
 
     Args:
         graph: A finite graph in any form that `topo.as_graph` takes, or an infinite one.
-        signal: A `Signal`, or its spec.
+        signal: A `Signal` or its spec; or a mapping from every agent to one, or to `None`.
         rounds: The last round, or `None` for the limit t → ∞.
         agents: Whom to solve. By default all, or the root of an infinite graph.
         ties: What an indifferent agent plays: `"own"` (its first action), `"previous"`,
-            `"zero"` or `"one"`.
+            `"zero"`, `"one"` or `"random"` (a fair coin).
+        prior: P[S = 1].
+        tremble: The chance that an action comes out as the opposite of the one intended.
+        state: With 0 or 1, every probability is conditional on that value of S.
         exact: Raise `topo.TooLarge` rather than bound or estimate.
+        estimate: With `False`, give exact values and proved bounds only.
         budget: A `Budget`, or a multiple of the default work.
         rule: `"bayes"`, or a comparison: `"majority"`, `"degroot"` or `"pooled"`.
         method: `"whole"` or `"cone"` keeps to that engine.
@@ -64,63 +61,46 @@ def solve(
         rng: The seed of an estimate.
         cache: A `ConeCache`, to share solved cones between calls.
 
+    >>> import topo
     >>> solve(topo.families.path(5), "binary:2/3").error().fraction
     Fraction(59, 243)
     """
-    signal, code, rounds = as_signal(signal), tie_code(ties), _checked_rounds(rounds)
-    for name, value, choices in (("rule", rule, RULES), ("method", method, METHODS)):
-        if value not in choices:
-            raise ValueError(f"unknown {name} {value!r}: choose from {', '.join(choices)}")
-    if tolerance is not None and not (isinstance(tolerance, numbers.Real) and 0 < tolerance < 1):
-        raise ValueError(f"the tolerance must lie between 0 and 1, not {tolerance!r}")
+    query = as_query(
+        graph,
+        signal,
+        rounds=rounds,
+        agents=agents,
+        ties=ties,
+        prior=prior,
+        tremble=tremble,
+        state=state,
+        rule=rule,
+        exact=exact,
+        estimate=estimate,
+        method=method,
+        tolerance=tolerance,
+        budget=budget,
+        rng=rng,
+        cache=_checked_cache(cache),
+    )
+    return Solution.of(query)
+
+
+def plan(graph: Any, signal: Signals, **options: Any) -> Plan:
+    """Return the steps that `solve` would run with the same arguments. Nothing is solved.
+
+    >>> import topo
+    >>> [step.engine for step in plan(topo.families.path(500), "binary:2/3", rounds=4).steps][:2]
+    ['closed form', 'light cones']
+    """
+    query = as_query(graph, signal, **options)
+    return Plan.of(query, steps_for(query))
+
+
+def _checked_cache(cache: object) -> object:
     if cache is not None:
-        from dynamics.engines import cone
+        from dynamics.engines.cone import ConeCache
 
-        if not isinstance(cache, cone.ConeCache):
+        if not isinstance(cache, ConeCache):
             raise ValueError(f"the cache must be a dynamics.ConeCache, not {cache!r}")
-    request = Request(
-        signal, code, rounds, exact, as_budget(budget), method, tolerance, generator(rng), cache
-    )
-    scope = _checked_scope(graph, agents, rounds)
-    return Solution(signal, ties, rule, rounds, scope, _curves(rule, scope, request))
-
-
-def plan(
-    graph: Any,
-    signal: Signal | str,
-    *,
-    rounds: int,
-    agents: Iterable[Hashable] | None = None,
-    budget: Budget | float | None = None,
-) -> ConePlan:
-    """Forecast, round by round, what the light-cone engine would spend. Nothing is solved."""
-    from dynamics.engines import cone
-
-    signal, rounds = as_signal(signal), whole_number(rounds, "rounds", 1)
-    scope = _checked_scope(graph, agents, _checked_rounds(rounds))
-    scope.require(rounds)
-    return cone.plan(scope.graph, scope.agents, signal, rounds, as_budget(budget))
-
-
-def _curves(rule: str, scope: Scope, request: Request) -> Curves:
-    if rule == "bayes":
-        return bayesian(scope, request)
-    return (
-        by_pooling(scope, request) if rule == "pooled" else by_rule_of_thumb(rule, scope, request)
-    )
-
-
-def _checked_rounds(rounds: int | None) -> int | None:
-    if rounds is not None and (rounds := whole_number(rounds, "rounds", 1)) > MAX_ROUNDS:
-        raise topo.TooLarge(f"at most {MAX_ROUNDS:,} rounds fit; leave out rounds for the limit")
-    return rounds
-
-
-def _checked_scope(graph: Any, agents: Iterable[Hashable] | None, rounds: int | None) -> Scope:
-    scope = scope_of(graph, agents, rounds, FIRST_ROUNDS)
-    if (n := scope.graph.n) * min(rounds or 3, scope.horizon or MAX_ROUNDS) > MAX_FIGURES:
-        raise topo.TooLarge(
-            f"a solution holds {MAX_FIGURES:,} figures, so {MAX_FIGURES // n} rounds fit for "
-            f"{n:,} vertices; ask for fewer rounds or a few agents"
-        )
-    return scope
+    return cache

@@ -1,141 +1,134 @@
-"""Gather what the engines found for one graph, and bound the rest."""
+"""Gather what the engines find, keeping the best that is known of each figure."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dynamics import bounds
-from dynamics.curves import Curves
-from dynamics.probability import BOUNDED, EXACT, Probabilities
-from dynamics.scope import Scope
-from dynamics.signals.base import Floats
-from dynamics.solver.pieces import Piece
-from dynamics.solver.request import Request
+from dynamics.query.query import Query
+from dynamics.results.combining import best_of
+from dynamics.results.curves import EVENTS, Curves
+from dynamics.results.probability import BOUNDED, Probabilities
+from topo.runtime.arrays import Int64s
 
-_EXACT_WIDTH = 1e-9  # a proved interval this narrow gives the value to the promised precision
+_FIGURES_BEFORE_LIMIT = 4_000_000  # rounds × vertices that are kept on the way to a limit
 
 
 class Ledger:
-    """The best that is known of each vertex's error, by round and in the limit."""
+    """One table. Its rows are the rounds and then the limit, and its columns are the vertices,
+    the three events and the agents' mean.
+    """
 
-    def __init__(self, scope: Scope, request: Request, rows: int) -> None:
-        self.rows, self._scope, self._request = rows, scope, request
-        degrees = scope.graph.degrees
-        # The limit is kept as one more row.
-        self._known = Probabilities.bounded(np.full((rows + 1, len(degrees)), -np.inf), 0)
-        self._known[0] = Probabilities.exact(bounds.round_two(request.signal, request.ties, [0]))
-        if min(rows, scope.horizon or rows) > 1:  # otherwise an agent's own degree is cut short
-            self._known[1] = Probabilities.exact(
-                bounds.round_two(request.signal, request.ties, degrees)
-            )
-            if (done := scope.done_by_round_two).any():
-                self._known[2:, done] = self._known[1, done]
+    def __init__(self, query: Query) -> None:
+        self._query, self._n = query, query.graph.n
+        most = query.rounds or max(3, _FIGURES_BEFORE_LIMIT // self._n)
+        self._most_rounds = min(most, query.scope.horizon or most)
+        # A limit comes with the rounds that were played on the way, and Bayes with three at least.
+        rounds = min(query.rounds or (3 if query.model.rule == "bayes" else 1), self._most_rounds)
+        self._table = Probabilities.unknown((rounds + 1, self._n + len(EVENTS) + 1))
+        self._last_change = np.zeros(self._table.shape[1], np.int64)
         self._methods: list[str] = []
         self._notes: list[str] = []
-        self._whole = Curves(self._known)
-        self._bounds_met = False
+        self._work = 0.0
 
-    def record(self, piece: Piece) -> None:
-        """Take in a part that was solved whole."""
-        curves, rounds = piece.curves, np.arange(self.rows + 1)
-        if curves.settled:
-            self._improve(
-                rounds, piece.vertices, curves.errors[np.minimum(rounds, len(curves.errors) - 1)]
-            )
-        else:
-            played = min(len(curves.errors), self.rows)
-            self._improve(rounds[:played], piece.vertices, curves.errors[:played])
-        if curves.limit_errors is not None:
-            self._improve(rounds[-1:], piece.vertices, curves.limit_errors[None])
-        if len(piece.vertices) == self._scope.graph.n:
-            self._whole = curves
-        self._methods.append(curves.method)
-        self._notes += curves.notes
+    @property
+    def _rounds(self) -> int:
+        return len(self._table) - 1
 
-    def record_cones(self, logs: Floats) -> None:
-        """Take in the light-cone engine's errors, which are NaN where it gave up."""
-        table = self._known[: len(logs)]
-        new = ~np.isnan(logs) & (table.kind != EXACT)
-        if new.any():
-            table[new] = Probabilities.exact(logs[new])
-            self._methods.append("light cone")
-
-    def record_sure_learning(self) -> None:
-        """Note that Theorem 3.41 gives the limit."""
-        self._known[-1] = Probabilities.exact([-np.inf])
-        self._methods.append("Theorem 3.41")
-
-    def open_agents(self, rounds: int) -> NDArray[np.intp]:
-        """The agents for whom light cones would add something."""
-        agents, kind = self._scope.agents, self._known.kind
-        wanted = (kind[:rounds, agents] != EXACT).any(axis=0)
-        if self._request.rounds is None:
-            wanted &= (kind[-1, agents] == BOUNDED) | self._scope.endless
-        return agents.compress(wanted)
-
-    def has_estimates(self, agents: NDArray[np.intp]) -> bool:
-        """Whether none of these agents is only bounded in the last round."""
-        return BOUNDED not in self._known.kind[self.rows - 1, agents]
-
-    def is_exact(self) -> bool:
-        """Whether all that was asked for is known exactly."""
-        asked = self._known.kind[:-1] if self._request.rounds else self._known.kind[-1:]
-        return not asked[:, self._scope.agents].any()
-
-    def bound(self, reach: NDArray[np.int64] | None) -> None:
-        """Bound whatever is not exact, and keep estimates inside those bounds."""
-        scope, signal, known = self._scope, self._request.signal, self._known
-        if not known.kind[: self.rows if self._request.rounds else None, scope.agents].any():
-            return
-        exact = np.where(known.kind == EXACT, known.log, np.nan)
-        seen = min(self.rows, scope.horizon or self.rows)
-        early = bounds.round_intervals(scope.graph, scope.agents, signal, exact[:seen], exact[-1])
-        later = np.full((self.rows + 1 - seen, len(scope.agents)), -np.inf)
-        proved = Probabilities.concatenate(
-            [early, Probabilities.bounded(later, early.log_high[-1])]
-        )
-        if self._request.rounds is None:
-            proved[-1] = self._limit_bounds(exact, early, reach)
-        found = known[:, scope.agents]
-        loose = found.kind != EXACT
-        for column in (found.log, found.log_low, found.log_high):
-            column[loose] = np.clip(column[loose], proved.log_low[loose], proved.log_high[loose])
-        with np.errstate(invalid="ignore"):
-            met = loose & (proved.log_high - proved.log_low < _EXACT_WIDTH)
-        found[met] = Probabilities.exact((proved.log_low[met] + proved.log_high[met]) / 2)
-        known[:, scope.agents] = found
-        self._bounds_met |= bool(met.any())
-
-    def curves(self) -> Curves:
-        """Hand over the agents' columns."""
-        known, whole, rounds = self._known[:, self._scope.agents], self._whole, self._request.rounds
-        methods = self._methods or ["closed form"]
-        if self._bounds_met or BOUNDED in known.kind[:rounds]:
-            methods = [*methods, "bounds"]
+    def known(self) -> Curves:
+        """Return all that is known of every vertex. The arrays are the ledger's own."""
+        table, n = self._table, self._n
         return Curves(
-            known[:-1],
-            whole.events,
-            limit_errors=None if rounds else known[-1],
-            limit_events=whole.events[-1] if whole.settled and whole.events else whole.limit_events,
-            method=" + ".join(dict.fromkeys(methods)),
+            table[:-1, :n],
+            table[:-1, n:-1],
+            last_change=self._last_change[:n],
+            limit_errors=table[-1, :n],
+            limit_events=table[-1, n:-1],
+            means=table[:-1, -1],
+            limit_mean=table.at(-1, -1),
+            method=self._method(),
             notes=tuple(dict.fromkeys(self._notes)),
+            work=self._work,
         )
 
-    def _limit_bounds(
-        self, exact: Floats, errors: Probabilities, reach: NDArray[np.int64] | None
-    ) -> Probabilities:
-        scope = self._scope
-        if not scope.entire:  # near its rim, a ball says nothing of the graph around it
-            high = errors.log_high[-1]
-            high = np.full_like(high, high.min()) if scope.endless else high
-            return Probabilities.bounded(-np.inf, high)
-        if reach is None:
-            reach = bounds.reach_sizes(scope.graph, scope.component, scope.agents)
-        best = np.nanmin(exact, axis=0)
-        return bounds.limit_intervals(scope.graph, scope.agents, self._request.signal, best, reach)
+    def exact_rounds(self) -> int:
+        """Count the first rounds in which every agent asked about is exact."""
+        loose = self._table.kind[:-1, self._query.agents].any(axis=1)
+        return int(np.append(loose, True).argmax())
 
-    def _improve(
-        self, rounds: NDArray[np.intp], vertices: NDArray[np.intp], found: Probabilities
-    ) -> None:
-        place = np.ix_(rounds, vertices)
-        better = found.kind <= self._known.kind[place]
-        self._known[tuple(np.broadcast_to(x, better.shape)[better] for x in place)] = found[better]
+    def answers_exactly(self) -> bool:
+        """Whether the rounds asked for, or the limit, are exact for every agent asked about."""
+        if self._query.rounds:
+            return self.exact_rounds() == self._query.rounds
+        return not self._table.kind[-1, self._query.agents].any()
+
+    def has_nothing_open(self) -> bool:
+        """Whether the rounds on the way to a limit are exact too."""
+        return self.answers_exactly() and self.exact_rounds() == self._rounds
+
+    def has_bounded_answer(self) -> bool:
+        """Whether the mean error in the last round asked for, or the limit, is only bounded."""
+        if (self._query.rounds or 0) > self._rounds:
+            return True
+        kinds = self._table.kind[-2 if self._query.rounds else -1]
+        return kinds[-1] == BOUNDED and BOUNDED in kinds[self._query.agents]
+
+    def record(self, found: Curves) -> None:
+        """Take in an engine's result."""
+        n = self._n
+        self._notes += found.notes
+        self._work += found.work
+        self._hold(len(found.errors))
+        vertices = np.arange(n) if found.vertices is None else found.vertices
+        events, mean = np.arange(n, n + len(EVENTS)), np.array([-1])
+        gains = [self._enter(vertices, found.errors, found.limit_errors, found.last_change)]
+        if found.events is not None or found.limit_events is not None:
+            settled = np.full(len(EVENTS), len(found.errors)) if found.settled else None
+            gains.append(self._enter(events, found.events, found.limit_events, settled))
+        if found.means is not None or found.limit_mean is not None:
+            means = None if found.means is None else found.means[:, None]
+            limit = None if found.limit_mean is None else Probabilities.of([found.limit_mean])
+            gains.append(self._enter(mean, means, limit, None))
+        if any(gains):
+            self._methods += found.method.split(" + ")
+
+    def _enter(
+        self,
+        columns: Int64s,
+        by_round: Probabilities | None,
+        limit: Probabilities | None,
+        last_change: Int64s | None,
+    ) -> bool:
+        """Merge some columns, and return whether any figure became better known."""
+        gained = False
+        if by_round is not None:
+            held = min(len(by_round), self._rounds)
+            gained |= self._merge(slice(held), columns, by_round[:held])
+            if last_change is not None and last_change.any():
+                settled = np.flatnonzero(last_change)
+                final = by_round[last_change[settled] - 1, settled]
+                gained |= self._merge(slice(held, None), columns[settled], final[None])
+                before = self._last_change[columns[settled]]
+                earliest = np.minimum(last_change[settled], np.where(before, before, 2**62))
+                self._last_change[columns[settled]] = earliest
+        if limit is not None:
+            gained |= self._merge(slice(-1, None), columns, limit[None])
+        return gained
+
+    def _merge(self, rows: slice, columns: Int64s, found: Probabilities) -> bool:
+        best, gained = best_of(self._table[rows, columns], found)
+        if gained:
+            self._table[rows, columns] = best
+        return gained
+
+    def _hold(self, rounds: int) -> None:
+        """Make room for more rounds on the way to a limit. Settled columns repeat theirs."""
+        if (more := min(rounds, self._most_rounds) - self._rounds) > 0:
+            table, settled = self._table, np.flatnonzero(self._last_change)
+            added = Probabilities.unknown((more, table.shape[1]))
+            added[:, settled] = table[-1:, settled]
+            self._table = Probabilities.concatenate([table[:-1], added, table[-1:]])
+
+    def _method(self) -> str:
+        """Name the engines that added something. Closed forms go without saying beside others."""
+        methods = dict.fromkeys(self._methods)
+        if methods.keys() - {"closed form", "bounds"}:
+            methods.pop("closed form", None)
+        return " + ".join(sorted(methods, key=lambda method: method == "bounds"))

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,10 +10,10 @@ import scipy.sparse
 
 import dynamics
 import topo
-from dynamics.rules import averaging, majority
-from dynamics.rules.problem import Problem
-from dynamics.rules.sampling import simulate
-from dynamics.ties import OWN
+from dynamics.engines.degroot import simulation as averaging
+from dynamics.engines.majority import simulation as voting
+from dynamics.engines.simulation.sampling import simulate
+from dynamics.query.query import as_query
 from tests.benchmarks.harness import duration, header, row, timed
 
 BIT = dynamics.Binary("2/3")
@@ -80,14 +81,14 @@ def coverage(seeds=300):
     """Simulate graphs small enough to solve, and count the bars that hold the exact limit."""
     header("rule", "graph", "agents' bars (target 95%)", "the mean's bar (target 95%)")
     graphs = {"path 12": topo.families.path(12), "clique 15": topo.families.complete(15)}
-    for rule, module in (("majority", majority), ("degroot", averaging)):
+    for rule, module in (("majority", voting), ("degroot", averaging)):
         for name, graph in graphs.items():
             for signal in (BIT, dynamics.Binary("9/10")):
                 truth = np.exp(dynamics.solve(graph, signal, rule=rule).errors().log)
-                problem = Problem(graph, np.arange(graph.n), signal, OWN, None, dynamics.Budget())
-                simulator, agents, means = module.simulator(problem), [], []
+                query = as_query(graph, signal, rule=rule, tolerance=0.5)
+                simulator, agents, means = module.simulator(query), [], []
                 for seed in range(seeds):
-                    found = simulate(problem, simulator, 0.5, seed)
+                    found = simulate(replace(query, rng=seed), simulator)
                     bars, mean = found.limit_errors, found.limit_mean
                     agents.append(
                         (np.exp(bars.log_low) <= truth) & (truth <= np.exp(bars.log_high))

@@ -10,7 +10,7 @@ import numpy as np
 import dynamics
 import topo
 from dynamics.engines import whole
-from dynamics.ties import OWN
+from dynamics.model import as_model
 from tests.benchmarks.baselines.limit_numpy import limit_errors
 from tests.benchmarks.harness import duration, header, row, timed
 
@@ -74,7 +74,7 @@ def batches():
         ("one agent at round 3", 3, None, 1),
     ]:
         seconds, _ = timed(
-            lambda t=rounds, f=floor, k=agents: whole.batch(rows, BITS, OWN, t, f, agents=k)
+            lambda t=rounds, f=floor, k=agents: whole.batch(rows, as_model(BITS), t, f, agents=k)
         )
         row(name, duration(seconds / len(rows)))
 

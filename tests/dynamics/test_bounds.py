@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from dynamics import Binary, Continuous, Finite, Gaussian, Linear, bounds
-from dynamics.bounds import pooling
-from dynamics.ties import tie_code
+from dynamics import Continuous, Finite, Gaussian, Linear
+from dynamics.engines import bounds
+from dynamics.engines.bounds import pooling
+from dynamics.model import as_model
 from tests.dynamics.oracle import Literal
 from tests.strategies import finite_signals, tie_rules
 from topo import families
@@ -17,14 +18,14 @@ from topo import families
 @given(finite_signals(), tie_rules, st.integers(0, 4))
 def test_round_two_matches_the_definition(signal, ties, degree):
     truth = Literal(families.star(degree + 1), signal, ties, rounds=2).error(0)
-    assert math.exp(bounds.round_two(signal, tie_code(ties), [degree])[0]) == pytest.approx(
+    assert math.exp(bounds.round_two(as_model(signal, ties), [degree])[0]) == pytest.approx(
         truth, rel=1e-12
     )
 
 
 @pytest.mark.parametrize("degree", [1000, 10**6])
 def test_round_two_keeps_its_precision_at_any_degree(degree):
-    error = bounds.round_two(Binary("501/1000"), 0, [degree])[0]
+    error = bounds.round_two(as_model("binary:501/1000"), [degree])[0]
     assert error == pytest.approx(stats.binom.logcdf(degree // 2, degree + 1, 0.501), abs=1e-9)
 
 

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 import dynamics
 import topo
 from dynamics import proof
-from dynamics.bounds import round_two
-from dynamics.ties import tie_code
+from dynamics.engines.bounds import round_two
+from dynamics.model import as_model
 from tests.dynamics.oracle import Literal
 from tests.strategies import finite_signals, graphs, tie_rules
 
@@ -157,7 +157,7 @@ def test_claims_3_27_3_28_and_3_30(graph, signal, ties):
 def test_lemma_3_31(signal, ties):
     signal, degrees = dynamics.as_signal(signal), np.array([*range(12), 101, 5000])
     c1, c2 = proof.degree_constants(signal, ties=ties)
-    errors = round_two(signal, tie_code(ties), degrees)
+    errors = round_two(as_model(signal, ties), degrees)
     assert c2 > 0
     assert (errors <= math.log(c1) - c2 * degrees).all()
     assert -errors[-1] / 5000 == pytest.approx(c2, rel=0.01, abs=0.002)

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from dynamics.probability import Probabilities, Probability
+from dynamics.results.probability import Probabilities, Probability
 
 
 def test_exact_fractions_survive_underflow():

@@ -8,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import topo
-from dynamics import Binary, Budget, Gaussian, Linear, bounds, plan, solve
-from dynamics.scope import MAX_BALL
+from dynamics import Binary, Budget, Gaussian, Linear, plan, solve
+from dynamics.engines import bounds
+from dynamics.model import as_model
+from dynamics.query.scope import MAX_BALL
 from tests.dynamics.oracle import Literal
 from tests.strategies import finite_signals, graphs, tie_rules
 from topo import families, infinite
@@ -203,7 +205,7 @@ def test_a_hub_too_large_to_read_is_bounded():
     hub = topo.LazyGraph(lambda v: [0] if v else range(1, MAX_BALL + 2), 0)
     error = solve(hub, "binary:0.501", rounds=2).error(0)
     assert error.kind == "bounded"
-    assert holds(error, math.exp(bounds.round_two(Binary("0.501"), 0, [MAX_BALL + 1])[0]))
+    assert holds(error, math.exp(bounds.round_two(as_model("binary:0.501"), [MAX_BALL + 1])[0]))
 
 
 def test_an_agent_outside_the_infinite_component_does_not_learn_surely():

@@ -7,8 +7,9 @@ from the messages. `schedule` spends the budget, `plans` forecasts it, and `runs
 """
 
 from dynamics.engines.cone.cache import ConeCache
+from dynamics.engines.cone.engine import CONES
 from dynamics.engines.cone.plans import ConePlan, plan
 from dynamics.engines.cone.runs import replay
 from dynamics.engines.cone.schedule import errors
 
-__all__ = ["ConeCache", "ConePlan", "errors", "plan", "replay"]
+__all__ = ["CONES", "ConeCache", "ConePlan", "errors", "plan", "replay"]

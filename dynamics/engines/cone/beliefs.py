@@ -12,33 +12,30 @@ from typing import NamedTuple
 import numpy as np
 
 from dynamics.engines.cone import masses
-from dynamics.engines.cone.masses import EPSILON, REAL, Floats, Integers, Masses, Ring
+from dynamics.engines.cone.masses import EPSILON, REAL, Masses, Ring
 from dynamics.engines.cone.tables import group
-from dynamics.signals import Finite, Gaussian, Linear, NonAtomic, Signal
-from dynamics.signals.rationals import log_fraction
-from dynamics.ties import OWN, PREVIOUS, action
+from dynamics.model import Model
+from dynamics.model.signals import Finite, NonAtomic
+from dynamics.model.ties import action
+from dynamics.numerics.rationals import log_fraction
 from topo.runtime import kernel
+from topo.runtime.arrays import Floats, Int64s
 
 # Given some rows and a level for each, the exact signs of z + Y.
-Leads = Callable[[Integers, Integers], Integers]
+Leads = Callable[[Int64s, Int64s], Int64s]
 
 _SLIVER = 1e-13  # a narrower piece of a continuous interval is rounding, not a new history
 _NEGLIGIBLE = -1e12  # stands for the log of a mass that a signal reports as 0
 
 
-def interval_work(signal: Signal) -> float:
-    """The work of one interval's mass: a look-up, a closed form, or a search for its ends."""
-    return 2 if isinstance(signal, Finite) else 15 if isinstance(signal, Gaussian | Linear) else 200
-
-
 class Histories(NamedTuple):
     """An agent's own actions, the first in the highest bit, and the interval that plays them."""
 
-    own: Integers
+    own: Int64s
     low: Floats
     high: Floats
 
-    def take(self, rows: Integers | slice) -> "Histories":
+    def take(self, rows: Int64s | slice) -> "Histories":
         return Histories(self.own[rows], self.low[rows], self.high[rows])
 
 
@@ -53,9 +50,9 @@ class Beliefs:
         slack: A bound on the relative rounding error of an interval's mass.
     """
 
-    def __init__(self, signal: Signal, ties: int) -> None:
-        assert isinstance(signal, Finite | NonAtomic)
-        self.signal, self.ties = signal, ties
+    def __init__(self, model: Model) -> None:
+        self.signal = signal = model.signal
+        self.ties, self.symmetric = model.ties.code, model.symmetric
         self.level_logs, self.slack, self._largest_z = np.empty((0, 2)), 0.0, 0.0
         self._intervals: dict[tuple[int, Ring], list[float]] = {}
         if isinstance(signal, Finite):
@@ -65,11 +62,7 @@ class Beliefs:
             self._largest_z = float(np.abs(signal.z).max())
             self.slack = 4 * EPSILON * (1 + self._largest_z - min(logs))
             low, high = 0.0, float(len(logs))
-            # A middle level would be a tie in round 1, which every rule breaks one way.
-            mirrored = signal.weights0 == signal.weights1[::-1] and len(logs) % 2 == 0
-            self.symmetric = mirrored and ties in (OWN, PREVIOUS)
         else:
-            self.symmetric = isinstance(signal, Gaussian | Linear)
             low, high = signal.z_range
         start = Histories(np.zeros(1, np.int64), np.array([low]), np.array([high]))
         _, self.first = self.split(start, np.zeros(1), 0.0, 1, self._first_leads)
@@ -81,7 +74,7 @@ class Beliefs:
 
     def mass_work(self, intervals: float) -> float:
         """Return the work of a call of `masses`."""
-        return interval_work(self.signal) * (intervals + 500)
+        return self.signal.mass_work * (intervals + 500)
 
     def masses(self, histories: Histories, ring: Ring) -> Masses:
         """Return the mass of each interval. Residues are of the integer weights."""
@@ -95,7 +88,7 @@ class Beliefs:
 
     def split(
         self, histories: Histories, y: Floats, tolerance: float, round: int, leads: Leads
-    ) -> tuple[Integers, Histories]:
+    ) -> tuple[Int64s, Histories]:
         """Play a round, where `y` is within `tolerance` of Y. Return each new history's parent."""
         own, low, high = histories
         cuts = self.cuts(histories, y, tolerance, round, leads)
@@ -111,7 +104,7 @@ class Beliefs:
     ) -> Floats:
         """Return the point of each interval from which the action is 1."""
         own, low, high = histories
-        if isinstance(self.signal, NonAtomic):
+        if not isinstance(self.signal, Finite):
             margin = _SLIVER * (1 + np.abs(y))
             return np.where(-y < low + margin, low, np.where(-y > high - margin, high, -y))
         z, tolerance = self.signal.z, tolerance + 4 * EPSILON * self._largest_z
@@ -126,8 +119,8 @@ class Beliefs:
         return np.asarray(cuts)
 
     def play(
-        self, own: Integers, private: Floats, y: Floats, tolerance: float, round: int, leads: Leads
-    ) -> Integers:
+        self, own: Int64s, private: Floats, y: Floats, tolerance: float, round: int, leads: Leads
+    ) -> Int64s:
         """Return the actions of agents who hold these levels, or these z if it is not atomic."""
         if isinstance(self.signal, NonAtomic):
             signs = np.sign(private + y) * (np.abs(private + y) > _SLIVER * np.abs(y))
@@ -135,12 +128,12 @@ class Beliefs:
         cuts = self.cuts(Histories(own, private, private + 1), y, tolerance, round, leads)
         return np.asarray(cuts == private, np.int64)
 
-    def after_counts(self, degrees: Integers, ones: Integers) -> tuple[Floats, float, Leads]:
+    def after_counts(self, degrees: Int64s, ones: Int64s) -> tuple[Floats, float, Leads]:
         """Return Y, its tolerance and its exact signs, having seen these first actions."""
         y = ones * self.first_z[1] + (degrees - ones) * self.first_z[0]
         each = 2 * self.slack + 8 * EPSILON * (1 + np.abs(self.first_z).max())
 
-        def leads(rows: Integers, levels: Integers) -> Integers:
+        def leads(rows: Int64s, levels: Int64s) -> Int64s:
             cases = list(
                 zip(degrees[rows].tolist(), ones[rows].tolist(), levels.tolist(), strict=True)
             )
@@ -159,7 +152,7 @@ class Beliefs:
         )
         return int(one > zero) - int(one < zero)
 
-    def _first_leads(self, rows: Integers, levels: Integers) -> Integers:
+    def _first_leads(self, rows: Int64s, levels: Int64s) -> Int64s:
         gaps = [self.weights(k, k + 1) for k in levels.tolist()]
         return np.array([(one > zero) - (one < zero) for zero, one in gaps], np.int64)
 
@@ -180,7 +173,7 @@ class Beliefs:
 
 
 @kernel
-def _actions(signs: Integers, ties: int, own: Integers, round: int) -> Integers:
+def _actions(signs: Int64s, ties: int, own: Int64s, round: int) -> Int64s:
     actions = np.empty_like(signs)
     for row in range(len(signs)):
         actions[row] = action(signs[row], ties, own[row] >> max(round - 2, 0), own[row] & 1)

@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import Any
 
 import topo
-from dynamics.budget import Budget
 from dynamics.engines.cone.beliefs import Beliefs
 from dynamics.engines.cone.classing import Classes, Classifier
-from dynamics.engines.cone.meter import Meter, Store
+from dynamics.engines.cone.meter import JobMeter, Store
 from dynamics.engines.cone.solver import Solver
-from dynamics.signals import Signal
+from dynamics.model import Model
+from dynamics.query.budget import Budget
 
 KEPT_BYTES = 2**27
 
@@ -33,15 +33,15 @@ class ConeCache:
 
     @contextmanager
     def opened(
-        self, graph: topo.Graph, signal: Signal, ties: int, budget: Budget
-    ) -> Iterator[tuple[Classifier, Solver, Meter]]:
+        self, graph: topo.Graph, model: Model, budget: Budget
+    ) -> Iterator[tuple[Classifier, Solver, JobMeter]]:
         """Yield the engine's parts for one call."""
         with self._lock:
-            meter = Meter(budget, self._store)
+            meter = JobMeter(budget, self._store)
             try:
                 yield (
                     Classifier(graph, self._classes, meter),
-                    Solver(_beliefs(signal, ties), meter),
+                    Solver(_beliefs(model), meter),
                     meter,
                 )
             finally:

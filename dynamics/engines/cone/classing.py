@@ -11,7 +11,7 @@ import numpy as np
 
 import topo
 from dynamics.engines.cone import extraction
-from dynamics.engines.cone.meter import STEP, Meter, Refused
+from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.shapes import (
     LEAF,
     Branch,
@@ -25,6 +25,7 @@ from dynamics.engines.cone.shapes import (
     view_bits,
 )
 from dynamics.engines.cone.tables import KEY_BITS, ROW_BYTES
+from dynamics.query.budget import OutOfBudget
 from topo.canonical import canonize
 
 MAX_ROUNDS = KEY_BITS // 2 + 1  # a key holds the history of the root and of one neighbour
@@ -59,7 +60,7 @@ class _Block(NamedTuple):
 class Classifier:
     """Classes the cones of one graph."""
 
-    def __init__(self, graph: topo.Graph, classes: Classes, meter: Meter) -> None:
+    def __init__(self, graph: topo.Graph, classes: Classes, meter: JobMeter) -> None:
         self.graph, self._classes, self._meter = graph, classes, meter
         self._scratch = extraction.scratch_for(graph.n)
         self._placed: dict[tuple[int, int], Placed | None] = {}
@@ -69,12 +70,12 @@ class Classifier:
         if (agent, round) not in self._placed:
             try:
                 self._placed[agent, round] = self._place(agent, round)
-            except Refused as refusal:
+            except OutOfBudget as refusal:
                 if refusal.need < np.inf:
                     raise
                 self._placed[agent, round] = None
         if (placed := self._placed[agent, round]) is None:
-            raise Refused
+            raise OutOfBudget
         return placed
 
     def _place(self, root: int, round: int) -> Placed:
@@ -83,7 +84,7 @@ class Classifier:
             round > MAX_ROUNDS
             or extraction.crowded(graph.indptr, graph.indices, np.array([root]))[0]
         ):
-            raise Refused
+            raise OutOfBudget
         found, agents, edges = extraction.core(
             graph.indptr, graph.indices, root, round, self._scratch
         )
@@ -95,7 +96,7 @@ class Classifier:
                 ports * (round - 1) + round - 2 > KEY_BITS
                 or 2 * ROW_BYTES << ports > self._meter.memory
             ):
-                raise Refused
+                raise OutOfBudget
             self._meter.expect(4 << ports)
         self._meter.charge(_BLOCK_EDGE_WORK * len(found))
         blocks: dict[int, dict[int, int]] = defaultdict(dict)

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynamics.engines.cone.joins import Overflow, Wiring, join
-from dynamics.engines.cone.masses import EPSILON, Integers, Masses, Ring
-from dynamics.engines.cone.meter import STEP, Meter, Refused
+from dynamics.engines.cone.masses import EPSILON, Masses, Ring
+from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.ordering import SLICE_ROWS, totals
 from dynamics.engines.cone.shapes import Network, Scope, Variable, width
 from dynamics.engines.cone.tables import (
@@ -24,6 +24,8 @@ from dynamics.engines.cone.tables import (
     gather,
     remap,
 )
+from dynamics.query.budget import OutOfBudget
+from topo.runtime.arrays import Int64s
 
 _ACTIONS_AT_ONCE = 6
 _TABLES_AT_ONCE = 14  # about how many of the largest size a sliced elimination holds
@@ -33,7 +35,7 @@ class _Operand(NamedTuple):
     table: Table
     scope: Scope
 
-    def read(self, variables: list[Variable]) -> Integers:
+    def read(self, variables: list[Variable]) -> Int64s:
         """Return each row's values of these actions as the bits of a number, 0 where absent."""
         wires = [
             1 << variables.index(variable) if variable in variables else 0
@@ -58,7 +60,7 @@ def contract(
     children: list[list[int]],
     symmetric: bool,
     ring: Ring,
-    meter: Meter,
+    meter: JobMeter,
 ) -> Table:
     """Return the product of the tables, summed over all but the output, and sorted by key.
 
@@ -83,12 +85,12 @@ def contract(
 
 
 class _Elimination:
-    def __init__(self, network: Network, ring: Ring, meter: Meter) -> None:
+    def __init__(self, network: Network, ring: Ring, meter: JobMeter) -> None:
         self._output, self._totals = network.output, totals(network)
         self._ring, self._meter = ring, meter
         self._most_rows = max(meter.room / ROW_BYTES / _TABLES_AT_ONCE, 16)
         self._slice_rows = min(SLICE_ROWS, self._most_rows)
-        self._pieces: list[tuple[Integers, Masses]] = []
+        self._pieces: list[tuple[Int64s, Masses]] = []
         self._slack, self._slices = 0.0, 0
         self._done = self._sliced_at = 0.0  # the share of the slices finished, and since when
 
@@ -223,7 +225,7 @@ def _wire(left: Scope, right: Scope, total: dict[Variable, int]) -> tuple[Wiring
             offset += 0 if variable[1] else amount // 2 << match_bits
             match_bits += width(variable, amount // 2)
     if max(bits, match_bits + 1) > KEY_BITS:
-        raise Refused
+        raise OutOfBudget
     lefts: list[tuple[int, int, int]] = []
     rights: list[tuple[int, int]] = []
     for variable, amount in left.items():

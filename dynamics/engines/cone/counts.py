@@ -5,23 +5,24 @@ import numpy as np
 from dynamics.engines.cone import masses
 from dynamics.engines.cone.beliefs import Beliefs
 from dynamics.engines.cone.masses import EPSILON, Ring
-from dynamics.engines.cone.meter import STEP, Meter, Refused
+from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.shapes import Leaves, Threshold
 from dynamics.engines.cone.tables import KEY_BITS, ROW_WORK, Table, collect, ranges
+from dynamics.query.budget import OutOfBudget
 
 
-def leaves_table(leaves: Leaves, beliefs: Beliefs, ring: Ring, meter: Meter) -> Table:
+def leaves_table(leaves: Leaves, beliefs: Beliefs, ring: Ring, meter: JobMeter) -> Table:
     """Key: the number of ones, once for each observer."""
     count, bits = leaves.count, leaves.count.bit_length()
     if bits * leaves.observers > KEY_BITS:
-        raise Refused
+        raise OutOfBudget
     _afford(count, meter)
     keys = np.arange(count + 1) * sum(1 << bits * k for k in range(leaves.observers))
     weights = masses.binomial(count, beliefs.first_masses(ring), ring)
     return Table(keys, weights, count * (beliefs.slack + 4 * EPSILON))
 
 
-def threshold_table(agent: Threshold, beliefs: Beliefs, ring: Ring, meter: Meter) -> Table:
+def threshold_table(agent: Threshold, beliefs: Beliefs, ring: Ring, meter: JobMeter) -> Table:
     """Key: the named first actions, the agent's own two, and the shared agents' zeros.
 
     Those zeros and the ones that the `Leaves` count must add up to `agent.shared`.
@@ -52,6 +53,6 @@ def threshold_table(agent: Threshold, beliefs: Beliefs, ring: Ring, meter: Meter
     return Table(keys, sums.take(rows, 0), (private + 1) * (beliefs.slack + 6 * EPSILON))
 
 
-def _afford(rows: int, meter: Meter) -> None:
+def _afford(rows: int, meter: JobMeter) -> None:
     meter.reserve(160 * rows)
     meter.charge(5 * STEP + 2 * ROW_WORK * rows)

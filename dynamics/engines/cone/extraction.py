@@ -8,22 +8,22 @@ reach u in time.
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.engines.cone.masses import Integers, wide
-from dynamics.engines.cone.tables import KEY_BITS, Indices
+from dynamics.engines.cone.tables import KEY_BITS
 from topo.runtime import kernel
+from topo.runtime.arrays import Int32s, Int64s, wide
 
 EDGE_WORK = 1.5
 _PLACE, _VERTEX, _DEPTH, _PARENT, _BLOCK = range(5)
 _SORTED_DEGREE = 64
 
 
-def scratch_for(n: int) -> Indices:
+def scratch_for(n: int) -> Int32s:
     """Return working space, whose pages cost nothing until a cone touches them."""
     return np.zeros((5, n + 1), np.int32)
 
 
 @kernel
-def crowded(indptr: Integers, indices: Indices, roots: Integers) -> NDArray[np.bool_]:
+def crowded(indptr: Int64s, indices: Int32s, roots: Int64s) -> NDArray[np.bool_]:
     """Find at a glance some roots with more ports in one branch than a key can hold."""
     found = np.zeros(len(roots), np.bool_)
     for k in range(len(roots)):
@@ -41,7 +41,7 @@ def crowded(indptr: Integers, indices: Indices, roots: Integers) -> NDArray[np.b
 
 @kernel
 def _explore(
-    indptr: Integers, indices: Indices, root: int, rounds: int, scratch: Indices
+    indptr: Int64s, indices: Int32s, root: int, rounds: int, scratch: Int32s
 ) -> tuple[int, int, int]:
     """Search breadth first. Return the numbers of agents, of those that observe, and of edges.
 
@@ -66,7 +66,7 @@ def _explore(
 
 
 @kernel
-def _sort_by_degree(indptr: Integers, scratch: Indices, size: int) -> None:
+def _sort_by_degree(indptr: Int64s, scratch: Int32s, size: int) -> None:
     """Order the root's neighbours, so that isomorphic trees of depth 2 are searched alike."""
     for k in range(2, size):
         vertex, place = scratch[_VERTEX, k], k
@@ -81,8 +81,8 @@ def _sort_by_degree(indptr: Integers, scratch: Indices, size: int) -> None:
 
 @kernel
 def transcribe(
-    indptr: Integers, indices: Indices, roots: Integers, rounds: int, scratch: Indices, most: int
-) -> tuple[Indices, Integers, Integers]:
+    indptr: Int64s, indices: Int32s, roots: Int64s, rounds: int, scratch: Int32s, most: int
+) -> tuple[Int32s, Int64s, Int64s]:
     """Write down the cones of the first roots, until they have had `most` edges in all.
 
     Cones with the same text are isomorphic. For each agent that observes, the text lists the
@@ -119,8 +119,8 @@ def transcribe(
 
 @kernel
 def core(
-    indptr: Integers, indices: Indices, root: int, rounds: int, scratch: Indices
-) -> tuple[Integers, int, int]:
+    indptr: Int64s, indices: Int32s, root: int, rounds: int, scratch: Int32s
+) -> tuple[Int64s, int, int]:
     """Find the agents that no single other agent cuts off from the root.
 
     They fall into *blocks*, which meet only at the root.
@@ -148,7 +148,7 @@ def core(
 
 
 @kernel
-def _close_cycle(scratch: Indices, a: int, b: int) -> None:
+def _close_cycle(scratch: Int32s, a: int, b: int) -> None:
     """Unite the edges of the search tree between two agents, each named by its lower end."""
     leader = _leader(scratch, max(a, b))
     while a != b:
@@ -159,7 +159,7 @@ def _close_cycle(scratch: Indices, a: int, b: int) -> None:
 
 
 @kernel
-def _leader(scratch: Indices, k: int) -> int:
+def _leader(scratch: Int32s, k: int) -> int:
     while scratch[_BLOCK, k] != k:
         scratch[_BLOCK, k] = scratch[_BLOCK, scratch[_BLOCK, k]]
         k = wide(scratch[_BLOCK, k])

@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Hashable
 
 from dynamics.engines.cone import halves, ordering
-from dynamics.engines.cone.beliefs import interval_work
 from dynamics.engines.cone.last_round import ITEM_WORK
-from dynamics.engines.cone.meter import STEP, Meter
+from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.shapes import (
     Branch,
     Cone,
@@ -21,7 +20,7 @@ from dynamics.engines.cone.shapes import (
     Variable,
 )
 from dynamics.engines.cone.tables import ROW_BYTES, ROW_WORK
-from dynamics.signals import Finite, Signal
+from dynamics.model.signals import Signal
 
 # With a finite signal most histories never occur. An agent's action adds fewer bits to a table
 # than its action before did, by this factor for a binary signal and degree 3 (fitted on
@@ -44,9 +43,9 @@ def bytes_of(steps: Steps) -> float:
 class Forecast:
     """Follows the solver's steps with a model of the tables' sizes in place of the tables."""
 
-    def __init__(self, signal: Signal, meter: Meter) -> None:
-        self._levels = len(signal.z) if isinstance(signal, Finite) else math.inf
-        self._meter, self._interval_work = meter, interval_work(signal)
+    def __init__(self, signal: Signal, meter: JobMeter) -> None:
+        self._levels = signal.levels
+        self._meter, self._interval_work = meter, signal.mass_work
         self._entropies: dict[Branch, dict[Variable, float]] = {}
         self._messages: dict[Message, tuple[float, float]] = {}
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 import topo
 from dynamics.engines.cone import extraction
-from dynamics.engines.cone.masses import Integers
-from dynamics.engines.cone.meter import Meter
+from dynamics.engines.cone.meter import JobMeter
 from topo.censuses import twins
+from topo.runtime.arrays import Int64s
 
 _AGENT_WORK = 50
 _AGENTS_AT_ONCE = 1 << 14
@@ -28,13 +28,13 @@ class Group(NamedTuple):
     agents: list[int]
 
 
-def by_degree(graph: topo.Graph, agents: ArrayLike) -> Integers:
+def by_degree(graph: topo.Graph, agents: ArrayLike) -> Int64s:
     numbers = np.unique(np.asarray(agents, np.int64))
     return numbers[np.argsort(graph.indptr[numbers + 1] - graph.indptr[numbers], kind="stable")]
 
 
 def groups_of(
-    graph: topo.Graph, agents: Integers, round: int, work: float, meter: Meter
+    graph: topo.Graph, agents: Int64s, round: int, work: float, meter: JobMeter
 ) -> list[Group]:
     """Group the agents, from the first, until they have taken this much work."""
     hopeless = extraction.crowded(graph.indptr, graph.indices, agents)
@@ -53,7 +53,7 @@ def groups_of(
     return groups
 
 
-def _without_twins(graph: topo.Graph, agents: Integers) -> tuple[Integers, dict[int, list[int]]]:
+def _without_twins(graph: topo.Graph, agents: Int64s) -> tuple[Int64s, dict[int, list[int]]]:
     """Keep one of each set of twins, and list the others under it."""
     followers: dict[int, list[int]] = defaultdict(list)
     if len(agents) < max(_MANY_AGENTS, graph.n // 100):
@@ -67,7 +67,7 @@ def _without_twins(graph: topo.Graph, agents: Integers) -> tuple[Integers, dict[
 
 
 def _transcripts(
-    graph: topo.Graph, agents: Integers, round: int, limit: float, meter: Meter
+    graph: topo.Graph, agents: Int64s, round: int, limit: float, meter: JobMeter
 ) -> Iterator[tuple[int, int, bytes]]:
     """Yield each agent, and the edges and the text of its cone, until the meter passes `limit`."""
     scratch = extraction.scratch_for(graph.n)

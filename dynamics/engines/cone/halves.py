@@ -15,18 +15,19 @@ import numpy as np
 
 from dynamics.engines.cone import masses, rules
 from dynamics.engines.cone.beliefs import Beliefs, Histories
-from dynamics.engines.cone.masses import EPSILON, Floats, Integers, Masses, Ring
-from dynamics.engines.cone.meter import STEP, Meter
+from dynamics.engines.cone.masses import EPSILON, Masses, Ring
+from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.rules import PORTS, Inbox, Rule
 from dynamics.engines.cone.shapes import Branch, Marginal
-from dynamics.engines.cone.tables import Indices, Table, collect, gather, ranges
+from dynamics.engines.cone.tables import Table, collect, gather, ranges
+from topo.runtime.arrays import Floats, Int32s, Int64s
 
 _LEAST_VIEWS, _LEAST_BACK = 20_000, 50  # below these, listing every view is as quick
 _MOST_VIEWS, _MOST_SLOTS = 1 << 22, 100
 _ROW_WORK, _ROW_BYTES = 15, 300
 
 # Given views, some of their rows, and a level for each of those: the exact signs of z + Y.
-ViewLeads = Callable[[Indices, Integers, Integers], Integers]
+ViewLeads = Callable[[Int32s, Int64s, Int64s], Int64s]
 
 
 class Parting(NamedTuple):
@@ -40,9 +41,9 @@ class Parting(NamedTuple):
 class _Half(NamedTuple):
     """Views of some slots: the own first action, the rows, the ones in round 1, and Y."""
 
-    first: Integers
-    rows: Indices
-    ones: Integers
+    first: Int64s
+    rows: Int32s
+    ones: Int64s
     y: Floats
 
 
@@ -72,7 +73,7 @@ class Meeting:
     """One hub's two halves. Decisions are read from the real inbox, and masses from the ring's."""
 
     def __init__(
-        self, parts: Parting, inbox: Inbox, beliefs: Beliefs, leads: ViewLeads, meter: Meter
+        self, parts: Parting, inbox: Inbox, beliefs: Beliefs, leads: ViewLeads, meter: JobMeter
     ) -> None:
         meter.expect(parts.work)
         self._parts, self._inbox, self._beliefs = parts, inbox, beliefs
@@ -124,9 +125,7 @@ class Meeting:
         )
         return _Half(first, rows, ones, y)
 
-    def _meet(
-        self, alike: Integers, weights: Masses, ring: Ring
-    ) -> tuple[Integers, Integers, Masses]:
+    def _meet(self, alike: Int64s, weights: Masses, ring: Ring) -> tuple[Int64s, Int64s, Masses]:
         """Meet back views of one first action and count, sorted by Y, with every front view.
 
         Returns:
@@ -164,7 +163,7 @@ class Meeting:
         signal = beliefs.masses(Histories(own, private, private + 1), ring).take(cells, 0)
         return views[cells], 2 * own[cells] + actions, masses.multiply(signal, behind, ring)
 
-    def _second_round(self, first: int, ones: int) -> tuple[Integers, Integers, Integers]:
+    def _second_round(self, first: int, ones: int) -> tuple[Int64s, Int64s, Int64s]:
         """Pair each front view with each level that plays `first`. Return its two actions too."""
         beliefs, matching = self._beliefs, np.flatnonzero(self._front.first == first)
         own_levels = np.arange(int(beliefs.first.low[first]), int(beliefs.first.high[first]))

@@ -12,7 +12,6 @@ import numpy as np
 from dynamics.engines.cone.masses import (
     EPSILON,
     REAL,
-    Integers,
     Masses,
     Ring,
     is_plain,
@@ -20,13 +19,11 @@ from dynamics.engines.cone.masses import (
     plus,
     store,
     times,
-    wide,
 )
-from dynamics.engines.cone.meter import STEP, Meter, Refused
+from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.tables import (
     ROW_BYTES,
     ROW_WORK,
-    Indices,
     Table,
     collect,
     find_slot,
@@ -36,7 +33,9 @@ from dynamics.engines.cone.tables import (
     scramble,
     sort_groups,
 )
+from dynamics.query.budget import OutOfBudget
 from topo.runtime import chunks, kernel, parallel_map
+from topo.runtime.arrays import Int32s, Int64s, wide
 
 unsigned: Any = np.uint32
 
@@ -59,8 +58,8 @@ class Wiring(NamedTuple):
         adds: Whether both tables add to some count, so that different shares may have one sum.
     """
 
-    left: Integers
-    right: Integers
+    left: Int64s
+    right: Int64s
     offset: int
     adds: bool
 
@@ -78,11 +77,11 @@ class _Right(NamedTuple):
     Where both tables are plain floats, `masses` holds only the two mantissas.
     """
 
-    slots: Indices
-    matches: Integers
-    starts: Integers
-    columns: Indices
-    shares: Integers
+    slots: Int32s
+    matches: Int64s
+    starts: Int64s
+    columns: Int32s
+    shares: Int64s
     masses: Masses
 
 
@@ -94,13 +93,15 @@ class _Left(NamedTuple):
         bounds: Where each part of each chunk starts.
     """
 
-    shares: Integers
-    rows: Indices
-    bounds: Integers
+    shares: Int64s
+    rows: Int32s
+    bounds: Int64s
     masses: Masses
 
 
-def join(left: Table, right: Table, wiring: Wiring, most: float, ring: Ring, meter: Meter) -> Table:
+def join(
+    left: Table, right: Table, wiring: Wiring, most: float, ring: Ring, meter: JobMeter
+) -> Table:
     """Multiply the rows whose match keys agree, and sum the products by output key."""
     meter.charge(STEP + ROW_WORK * (len(left) + 2 * len(right)))
     held = 16 * len(left) + 128 * len(right)
@@ -112,13 +113,13 @@ def join(left: Table, right: Table, wiring: Wiring, most: float, ring: Ring, met
     if total > 8 * len(left) and ring == REAL and is_plain(left.masses) and is_plain(right.masses):
         indexed = indexed._replace(masses=indexed.masses[:, ::2].copy())
 
-    def run(task: tuple[int, int, int]) -> tuple[Integers, Masses]:
+    def run(task: tuple[int, int, int]) -> tuple[Int64s, Masses]:
         keys, sums = _multiply(dealt, indexed, ring, *task)
         if len(keys) > task[2]:
-            raise Overflow(2 * most) if most < math.inf else Refused
+            raise Overflow(2 * most) if most < math.inf else OutOfBudget
         return collect(keys, sums, ring) if wiring.adds else (keys, sums)
 
-    pieces: list[tuple[Integers, Masses]] = []
+    pieces: list[tuple[Int64s, Masses]] = []
     tasks, size, done = _tasks(pairs, max(_PAIRS_IN_TASK, width)), 0, 0
     while len(pieces) < len(tasks):
         wave = tasks[len(pieces) : len(pieces) + (_WAVE if pieces or total <= most else 2)]
@@ -145,7 +146,7 @@ def _index(right: Table, wiring: Wiring) -> _Right:
     return _Right(slots, matches, starts, columns, shares, right.masses.take(order, 0))
 
 
-def _partition(left: Table, wiring: Wiring, right: _Right) -> tuple[_Left, Integers]:
+def _partition(left: Table, wiring: Wiring, right: _Right) -> tuple[_Left, Int64s]:
     """Deal the left rows, and count the products of each part."""
     pieces, size = chunks(len(left), _CHUNK), len(left)
     expected = size * len(right.columns) // max(len(right.matches), 1)
@@ -155,14 +156,14 @@ def _partition(left: Table, wiring: Wiring, right: _Right) -> tuple[_Left, Integ
     bounds = np.zeros((len(pieces), parts + 1), np.int64)
     dealt = _Left(np.empty(size, np.int64), np.empty((size, 2), np.int32), bounds, left.masses)
 
-    def deal(k: int) -> Integers:
+    def deal(k: int) -> Int64s:
         start, stop = pieces[k]
         return _deal(left.keys[start:stop], start, wiring.left, right, dealt, bounds[k])
 
     return dealt, sum(parallel_map(deal, range(len(pieces))), np.zeros(parts, np.int64))
 
 
-def _tasks(pairs: Integers, size: int) -> list[tuple[int, int, int]]:
+def _tasks(pairs: Int64s, size: int) -> list[tuple[int, int, int]]:
     """Cut the parts into runs, each with its number of products."""
     tasks, first, total = [], 0, 0
     for part, count in enumerate(pairs.tolist(), 1):
@@ -175,8 +176,8 @@ def _tasks(pairs: Integers, size: int) -> list[tuple[int, int, int]]:
 
 @kernel
 def _deal(
-    keys: Integers, offset: int, wires: Integers, right: _Right, left: _Left, bounds: Integers
-) -> Integers:
+    keys: Int64s, offset: int, wires: Int64s, right: _Right, left: _Left, bounds: Int64s
+) -> Int64s:
     """Sort one chunk by part, dropping the rows that match nothing. Return each part's pairs."""
     slots, matches, starts, shares, rows = (
         right.slots,
@@ -208,7 +209,7 @@ def _deal(
 @kernel
 def _multiply(
     left: _Left, right: _Right, ring: Ring, first: int, last: int, most: int
-) -> tuple[Integers, Masses]:
+) -> tuple[Int64s, Masses]:
     """Return the product of some parts, or stop soon after it has `most` rows."""
     _, _, starts, columns, column_shares, factors = right
     capacity, plain = min(most, _PAIRS_IN_TASK) + len(column_shares), factors.shape[1] == 2
@@ -250,7 +251,7 @@ def _multiply(
 
 
 @kernel
-def _part(left: _Left, part: int) -> tuple[Integers, Indices, Masses]:
+def _part(left: _Left, part: int) -> tuple[Int64s, Int32s, Masses]:
     """Gather a part from all chunks: its shares, runs of right rows, and masses."""
     all_shares, rows, bounds, all_masses = left
     size = wide(0)
@@ -267,7 +268,7 @@ def _part(left: _Left, part: int) -> tuple[Integers, Indices, Masses]:
 
 
 @kernel
-def _resized(keys: Integers, sums: Masses, size: int, capacity: int) -> tuple[Integers, Masses]:
+def _resized(keys: Int64s, sums: Masses, size: int, capacity: int) -> tuple[Int64s, Masses]:
     new_keys, new_sums = np.empty(capacity, np.int64), np.empty((capacity, 4))
     for row in range(size):
         new_keys[row] = keys[row]

@@ -12,13 +12,13 @@ import math
 
 import numpy as np
 
-from dynamics.engines.cone.beliefs import Beliefs, Histories, interval_work
-from dynamics.engines.cone.masses import Floats, Integers, wide
-from dynamics.engines.cone.meter import STEP, Meter, Refused
+from dynamics.engines.cone.beliefs import Beliefs, Histories
+from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.rules import HEARD, START, STOP, Inbox, Rule, pieces
-from dynamics.engines.cone.tables import Indices
-from dynamics.signals import NonAtomic
+from dynamics.model.signals import NonAtomic
+from dynamics.query.budget import OutOfBudget
 from topo.runtime import kernel, parallel_map
+from topo.runtime.arrays import Floats, Int32s, Int64s, wide
 
 MAX_CELL_WORK = 4e8  # one cell is one call of a kernel, which Ctrl-C must wait for
 ITEM_WORK = 3.0
@@ -26,15 +26,15 @@ _PIECE_WORK = 1e6
 _SAME_RATIO = 4e-15  # merging within this moves the error by as little, tie or no tie
 
 
-def log_error(rule: Rule, inbox: Inbox, beliefs: Beliefs, meter: Meter) -> float:
+def log_error(rule: Rule, inbox: Inbox, beliefs: Beliefs, meter: JobMeter) -> float:
     """Return the log of the error in the inbox's round, which is two after the rule's."""
     spans, slots, signal = rule.spans(inbox, meter), inbox.slots, beliefs.signal
     longest_first = np.argsort((slots[:, START] - slots[:, STOP]) >> slots[:, HEARD], kind="stable")
     _, low, high = rule.histories
-    cut_work = interval_work(signal) if isinstance(signal, NonAtomic) else 0
+    cut_work = 0 if signal.atomic else signal.mass_work
     work = _forecast(spans, longest_first, low, high, float(cut_work))
     if (largest := work.max()) > MAX_CELL_WORK:
-        raise Refused
+        raise OutOfBudget
     meter.reserve(rule.nbytes + spans.nbytes + 2 * inbox.table.nbytes + 32 * largest)
     meter.charge(STEP + 1000 * cut_work + work.sum() + 2 * len(inbox.table))
     logs = inbox.table.logs
@@ -62,9 +62,7 @@ def _continuous_error(signal: NonAtomic, items: Floats, histories: Histories) ->
 
 
 @kernel
-def _forecast(
-    spans: Indices, order: Integers, low: Floats, high: Floats, cut_work: float
-) -> Floats:
+def _forecast(spans: Int32s, order: Int64s, low: Floats, high: Floats, cut_work: float) -> Floats:
     """Estimate each cell's work, merging only the ratios that equal branches share.
 
     `cut_work` is for the masses beside one threshold, and 0 for a finite signal.
@@ -86,7 +84,7 @@ def _forecast(
 
 
 @kernel
-def _log_multiplicities(rows: Indices, slots: Integers) -> Floats:
+def _log_multiplicities(rows: Int32s, slots: Int64s) -> Floats:
     """How many views each multiset stands for."""
     logs = np.zeros(len(rows))
     for cell in range(len(rows)):
@@ -102,7 +100,7 @@ def _log_multiplicities(rows: Indices, slots: Integers) -> Floats:
 
 @kernel
 def _finite_error(
-    spans: Indices, order: Integers, logs: Floats, weights: Floats,
+    spans: Int32s, order: Int64s, logs: Floats, weights: Floats,
     low: Floats, high: Floats, levels: Floats,
 ) -> float:  # fmt: skip
     total = -np.inf
@@ -145,7 +143,7 @@ def _meet(probes: Floats, items: Floats) -> float:
 
 @kernel
 def _cut_items(
-    spans: Indices, order: Integers, logs: Floats, weights: Floats, low: Floats, high: Floats
+    spans: Int32s, order: Int64s, logs: Floats, weights: Floats, low: Floats, high: Floats
 ) -> Floats:
     """List items with their cells, pooling those whose thresholds miss the interval on one side."""
     found, size = np.empty((64, 3)), 0

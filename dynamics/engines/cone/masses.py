@@ -8,21 +8,18 @@ two residues. The same kernels run in both, and give their rows in the same orde
 import math
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topo.runtime import kernel
+from topo.runtime.arrays import Floats, wide
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 Masses = NDArray[np.float64]
 Ring = tuple[float, float]
 Pair = tuple[float, float]
 Mass = tuple[float, float, float, float]
 
-wide: Any = np.int64  # numba would compile a callee again for each width and each literal
 
 REAL: Ring = (0.0, 0.0)
 EPSILON = 2.0**-52

@@ -1,21 +1,13 @@
 """Work and memory, counted before they are spent."""
 
-import math
 from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Any
 
-from dynamics.budget import Budget
+from dynamics.query.budget import Budget, Meter, OutOfBudget
 
 STEP = 3_000  # the work of one step of the interpreter's part: a call to a few kernels
 _ENTRY_BYTES = 1_000
-
-
-class Refused(Exception):
-    """A step would not fit. `need` is the work that might see the job through, or infinite."""
-
-    def __init__(self, need: float = math.inf) -> None:
-        self.need = need
 
 
 class Store:
@@ -40,18 +32,14 @@ class Store:
             self.bytes -= self._entries.popitem(last=False)[1].nbytes + _ENTRY_BYTES
 
 
-class Meter:
+class JobMeter(Meter):
     """What one call has spent, and what the job in hand may still spend."""
 
     def __init__(self, budget: Budget, store: Store) -> None:
-        self.work, self.memory, self.store = budget.work, budget.memory, store
-        self.spent = 0.0
+        super().__init__(budget)
+        self.store = store
         self.held = 0  # bytes that the callers of the present step are holding
         self.allow(self.work)
-
-    @property
-    def left(self) -> float:
-        return self.work - self.spent
 
     @property
     def owed(self) -> float:
@@ -74,14 +62,10 @@ class Meter:
     def expect(self, work: float) -> None:
         """Refuse the job if this much more work would not fit."""
         if self.spent + work > self._limit:
-            raise Refused(self.owed + work)
-
-    def charge(self, work: float) -> None:
-        self.expect(work)
-        self.spent += work
+            raise OutOfBudget(self.owed + work)
 
     def reserve(self, size: float) -> None:
         """Make room for this many bytes, or refuse the job."""
         if size > self.room:
-            raise Refused
+            raise OutOfBudget
         self.store.shrink(min(self.room - size, self.memory / 4))

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dynamics.engines.cone.joins import PAIR_WORK
-from dynamics.engines.cone.masses import Floats, Integers
-from dynamics.engines.cone.meter import STEP, Meter
+from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.shapes import Marginal, Network, Variable
 from dynamics.engines.cone.tables import KEY_BITS, ROW_WORK
 from topo.runtime import kernel
+from topo.runtime.arrays import Floats, Int64s
 
 SLICE_ROWS = 1 << 20
 _PLANNING_SHARE = 0.03
@@ -72,7 +72,7 @@ def best_order(
     rows: list[float],
     entropies: Mapping[Variable, float],
     stake: float,
-    meter: Meter,
+    meter: JobMeter,
 ) -> Order:
     """Anneal for longer and longer, until planning has cost a small share of the plan.
 
@@ -108,12 +108,12 @@ def best_order(
 
 @kernel
 def _anneal(
-    amounts: Integers,
-    total: Integers,
+    amounts: Int64s,
+    total: Int64s,
     weights: Floats,
     sizes: Floats,
     sweeps: int,
-) -> tuple[Integers, Floats]:
+) -> tuple[Int64s, Floats]:
     """Rotate the tree at random, from a greedy one. The seed is the number of sweeps."""
     count, spare = len(sizes), 2 * len(sizes) - 1
     children, costs = np.empty((count - 1, 2), np.int64), np.zeros((2 * count, 3))
@@ -145,10 +145,10 @@ def _anneal(
 
 @kernel
 def _greedy(
-    amounts: Integers,
+    amounts: Int64s,
     costs: Floats,
-    children: Integers,
-    total: Integers,
+    children: Int64s,
+    total: Int64s,
     weights: Floats,
     random: int,
 ) -> None:
@@ -189,7 +189,7 @@ def _uniform(random: int) -> float:
 
 @kernel
 def _estimate(
-    amounts: Integers, costs: Floats, a: int, b: int, node: int, total: Integers, weights: Floats
+    amounts: Int64s, costs: Floats, a: int, b: int, node: int, total: Int64s, weights: Floats
 ) -> bool:
     """Make `node` the join of `a` and `b`. Return whether they share a variable."""
     matched, values, counts, bits, linked = 0.0, 0.0, 1.0, 0, False

@@ -6,34 +6,25 @@ import math
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import topo
-from dynamics.budget import GIB, Budget
 from dynamics.engines.cone.classing import Classes, Classifier
 from dynamics.engines.cone.forecast import Forecast, Steps, bytes_of, work_of
 from dynamics.engines.cone.grouping import by_degree, groups_of
-from dynamics.engines.cone.masses import Integers
-from dynamics.engines.cone.meter import Meter, Refused, Store
+from dynamics.engines.cone.meter import JobMeter, Store
 from dynamics.engines.cone.schedule import fair_share, widened
 from dynamics.engines.cone.shapes import Cone
-from dynamics.signals import Signal
+from dynamics.engines.protocol import RoundPlan
+from dynamics.model import Model
+from dynamics.query.budget import GIB, Budget, OutOfBudget
+from topo.runtime.arrays import Int64s
 
 if TYPE_CHECKING:
     import pandas
-
-
-class RoundPlan(NamedTuple):
-    """One round: how many agents fit, and the distinct cones, work and bytes that serve them."""
-
-    round: int
-    agents: int
-    cones: int
-    work: float
-    memory: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,13 +76,13 @@ class ConePlan:
 
 
 def plan(
-    graph: topo.Graph, agents: ArrayLike, signal: Signal, rounds: int, budget: Budget
+    graph: topo.Graph, agents: ArrayLike, model: Model, rounds: int, budget: Budget
 ) -> ConePlan:
     """Class the agents' cones and order their joins, and forecast what `errors` would spend."""
     waiting = by_degree(graph, agents)
     asked, budget, rows = len(waiting), widened(budget, len(waiting)), []
-    meter = Meter(budget, Store())
-    classifier, forecast = Classifier(graph, Classes(), meter), Forecast(signal, meter)
+    meter = JobMeter(budget, Store())
+    classifier, forecast = Classifier(graph, Classes(), meter), Forecast(model.signal, meter)
     done: Steps = {}
     for round in range(3, rounds + 1):
         before, fit, cones, memory = meter.spent, [], 0, 0.0
@@ -116,8 +107,8 @@ def plan(
 def _cheapest_first(
     classifier: Classifier,
     forecast: Forecast,
-    meter: Meter,
-    agents: Integers,
+    meter: JobMeter,
+    agents: Int64s,
     round: int,
     done: Steps,
 ) -> list[tuple[Cone, list[int]]]:
@@ -125,7 +116,7 @@ def _cheapest_first(
     costs: dict[Cone, float] = {}
     for group in sorted(groups_of(classifier.graph, agents, round, meter.left / 4, meter)):
         meter.allow(fair_share(meter, len(group.agents), len(agents)))
-        with suppress(Refused):
+        with suppress(OutOfBudget):
             cone = classifier.place(group.agents[0], round).cone
             costs[cone] = costs.get(cone) or work_of(forecast.steps(cone, done))
             served[cone] += group.agents

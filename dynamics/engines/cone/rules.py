@@ -11,28 +11,12 @@ import numpy as np
 
 from dynamics.engines.cone import masses
 from dynamics.engines.cone.beliefs import Beliefs, Histories
-from dynamics.engines.cone.masses import (
-    EPSILON,
-    Floats,
-    Integers,
-    Masses,
-    Ring,
-    load,
-    store,
-    times,
-    wide,
-)
-from dynamics.engines.cone.meter import STEP, Meter
+from dynamics.engines.cone.masses import EPSILON, Masses, Ring, load, store, times
+from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.shapes import Cone
-from dynamics.engines.cone.tables import (
-    ROW_BYTES,
-    ROW_WORK,
-    Indices,
-    Table,
-    collect,
-    gather,
-)
+from dynamics.engines.cone.tables import ROW_BYTES, ROW_WORK, Table, collect, gather
 from topo.runtime import chunks, kernel, parallel_map
+from topo.runtime.arrays import Floats, Int32s, Int64s, wide
 
 START, STOP, PORTS, HEARD = range(4)
 _PIECE = 1 << 16
@@ -47,7 +31,7 @@ class Inbox(NamedTuple):
 
     round: int
     table: Table
-    slots: Integers
+    slots: Int64s
 
     @staticmethod
     def of(cone: Cone, round: int, messages: dict[int, Table]) -> "Inbox":
@@ -82,8 +66,8 @@ class Rule:
     """Cells: `rows[k]` is a view, as rows of the round's inbox, and `histories[k]` the play."""
 
     round: int
-    rows: Indices
-    inbox_keys: Integers
+    rows: Int32s
+    inbox_keys: Int64s
     histories: Histories
 
     @property
@@ -97,7 +81,7 @@ class Rule:
         rows = np.zeros((cells, slots), np.int32)
         return Rule(1, rows, np.zeros(1, np.int64), beliefs.first.take(slice(cells)))
 
-    def spans(self, inbox: Inbox, meter: Meter) -> Indices:
+    def spans(self, inbox: Inbox, meter: JobMeter) -> Int32s:
         """For each cell and slot, find the run of a later inbox's rows that continue the view."""
         meter.reserve(self.nbytes + 2 * inbox.table.nbytes + 3 * self.rows.nbytes)
         meter.charge(STEP + 4 * self.rows.size)
@@ -123,7 +107,7 @@ def pieces(sizes: Floats, size: float) -> list[slice]:
     return [slice(start, stop) for start, stop in zip([0, *ends], ends, strict=False)]
 
 
-def next_views(rule: Rule, inbox: Inbox, meter: Meter) -> tuple[Integers, Indices, Floats]:
+def next_views(rule: Rule, inbox: Inbox, meter: JobMeter) -> tuple[Int64s, Int32s, Floats]:
     """List the views of the next round: the cell that each continues, its rows, and Y."""
     spans, slots = rule.spans(inbox, meter), len(inbox.slots)
     counts = _count_views(spans)
@@ -144,7 +128,12 @@ def next_views(rule: Rule, inbox: Inbox, meter: Meter) -> tuple[Integers, Indice
 
 
 def marginal(
-    rule: Rule, inbox: Inbox, exposed: tuple[bool, ...], beliefs: Beliefs, ring: Ring, meter: Meter
+    rule: Rule,
+    inbox: Inbox,
+    exposed: tuple[bool, ...],
+    beliefs: Beliefs,
+    ring: Ring,
+    meter: JobMeter,
 ) -> Table:
     """Sum out the private branches. Key: each exposed view from the lowest bits, then own play.
 
@@ -157,14 +146,14 @@ def marginal(
     work = bounds.sum() * (ROW_WORK + len(slots) / 3) + beliefs.mass_work(len(bounds))
     meter.charge(3 * STEP + work)
 
-    def expose(piece: slice) -> tuple[Integers, Masses]:
+    def expose(piece: slice) -> tuple[Int64s, Masses]:
         histories, most = rule.histories.take(piece), int(bounds[piece].sum())
         weights = beliefs.masses(histories, ring)
         return collect(
             *terms(rule.rows[piece], histories.own, weights, inbox, shown, most, ring), ring
         )
 
-    found: list[tuple[Integers, Masses]] = []
+    found: list[tuple[Int64s, Masses]] = []
     runs, size, merged = pieces(bounds, _PIECE), 0, 0
     for start, stop in chunks(len(runs), 16):
         wave = parallel_map(expose, runs[start:stop])
@@ -180,14 +169,14 @@ def marginal(
 
 
 def terms(
-    rows: Indices,
-    own: Integers,
+    rows: Int32s,
+    own: Int64s,
     weights: Masses,
     inbox: Inbox,
-    shown: Integers,
+    shown: Int64s,
     most: int,
     ring: Ring,
-) -> tuple[Integers, Masses]:
+) -> tuple[Int64s, Masses]:
     """Multiply each cell's weight by its private messages, for each way to expose the others."""
     keys, products = np.empty(most, np.int64), np.empty((most, 4))
     numbers, inverses = masses.naturals(len(inbox.slots), ring)
@@ -200,8 +189,8 @@ def terms(
 
 @kernel
 def _spans(
-    rows: Indices, own: Integers, old_keys: Integers, old_round: int,
-    keys: Integers, slots: Integers, round: int, spans: Indices,
+    rows: Int32s, own: Int64s, old_keys: Int64s, old_round: int,
+    keys: Int64s, slots: Int64s, round: int, spans: Int32s,
 ) -> None:  # fmt: skip
     for cell in range(len(rows)):
         for slot in range(len(slots)):
@@ -221,7 +210,7 @@ def _spans(
 
 
 @kernel
-def _count_views(spans: Indices) -> Floats:
+def _count_views(spans: Int32s) -> Floats:
     counts = np.ones(len(spans))
     for cell in range(len(spans)):
         run = 0
@@ -233,7 +222,7 @@ def _count_views(spans: Indices) -> Floats:
 
 
 @kernel
-def _list_views(spans: Indices, counts: Integers, logs: Floats, rows: Indices, y: Floats) -> None:
+def _list_views(spans: Int32s, counts: Int64s, logs: Floats, rows: Int32s, y: Floats) -> None:
     """Count through each cell's multisets like an odometer."""
     view, slots = 0, spans.shape[1]
     for cell in range(len(spans)):
@@ -255,7 +244,7 @@ def _list_views(spans: Indices, counts: Integers, logs: Floats, rows: Indices, y
 
 
 @kernel
-def count_choices(rows: Indices, slots: Integers, shown: Integers) -> Floats:
+def count_choices(rows: Int32s, slots: Int64s, shown: Int64s) -> Floats:
     """Bound the ways to deal each cell's rows to the exposed slots, which lead their classes."""
     bounds = np.ones(len(rows))
     for slot in shown:
@@ -269,7 +258,7 @@ def count_choices(rows: Indices, slots: Integers, shown: Integers) -> Floats:
 
 
 @kernel
-def _class_of(slots: Integers, slot: int) -> tuple[int, int]:
+def _class_of(slots: Int64s, slot: int) -> tuple[int, int]:
     first, last = slot, slot + 1
     while first and slots[first - 1, START] == slots[slot, START]:
         first -= 1
@@ -280,9 +269,9 @@ def _class_of(slots: Integers, slot: int) -> tuple[int, int]:
 
 @kernel
 def _expose(
-    rows: Indices, own: Integers, intervals: Masses, round: int, shown: Integers, slots: Integers,
-    inbox_keys: Integers, inbox: Masses, numbers: Masses, inverses: Masses, ring: Ring,
-    keys: Integers, terms: Masses,
+    rows: Int32s, own: Int64s, intervals: Masses, round: int, shown: Int64s, slots: Int64s,
+    inbox_keys: Int64s, inbox: Masses, numbers: Masses, inverses: Masses, ring: Ring,
+    keys: Int64s, terms: Masses,
 ) -> int:  # fmt: skip
     """Write a term for each cell and each distinct way to deal its rows to the exposed slots."""
     classes, picks = np.zeros((len(shown) + 1, 2), np.int64), np.empty(len(shown), np.int64)

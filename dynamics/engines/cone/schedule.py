@@ -8,17 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import topo
-from dynamics.budget import Budget
 from dynamics.engines.cone.cache import ConeCache
 from dynamics.engines.cone.classing import MAX_ROUNDS, Classifier
 from dynamics.engines.cone.forecast import Forecast, bytes_of, work_of
 from dynamics.engines.cone.grouping import by_degree, groups_of
-from dynamics.engines.cone.masses import Floats, Integers
-from dynamics.engines.cone.meter import Meter, Refused
+from dynamics.engines.cone.meter import JobMeter
 from dynamics.engines.cone.shapes import Cone
 from dynamics.engines.cone.solver import Solver
-from dynamics.signals import Signal
+from dynamics.model import Model
+from dynamics.model.signals import Signal
+from dynamics.query.budget import Budget, OutOfBudget
 from topo.runtime import task
+from topo.runtime.arrays import Floats, Int64s
 
 AGENT_SHARE = 1e-6  # of the budget's work, added for each agent
 CONE_SHARE = 1 / 1000  # of the work, which a cone may take however few of the agents have it
@@ -33,8 +34,7 @@ _PATIENCE = 8  # a job may take this many times what it is known to need, before
 def errors(
     graph: topo.Graph,
     agents: ArrayLike,
-    signal: Signal,
-    ties: int,
+    model: Model,
     rounds: int,
     budget: Budget,
     *,
@@ -52,10 +52,10 @@ def errors(
     waiting = by_degree(graph, agents)
     asked, budget = len(waiting), widened(budget, len(waiting))
     if exact and asked and rounds > MAX_ROUNDS:
-        # Refused below, by the forecast, and before an array of that many rounds is made.
+        # OutOfBudget below, by the forecast, and before an array of that many rounds is made.
         rounds = MAX_ROUNDS + 1
     logs = np.full((rounds, graph.n), np.nan)
-    with (ConeCache() if cache is None else cache).opened(graph, signal, ties, budget) as parts:
+    with (ConeCache() if cache is None else cache).opened(graph, model, budget) as parts:
         classifier, _, meter = parts
         unchecked = exact
         for round in range(3, rounds + 1):
@@ -65,7 +65,7 @@ def errors(
                 rounds > MAX_ROUNDS or (round < rounds and meter.spent > _WORTH_A_FORECAST)
             ):
                 unchecked = False
-                _refuse_hopeless(classifier, signal, meter, graph, waiting, round, rounds)
+                _refuse_hopeless(classifier, model.signal, meter, graph, waiting, round, rounds)
             if exact:
                 _solve_all(*parts, graph, waiting, round, logs[round - 1])
             else:
@@ -78,15 +78,15 @@ def widened(budget: Budget, agents: int) -> Budget:
     return Budget(budget.work * (1 + AGENT_SHARE * agents), budget.memory)
 
 
-def fair_share(meter: Meter, served: int, agents: int) -> float:
+def fair_share(meter: JobMeter, served: int, agents: int) -> float:
     """The most that a cone may need, so that a few hard agents do not burn the budget."""
     spare = min(HARD_CONE_SHARE * meter.work, HARD_CONES_UNTIL * meter.work - meter.spent)
     return max(meter.work * max(served / agents, CONE_SHARE), spare)
 
 
 def _solve_some(
-    classifier: Classifier, solver: Solver, meter: Meter,
-    agents: Integers, asked: int, round: int, logs: Floats,
+    classifier: Classifier, solver: Solver, meter: JobMeter,
+    agents: Int64s, asked: int, round: int, logs: Floats,
 ) -> None:  # fmt: skip
     groups = groups_of(classifier.graph, agents, round, meter.left / 4, meter)
     queue = [(float(group.edges), k) for k, group in enumerate(groups)]
@@ -105,7 +105,7 @@ def _solve_some(
                         cones[k] = classifier.place(alike[0], round).cone
                         served[cones[k]] += len(alike)
                     logs[alike] = solver.error(cones[k])
-            except Refused as refusal:
+            except OutOfBudget as refusal:
                 if need < refusal.need:
                     heapq.heappush(queue, (refusal.need, k))
                     continue
@@ -113,18 +113,18 @@ def _solve_some(
 
 
 def _solve_all(
-    classifier: Classifier, solver: Solver, meter: Meter,
-    graph: topo.Graph, agents: Integers, round: int, logs: Floats,
+    classifier: Classifier, solver: Solver, meter: JobMeter,
+    graph: topo.Graph, agents: Int64s, round: int, logs: Floats,
 ) -> None:  # fmt: skip
     groups = groups_of(graph, agents, round, meter.left, meter)
     if sum(len(group.agents) for group in groups) < len(agents):
-        raise _too_large(graph, int(agents[-1]), round, Refused(meter.work))
+        raise _too_large(graph, int(agents[-1]), round, OutOfBudget(meter.work))
     with task(f"Light cones, round {round}", len(agents)) as advance:
         for group in sorted(groups, reverse=True):  # the likeliest refusals first
             meter.allow(meter.left)
             try:
                 logs[group.agents] = solver.error(classifier.place(group.agents[0], round).cone)
-            except Refused as refusal:
+            except OutOfBudget as refusal:
                 raise _too_large(graph, group.agents[0], round, refusal) from None
             advance(len(group.agents))
 
@@ -132,9 +132,9 @@ def _solve_all(
 def _refuse_hopeless(
     classifier: Classifier,
     signal: Signal,
-    meter: Meter,
+    meter: JobMeter,
     graph: topo.Graph,
-    agents: Integers,
+    agents: Int64s,
     first: int,
     last: int,
 ) -> None:
@@ -148,8 +148,8 @@ def _refuse_hopeless(
         try:
             steps = forecast.steps(classifier.place(agent, round).cone, {})
             if work_of(steps) > _HOPELESS * meter.work:
-                raise Refused(work_of(steps))
-        except Refused as refusal:
+                raise OutOfBudget(work_of(steps))
+        except OutOfBudget as refusal:
             raise _too_large(
                 graph,
                 agent,
@@ -162,7 +162,7 @@ def _refuse_hopeless(
 
 
 def _too_large(
-    graph: topo.Graph, agent: int, round: int, refusal: Refused, fit: str = ""
+    graph: topo.Graph, agent: int, round: int, refusal: OutOfBudget, fit: str = ""
 ) -> topo.TooLarge:
     [label] = graph.labels_at([agent])
     cause = "needs more work than the budget allows"

@@ -11,8 +11,8 @@ from dynamics.engines.cone import counts, halves, masses, ordering, rules
 from dynamics.engines.cone.beliefs import Beliefs, Histories
 from dynamics.engines.cone.contraction import contract
 from dynamics.engines.cone.last_round import log_error
-from dynamics.engines.cone.masses import REAL, Integers, Masses, Ring
-from dynamics.engines.cone.meter import STEP, Meter, Refused
+from dynamics.engines.cone.masses import REAL, Masses, Ring
+from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.rules import Inbox, Rule
 from dynamics.engines.cone.shapes import (
     Cone,
@@ -24,8 +24,10 @@ from dynamics.engines.cone.shapes import (
     Support,
     Threshold,
 )
-from dynamics.engines.cone.tables import KEY_BITS, Indices, Table
-from dynamics.signals import Finite
+from dynamics.engines.cone.tables import KEY_BITS, Table
+from dynamics.model.signals import Finite
+from dynamics.query.budget import OutOfBudget
+from topo.runtime.arrays import Int32s, Int64s
 
 T = TypeVar("T")
 
@@ -36,7 +38,7 @@ _SCREENED_ROWS, _SCREENING_OPTIMISM = 20_000, 1000  # for a first plan, from gue
 class Solver:
     """Computes what is asked for and what that needs, keeping results in the meter's store."""
 
-    def __init__(self, beliefs: Beliefs, meter: Meter) -> None:
+    def __init__(self, beliefs: Beliefs, meter: JobMeter) -> None:
         self.beliefs, self._meter = beliefs, meter
         self._orders: dict[Message, list[list[int]]] = {}
         self._screened: dict[Message, float] = {}
@@ -58,8 +60,8 @@ class Solver:
         return Inbox.of(cone, round, {b.number: t for b, t in zip(branches, tables, strict=True)})
 
     def leads(
-        self, cone: Cone, inbox: Inbox, views: Indices, rows: Integers, levels: Integers
-    ) -> Integers:
+        self, cone: Cone, inbox: Inbox, views: Int32s, rows: Int64s, levels: Int64s
+    ) -> Int64s:
         """Return the exact signs of z + Y, where floats cannot tell them from 0.
 
         The difference of the two masses is an integer below total^agents. It counts as 0 if it
@@ -90,8 +92,8 @@ class Solver:
         return signs
 
     def _differences(
-        self, cone: Cone, round: int, views: Indices, levels: Integers, ring: Ring
-    ) -> Integers:
+        self, cone: Cone, round: int, views: Int32s, levels: Int64s, ring: Ring
+    ) -> Int64s:
         messages: Masses = self.inbox(cone, round, ring).table.masses
         self._meter.charge(STEP + 3 * views.size)
         product = self.beliefs.masses(
@@ -109,7 +111,7 @@ class Solver:
             before = meter.owed
             try:
                 found = make()
-            except Refused as refusal:
+            except OutOfBudget as refusal:
                 self._needs[key] = refusal.need - before
                 raise
             meter.store.put((self.beliefs, key), found)
@@ -143,7 +145,7 @@ class Solver:
             len(b.ports) for b, shown in zip(cone.branches, factor.exposed, strict=True) if shown
         )
         if (bits := cone.round + ports * (cone.round - 1)) > KEY_BITS:
-            raise Refused
+            raise OutOfBudget
         inbox, parts = self.inbox(cone, cone.round, ring), None
         real = inbox if ring == REAL else self.inbox(cone, cone.round)
         if cone.round == 3 and beliefs.signal.atomic:

@@ -4,18 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dynamics.engines.cone import masses
-from dynamics.engines.cone.masses import Floats, Integers, Masses, Ring, load, plus, store, wide
+from dynamics.engines.cone.masses import Masses, Ring, load, plus, store
 from topo.runtime import kernel
+from topo.runtime.arrays import Floats, Int32s, Int64s, wide
 
 KEY_BITS = 62
 ROW_BYTES = 40
 ROW_WORK = 2.5  # for a row that enters or leaves an operation
 _MIX = 0x2545F4914F6CDD1D
-
-Indices = NDArray[np.int32]
 
 
 @dataclass(eq=False)
@@ -26,7 +24,7 @@ class Table:
         slack: A bound on the relative rounding error of each real mass.
     """
 
-    keys: Integers
+    keys: Int64s
     masses: Masses
     slack: float
 
@@ -55,20 +53,20 @@ class Table:
         )
 
 
-def gather(pieces: list[tuple[Integers, Masses]], slack: float) -> Table:
+def gather(pieces: list[tuple[Int64s, Masses]], slack: float) -> Table:
     if len(pieces) == 1:
         return Table(*pieces[0], slack)
     keys, sums = zip(*pieces, strict=True)
     return Table(np.concatenate(keys), np.concatenate(sums), slack)
 
 
-def collect(keys: Integers, terms: Masses, ring: Ring) -> tuple[Integers, Masses]:
+def collect(keys: Int64s, terms: Masses, ring: Ring) -> tuple[Int64s, Masses]:
     """Sum the rows that share a key."""
     _, distinct, groups = group(keys)
     return distinct.copy(), _sum_groups(terms, groups, len(distinct), ring)
 
 
-def ranges(starts: Integers, stops: Integers) -> tuple[Integers, Integers]:
+def ranges(starts: Int64s, stops: Int64s) -> tuple[Int64s, Int64s]:
     """Lay ranges end to end: which range each entry is from, and the entry."""
     lengths = stops - starts
     which = np.repeat(np.arange(len(starts)), lengths)
@@ -76,7 +74,7 @@ def ranges(starts: Integers, stops: Integers) -> tuple[Integers, Integers]:
 
 
 @kernel
-def remap(keys: Integers, wires: Integers) -> Integers:
+def remap(keys: Int64s, wires: Int64s) -> Int64s:
     """Return, for each key, the sum of the wires of its set bits."""
     mapped = np.zeros(len(keys), np.int64)
     sums = np.zeros(256, np.int64)
@@ -96,7 +94,7 @@ def scramble(key: int) -> int:
 
 
 @kernel
-def find_slot(slots: Indices, keys: Integers, key: int) -> int:
+def find_slot(slots: Int32s, keys: Int64s, key: int) -> int:
     """Return the slot of a hash table that holds 1 + the key's row, or else is free for it."""
     mask = len(slots) - 1
     slot = scramble(key) & mask
@@ -106,7 +104,7 @@ def find_slot(slots: Indices, keys: Integers, key: int) -> int:
 
 
 @kernel
-def group(keys: Integers) -> tuple[Indices, Integers, Indices]:
+def group(keys: Int64s) -> tuple[Int32s, Int64s, Int32s]:
     """Number the distinct keys as they come. Return a hash table, those keys and the numbers."""
     slots, distinct = np.zeros(256, np.int32), np.empty(len(keys), np.int64)
     groups, count = np.empty(len(keys), np.int32), 0
@@ -125,7 +123,7 @@ def group(keys: Integers) -> tuple[Indices, Integers, Indices]:
 
 
 @kernel
-def sort_groups(groups: Indices, count: int) -> tuple[Integers, Indices]:
+def sort_groups(groups: Int32s, count: int) -> tuple[Int64s, Int32s]:
     """Return where each group starts, and the rows in order of group."""
     starts, order = np.zeros(count + 2, np.int64), np.empty(len(groups), np.int32)
     for number in groups:
@@ -139,7 +137,7 @@ def sort_groups(groups: Indices, count: int) -> tuple[Integers, Indices]:
 
 
 @kernel
-def _sum_groups(terms: Masses, groups: Indices, count: int, ring: Ring) -> Masses:
+def _sum_groups(terms: Masses, groups: Int32s, count: int, ring: Ring) -> Masses:
     sums, seen = np.empty((count, 4)), 0
     for row in range(len(groups)):
         mass, number = load(terms, row), wide(groups[row])

@@ -1,24 +1,28 @@
 """The whole-graph engine: every signal vector at once, grouped in boxes that share a history."""
 
 from dynamics.engines.whole.batches import Batch, batch
-from dynamics.engines.whole.estimates import MAX_ESTIMATED_AGENTS, estimate
+from dynamics.engines.whole.engine import WHOLE, most_agents, sure_agents
+from dynamics.engines.whole.estimates import MAX_ESTIMATED_AGENTS, RESAMPLING, estimate
 from dynamics.engines.whole.game import METHOD
-from dynamics.engines.whole.histories import Boxes, Replay, boxes, replay
+from dynamics.engines.whole.histories import Boxes, boxes, replay
 from dynamics.engines.whole.optimal import OptimalSets, optimal_sets
-from dynamics.engines.whole.rounds import cost, run
+from dynamics.engines.whole.rounds import graph_cost, run
 
 __all__ = [
     "MAX_ESTIMATED_AGENTS",
     "METHOD",
+    "RESAMPLING",
+    "WHOLE",
     "Batch",
     "Boxes",
     "OptimalSets",
-    "Replay",
     "batch",
     "boxes",
-    "cost",
     "estimate",
+    "graph_cost",
+    "most_agents",
     "optimal_sets",
     "replay",
     "run",
+    "sure_agents",
 ]

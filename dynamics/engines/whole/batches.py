@@ -7,19 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import topo
-from dynamics.budget import Budget
 from dynamics.engines.whole.board import Board, Desk, Weights, new_board, new_desk, weights_for
 from dynamics.engines.whole.cells import ACTIONS, deal_agent, deal_boxes
 from dynamics.engines.whole.finite import STEPS_PER_UNIT, finite_cost, room
 from dynamics.engines.whole.turns import rest, turn, weigh, weigh_events
-from dynamics.engines.whole.words import LIMB, Ints, from_limbs
-from dynamics.signals import Finite
-from dynamics.signals.base import Floats
-from dynamics.ties import ONE, ZERO
+from dynamics.engines.whole.words import LIMB, from_limbs
+from dynamics.model import Model, ties
+from dynamics.query.budget import Budget
 from topo.runtime import kernel
+from topo.runtime.arrays import Floats, Int64s
 
 _STEPS_PER_CALL = 200_000_000  # between chances for Ctrl-C
 _DONE, _CUT = 0, 1
+ZERO, ONE = ties.ZERO.code, ties.ONE.code
 
 
 class Batch(NamedTuple):
@@ -48,8 +48,7 @@ class _Task(NamedTuple):
 
 def batch(
     rows: ArrayLike,
-    signal: Finite,
-    ties: int,
+    model: Model,
     rounds: int | None,
     floors: ArrayLike | None = None,
     *,
@@ -61,8 +60,7 @@ def batch(
 
     Args:
         rows: For each graph and agent, the bit mask of those that it observes.
-        signal: The private signal.
-        ties: The tie rule's code.
+        model: The paper's model, with a finite signal.
         rounds: The last round, or `None` for the limit.
         floors: For each graph, an error below which any agent in any round ends the work on it.
         agents: Report and test only this many agents, and skip the events.
@@ -70,15 +68,16 @@ def batch(
         budget: Caps the memory, and the forecast work of one graph.
     """
     masks, budget = np.array(rows, np.int64, order="C"), budget or Budget()
-    count, n = masks.shape
+    (count, n), signal = masks.shape, model.finite
+    assert signal
     work, memory = finite_cost(n, n * (n - 1) // 2, signal, rounds)
     refusal = f"solving {n} agents exactly with {signal} does not fit the budget: try fewer agents"
     if work > budget.work or memory > budget.memory:
         raise topo.TooLarge(refusal)
-    weights, whole = weights_for(signal, ties, n), 2 * signal.total**n
+    weights, whole = weights_for(model, n), 2 * signal.total**n
     scale = np.array([(1 << LIMB * k) / whole if 1 << LIMB * k <= whole else 0.0
                       for k in range(weights.exact.shape[2])])  # fmt: skip
-    task = _Task(ties, rounds or 0, agents or n, agents is None, scale)
+    task = _Task(model.ties.code, rounds or 0, agents or n, agents is None, scale)
     limits = np.zeros(count) if floors is None else np.array(np.broadcast_to(floors, count), float)
     totals = np.zeros((count, n + 4, len(scale)), np.int64)
     cut, done, needed = np.zeros(count, np.bool_), 0, 2**n
@@ -105,13 +104,13 @@ def batch(
 @kernel(borrows=True)
 def _solve_from(
     start: int,
-    masks: Ints,
+    masks: Int64s,
     floors: Floats,
     task: _Task,
     weights: Weights,
     board: Board,
     desk: Desk,
-    totals: Ints,
+    totals: Int64s,
     cut: NDArray[np.bool_],
 ) -> tuple[int, int]:
     """Solve graphs for a while. Return the next one, and the capacity that it lacks or 0."""
@@ -132,7 +131,7 @@ def _solve_from(
 
 @kernel(inline=True)
 def _solve(
-    task: _Task, floor: float, weights: Weights, board: Board, desk: Desk, totals: Ints
+    task: _Task, floor: float, weights: Weights, board: Board, desk: Desk, totals: Int64s
 ) -> int:
     """Play one graph, and return _DONE, _CUT, or minus the capacity needed."""
     n, t, changed = len(board.watch), 1, -1

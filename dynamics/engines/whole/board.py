@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.engines.whole.words import LIMB, Ints, to_limbs
-from dynamics.signals import Finite
-from dynamics.signals.base import Floats
-from dynamics.ties import first_one
+from dynamics.engines.whole.words import LIMB, to_limbs
+from dynamics.model import Model
+from dynamics.model.signals import Finite
+from topo.runtime.arrays import Floats, Int64s
 
 CELL = np.dtype(
     [
@@ -36,12 +36,12 @@ class Weights(NamedTuple):
         rough: The same masses, shifted to fit in a word.
     """
 
-    below: Ints
+    below: Int64s
     chances: Floats
     first_one: int
     shift: int
     exact: NDArray[np.int32]
-    rough: Ints
+    rough: Int64s
 
 
 class Board(NamedTuple):
@@ -64,16 +64,16 @@ class Board(NamedTuple):
         work: Steps taken for each agent, of about a nanosecond.
     """
 
-    count: Ints  # type: ignore[assignment]
-    watch: Ints
+    count: Int64s  # type: ignore[assignment]
+    watch: Int64s
     cell: NDArray[np.int32]
-    cell_count: Ints
-    bits: Ints
+    cell_count: Int64s
+    bits: Int64s
     span: NDArray[np.int16]
     origin: NDArray[np.int32]
     exact: NDArray[np.int32]
-    rough: Ints
-    work: Ints
+    rough: Int64s
+    work: Int64s
 
 
 class Desk(NamedTuple):
@@ -91,7 +91,7 @@ class Desk(NamedTuple):
     verdict: NDArray[np.uint8]
     link: NDArray[np.int32]
     leaving: NDArray[np.int32]
-    numbers: Ints
+    numbers: Int64s
 
 
 def limb_count(signal: Finite, n: int) -> int:
@@ -100,9 +100,11 @@ def limb_count(signal: Finite, n: int) -> int:
 
 
 @lru_cache(maxsize=64)
-def weights_for(signal: Finite, ties: int, n: int) -> Weights:
+def weights_for(model: Model, n: int) -> Weights:
     """Tabulate a signal for n agents."""
-    both, total, cut = (signal.weights0, signal.weights1), signal.total, first_one(signal, ties)
+    signal = model.finite
+    assert signal
+    both, total, cut = (signal.weights0, signal.weights1), signal.total, model.first_one(signal)
     below = [to_limbs([0, *accumulate(w)], limb_count(signal, 1)) for w in both]
     chances = np.array([[weight / total for weight in w] for w in both])
     masses = [sum(w[:cut]) ** (n - k) * sum(w[cut:]) ** k for k in range(n + 1) for w in both]

@@ -1,8 +1,8 @@
 """Kernels for what one agent knows: its partition of the boxes, and the mass of each cell."""
 
+from dynamics.engines.simulation.memory import prefetch
 from dynamics.engines.whole.board import Board, Desk, Weights
 from dynamics.engines.whole.words import index, lowest, popcount
-from dynamics.memory import prefetch
 from topo.runtime import kernel
 
 ACTIONS = 2  # the row of `Board.bits`

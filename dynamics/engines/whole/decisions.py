@@ -2,9 +2,9 @@
 
 from dynamics.engines.whole.board import Board, Desk, Weights
 from dynamics.engines.whole.words import carry, compare, multiply, popcount
-from dynamics.signals.base import Floats
-from dynamics.ties import action
+from dynamics.model.ties import action
 from topo.runtime import kernel
+from topo.runtime.arrays import Floats
 
 _Habits = tuple[int, int, int]  # the tie rule, and the agent's first and previous actions
 

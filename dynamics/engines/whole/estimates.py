@@ -13,16 +13,18 @@ from typing import NamedTuple
 import numpy as np
 
 import topo
-from dynamics.bounds import pooled
-from dynamics.budget import Budget
-from dynamics.curves import Curves
+from dynamics.engines.bounds import pooled
+from dynamics.engines.protocol import Cost, Engine
 from dynamics.engines.whole.nonatomic import NonAtomicGame, Thinning
 from dynamics.engines.whole.rounds import run
-from dynamics.probability import Probabilities, Probability
-from dynamics.signals import NonAtomic
-from dynamics.signals.base import Floats
-from dynamics.ties import OWN
-from topo.runtime import reporting, task
+from dynamics.model import Model
+from dynamics.model.signals import Signal
+from dynamics.query.budget import Budget
+from dynamics.query.query import Query
+from dynamics.results.curves import Curves
+from dynamics.results.probability import Probabilities, Probability
+from topo.runtime import generator, reporting, task
+from topo.runtime.arrays import Floats
 
 MAX_ESTIMATED_AGENTS = 20
 MIN_ESTIMATED_ERROR = 1e-30  # of all signals pooled
@@ -54,9 +56,36 @@ def default_tolerance(n: int, error: float) -> float:
     return min(1e-3 if n <= 5 else 4e-3 if n <= 7 else 1e-2, error / 2)
 
 
+class _Resampling(Engine):
+    name, gives = "resampling the whole graph", "estimated"
+
+    def obstacle(self, query: Query) -> str | None:
+        if query.model.atomic or not query.scope.entire:
+            return "it serves non-atomic signals on a whole finite graph"
+        if query.graph.n > MAX_ESTIMATED_AGENTS or (query.rounds or 0) > MAX_ESTIMATED_ROUNDS:
+            return (
+                f"it takes at most {MAX_ESTIMATED_AGENTS} agents and {MAX_ESTIMATED_ROUNDS} rounds"
+            )
+        return super().obstacle(query)
+
+    def forecast(self, query: Query) -> Cost:
+        return Cost(query.budget.work * (1 if query.tolerance else _DEFAULT_SHARE))
+
+    def run(self, query: Query, known: Curves) -> Curves:
+        options = query.rounds, query.budget, query.tolerance, generator(query.rng)
+        found, work = estimate(query.graph, query.model, *options), self.forecast(query).work
+        if found is None:
+            note = "No estimate was made: resampling reached no bar that it could vouch for."
+            return Curves.nothing(note, work=work)
+        return replace(found, work=work)
+
+
+RESAMPLING = _Resampling()
+
+
 def estimate(
     graph: topo.Graph,
-    signal: NonAtomic,
+    model: Model,
     rounds: int | None,
     budget: Budget,
     tolerance: float | None,
@@ -66,7 +95,7 @@ def estimate(
 
     Args:
         graph: The network.
-        signal: The private signal.
+        model: The model, with a non-atomic signal.
         rounds: The last round, or `None` for the limit.
         budget: Where it ends before the tolerance is met, the bar is wider and a note says so.
         tolerance: The full width wanted of the 95% bar in the last round or the limit.
@@ -78,9 +107,10 @@ def estimate(
     """
     if graph.n > MAX_ESTIMATED_AGENTS or (rounds or 0) > MAX_ESTIMATED_ROUNDS:
         return None
-    exact = run(graph, signal, OWN, rounds, replace(budget, work=budget.work * _EXACT_SHARE))
+    exact = run(graph, model, rounds, replace(budget, work=budget.work * _EXACT_SHARE))
     if exact.settled or len(exact.errors) == rounds:
         return exact
+    signal = model.signal
     least = pooled(signal, [graph.n]).at(0).low
     if least < MIN_ESTIMATED_ERROR or not len(exact.errors):
         return None
@@ -113,7 +143,7 @@ def estimate(
 
 def _play_step(
     graph: topo.Graph,
-    signal: NonAtomic,
+    signal: Signal,
     rounds: int | None,
     budget: Budget,
     floor: float,
@@ -132,7 +162,7 @@ def _play_step(
         else:
             return None
         runs.append(np.exp(game.log_errors))
-        work, unfinished = work + game.work, max(unfinished, to_come)
+        work, unfinished = work + game.meter.spent, max(unfinished, to_come)
     length = rounds or max(map(len, runs)) + 1
     errors = np.array([_extended(one, length) for one in runs]).reshape(2, -1, length, graph.n)
     if shared:

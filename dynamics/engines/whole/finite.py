@@ -9,17 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
-from dynamics.budget import Budget
 from dynamics.engines.whole import board as boards
 from dynamics.engines.whole.cells import ACTIONS, deal_agent, deal_boxes
-from dynamics.engines.whole.game import MAX_AGENTS, MAX_BOXES, Game, OutOfBudget
+from dynamics.engines.whole.game import MAX_AGENTS, MAX_BOXES, Game
 from dynamics.engines.whole.turns import rest, turn, weigh, weigh_events
-from dynamics.engines.whole.words import LIMB, Ints, from_limbs
-from dynamics.probability import Probabilities, Probability
-from dynamics.signals import Finite
-from dynamics.signals.base import Floats
-from dynamics.ties import ONE, ZERO
+from dynamics.engines.whole.words import LIMB, from_limbs
+from dynamics.model import Model
+from dynamics.model.signals import Finite
+from dynamics.model.ties import ONE, ZERO
+from dynamics.query.budget import Budget, OutOfBudget
+from dynamics.results.probability import Probabilities, Probability
 from topo.runtime import cores, parallel_map
+from topo.runtime.arrays import Floats, Int64s
 
 MAX_LEVELS = 2**15 - 1
 STEPS_PER_UNIT = 10  # the kernels count steps of about a nanosecond
@@ -46,13 +47,12 @@ def room(signal: Finite, n: int, needed: int, held: int, budget: Budget) -> int:
 class FiniteGame(Game):
     """The game with a finite signal. Agents take their turns in parallel where no box can split."""
 
-    def __init__(
-        self, graph: topo.Graph, signal: Finite, ties: int, rounds: int | None, budget: Budget
-    ) -> None:
+    def __init__(self, graph: topo.Graph, model: Model, rounds: int | None, budget: Budget) -> None:
         super().__init__(graph, budget)
-        self.signal, self.ties, self._blind = signal, ties, rounds == 1
+        assert model.finite
+        self.model, self.signal, self._blind = model, model.finite, rounds == 1
         self._arcs = len(graph.indices)
-        self._totals: list[Ints] = []
+        self._totals: list[Int64s] = []
         self._kept: dict[int, tuple[NDArray[Any], NDArray[np.uint8]]] = {}
         self._changed, self._boxes_before, self._forecast = -1, 0, 0.0
 
@@ -64,13 +64,13 @@ class FiniteGame(Game):
             totals[1 : self.n] = totals[0]
         else:
             self._afford(self._forecast)
-            before, totals = self.work, self._totals[-1].copy()
+            before, totals = self.meter.spent, self._totals[-1].copy()
             self._boxes_before = int(self._board.count[0])
             changes = self._for_agents(lambda u: self._play_agent(u, totals))
             self._changed = sum(change << u for u, change in enumerate(changes))
             self.settled = self.idle = not self._changed
             self._count_work()
-            self._forecast = self.work - before
+            self._forecast = self.meter.spent - before
         weigh_events(self._board, -1, totals[self.n :])
         self._totals.append(totals)
 
@@ -79,7 +79,7 @@ class FiniteGame(Game):
         work, memory = finite_cost(n, self._arcs, signal, 1)
         self._afford(work, memory)
         self._forecast = finite_cost(n, self._arcs, signal, 2)[0] - work
-        self._weights = boards.weights_for(signal, self.ties, n)
+        self._weights = boards.weights_for(self.model, n)
         self._board = board = boards.new_board(self._weights, 2**n)
         # Spare memory goes to a second desk, then to kept cells, and only then to more desks,
         # so that the work counted does not depend on the machine.
@@ -95,7 +95,7 @@ class FiniteGame(Game):
         board.watch[:] = self.watch
         deal_boxes(board, self._weights)
         self._for_agents(lambda u: deal_agent(board, u, 0 if self._blind else self.watch[u]))
-        self.work = self._dealing = work
+        self.meter.spent = self._dealing = work
 
     def _furnish(self) -> None:
         self._desks: SimpleQueue[boards.Desk] = SimpleQueue()
@@ -106,12 +106,12 @@ class FiniteGame(Game):
         agents = range(self.n)
         return parallel_map(function, agents) if self._threads > 1 else list(map(function, agents))
 
-    def _play_agent(self, u: int, totals: Ints) -> int:
+    def _play_agent(self, u: int, totals: Int64s) -> int:
         parity = (self.round + 1) % 2
         if not self.watch[u] & self._changed:
             rest(self._board, u, parity)
             return 0
-        if change := self._turn(u, parity, self.ties, self.round > 1):
+        if change := self._turn(u, parity, self.model.ties.code, self.round > 1):
             self._weigh(u, totals)
         return change
 
@@ -137,13 +137,13 @@ class FiniteGame(Game):
         self._furnish()
         return self._turn(u, parity, ties, False)
 
-    def _weigh(self, u: int, totals: Ints) -> None:
+    def _weigh(self, u: int, totals: Int64s) -> None:
         ones = self._board.bits[ACTIONS, u]
         weigh(self._board, ones, ones, totals[u])
         self._board.work[u] += len(self._board.span) * totals.shape[1]
 
     def _count_work(self) -> None:
-        self.work = self._dealing + int(self._board.work.sum()) / STEPS_PER_UNIT
+        self.meter.spent = self._dealing + int(self._board.work.sum()) / STEPS_PER_UNIT
 
     def rows(self) -> Probabilities:
         if not self.round:
@@ -158,25 +158,25 @@ class FiniteGame(Game):
         distinct = Probabilities.of(Probability.exact(Fraction(x, whole)) for x in places)
         return distinct[np.array(which)]
 
-    def poll(self) -> tuple[Ints, Ints]:
+    def poll(self) -> tuple[Int64s, Int64s]:
         """End the game. Return by agent the sets of boxes where only 0 is optimal, and only 1.
 
         An agent is indifferent where the two constant tie rules differ. Boxes may split.
         """
         self._boxes_before = int(self._board.count[0])
-        for ties in (ZERO, ONE):
+        for ties in (ZERO.code, ONE.code):
             self._kept.clear()
             self._for_agents(lambda u, ties=ties: self._turn(u, 0, ties, False))
         bits = self._board.bits
         return ~bits[ACTIONS], bits[ACTIONS] & ~bits[0]
 
-    def chance(self, if_zero: Ints, if_one: Ints) -> Fraction:
+    def chance(self, if_zero: Int64s, if_one: Int64s) -> Fraction:
         """Return the chance of the first set of boxes and S = 0, or the second and S = 1."""
         total = np.empty(self._board.exact.shape[2], np.int64)
         weigh(self._board, if_zero, ~if_one, total)
         return Fraction(from_limbs(total).item(), 2 * self.signal.total**self.n)
 
-    def masses(self) -> tuple[NDArray[np.object_], Ints]:
+    def masses(self) -> tuple[NDArray[np.object_], Int64s]:
         """Return a table of masses by state, over total**n, and each box's row in it."""
         board, boxes = self._board, np.arange(self._board.count[0])
         if len(board.span):
@@ -200,7 +200,7 @@ class FiniteGame(Game):
             logs = logs.take(np.bitwise_count(np.arange(count, dtype=np.int32)), axis=1)
         return np.ascontiguousarray(logs)
 
-    def actions(self, u: int, boxes: Ints) -> NDArray[np.int8]:
+    def actions(self, u: int, boxes: Int64s) -> NDArray[np.int8]:
         words = self._board.bits[ACTIONS, u, boxes >> 6]
         return np.asarray(words >> (boxes & 63) & 1, np.int8)
 
@@ -209,13 +209,13 @@ class FiniteGame(Game):
             return self.members(self._board.bits[ACTIONS, u]).astype(np.int32)
         return self._board.cell[u, : self._board.count[0]]
 
-    def intervals(self, u: int, boxes: Ints) -> tuple[Floats, Floats]:
+    def intervals(self, u: int, boxes: Int64s) -> tuple[Floats, Floats]:
         if len(self._board.span):
             low, high = self._board.span[boxes, u].T - 1.0
             return low, high
         return (boxes >> u & 1) - 1.0, (boxes >> u & 1) - 0.0
 
-    def own_ratios(self, u: int, boxes: Ints) -> Floats:
+    def own_ratios(self, u: int, boxes: Int64s) -> Floats:
         low, high = (end.astype(np.int64) + 1 for end in self.intervals(u, boxes))
         base, signal = len(self.signal.z) + 1, self.signal
         spans, which = np.unique(low * base + high, return_inverse=True)
@@ -226,7 +226,7 @@ class FiniteGame(Game):
         ]
         return np.array(logs)[which]
 
-    def members(self, sets: Ints) -> NDArray[np.int8]:
+    def members(self, sets: Int64s) -> NDArray[np.int8]:
         """Spell out sets of boxes as a 0 or a 1 for each box."""
         octets = sets.astype("<i8").view(np.uint8)
         count = int(self._board.count[0])

@@ -9,19 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
-from dynamics.budget import Budget
-from dynamics.engines.whole.words import Ints
-from dynamics.probability import Probabilities
-from dynamics.signals.base import Floats
+from dynamics.query.budget import Budget, Meter, OutOfBudget
+from dynamics.results.probability import Probabilities
 from topo.runtime import kernel, task
+from topo.runtime.arrays import Floats, Int64s
 
 MAX_AGENTS = 30  # box numbers are 32-bit, and round 1 has 2**n boxes
 MAX_BOXES = 2**31 - 2
 METHOD = "whole graph"
-
-
-class OutOfBudget(Exception):
-    """The round in hand does not fit. The game cannot go on, but its finished rounds stand."""
 
 
 class Game(ABC):
@@ -33,12 +28,12 @@ class Game(ABC):
         round: The last round finished.
         settled: Whether it is proved that no later round differs.
         idle: Whether the last round changed no action, so that playing on is of no use.
-        work: The steps spent, in the budget's units.
+        meter: The work spent, and what is allowed.
     """
 
     def __init__(self, graph: topo.Graph, budget: Budget) -> None:
-        self.graph, self.n, self.budget = graph, graph.n, budget
-        self.round, self.settled, self.idle, self.work = 0, False, False, 0.0
+        self.graph, self.n, self.budget, self.meter = graph, graph.n, budget, Meter(budget)
+        self.round, self.settled, self.idle = 0, False, False
 
     @cached_property
     def watch(self) -> list[int]:
@@ -58,8 +53,8 @@ class Game(ABC):
                 yield self.round
 
     def _afford(self, work: float, memory: float = 0) -> None:
-        if self.work + work > self.budget.work or memory > self.budget.memory:
-            raise OutOfBudget
+        self.meter.expect(work)
+        self.meter.reserve(memory)
 
     @abstractmethod
     def _play_round(self) -> None: ...
@@ -83,7 +78,7 @@ class Game(ABC):
         """Return the natural logs of the boxes' masses, by state."""
 
     @abstractmethod
-    def actions(self, u: int, boxes: Ints) -> NDArray[np.int8]:
+    def actions(self, u: int, boxes: Int64s) -> NDArray[np.int8]:
         """Return what u plays in these boxes."""
 
     @abstractmethod
@@ -91,11 +86,11 @@ class Game(ABC):
         """Number the boxes alike where u has seen the same and played the same."""
 
     @abstractmethod
-    def intervals(self, u: int, boxes: Ints) -> tuple[Floats, Floats]:
+    def intervals(self, u: int, boxes: Int64s) -> tuple[Floats, Floats]:
         """Return the ends, (low, high], of u's signal: as z, or as level numbers if finite."""
 
     @abstractmethod
-    def own_ratios(self, u: int, boxes: Ints) -> Floats:
+    def own_ratios(self, u: int, boxes: Int64s) -> Floats:
         """Return the log-likelihood ratio of those intervals."""
 
 

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import topo
-from dynamics.budget import Budget
+from dynamics.engines.protocol import Replay
 from dynamics.engines.whole.finite import FiniteGame
-from dynamics.engines.whole.game import Game, OutOfBudget, log_sums
-from dynamics.engines.whole.rounds import cost, new_game
-from dynamics.engines.whole.words import Ints
-from dynamics.signals import Finite, Signal
-from dynamics.signals.base import Floats
+from dynamics.engines.whole.game import Game, log_sums
+from dynamics.engines.whole.rounds import graph_cost, new_game
+from dynamics.model import Model
+from dynamics.query.budget import Budget, OutOfBudget
+from topo.runtime.arrays import Floats, Int64s
 
 _ENTRY_BYTES = 30  # for one round, agent and box, while the record is put together
 
@@ -47,25 +47,15 @@ class Boxes:
     settled: bool
 
 
-class Replay(NamedTuple):
-    """A_u(t) and Y_u(t) by round and agent, and whether every later round repeats the last."""
-
-    actions: NDArray[np.int8]
-    y: Floats
-    settled: bool
-
-
-def boxes(
-    graph: topo.Graph, signal: Signal, ties: int, rounds: int | None, budget: Budget
-) -> Boxes:
+def boxes(graph: topo.Graph, model: Model, rounds: int | None, budget: Budget) -> Boxes:
     """Return all boxes with their histories, through `rounds` or to the limit.
 
     Raises:
         TooLarge: They do not fit the budget.
     """
-    game, agents = new_game(graph, signal, ties, rounds, budget), range(graph.n)
+    game, agents = new_game(graph, model, rounds, budget), range(graph.n)
     records: list[tuple[NDArray[Any], ...]] = []
-    work, memory = cost(graph, signal, rounds)
+    work, memory = graph_cost(graph, model, rounds)
     try:
         if work > budget.work or memory > budget.memory:
             raise OutOfBudget
@@ -87,7 +77,7 @@ def boxes(
     except OutOfBudget:
         fits = f"{len(records)} rounds fit" if records else "try fewer agents"
         raise topo.TooLarge(
-            f"the histories of {graph.n} agents with {signal} do not fit the budget: {fits}"
+            f"the histories of {graph.n} agents with {model.signal} do not fit the budget: {fits}"
         ) from None
     every, history = np.arange(len(ancestors)), []
     while records:
@@ -103,8 +93,7 @@ def boxes(
 
 def replay(
     graph: topo.Graph,
-    signal: Signal,
-    ties: int,
+    model: Model,
     signals: ArrayLike,
     rounds: int | None,
     budget: Budget,
@@ -114,9 +103,9 @@ def replay(
     There are fewer rounds than asked if the game settles first, or if the budget ends first.
     With several vectors, the results have a first axis for the runs.
     """
-    places = signal.level(signals) if isinstance(signal, Finite) else signal.log_ratio(signals)
+    places = model.signal.coordinates(signals)
     runs = places.reshape(-1, graph.n)
-    game, agents = new_game(graph, signal, ties, rounds, budget), range(graph.n)
+    game, agents = new_game(graph, model, rounds, budget), range(graph.n)
     actions, y, current = [], [], np.zeros(len(runs), np.int64)
     for origins in _split_rounds(game, rounds):
         if game.round == 1:
@@ -144,7 +133,7 @@ def _split_rounds(game: Game, rounds: int | None) -> Iterator[NDArray[Any]]:
             return
 
 
-def _descend(game: Game, origins: NDArray[Any], current: Ints, runs: NDArray[Any]) -> Ints:
+def _descend(game: Game, origins: NDArray[Any], current: Int64s, runs: NDArray[Any]) -> Int64s:
     """Find each run's box among the parts of its last. Any one part shows all the thresholds."""
     parts = np.flatnonzero(np.isin(origins, current))
     keys = origins[parts].astype(np.int64) << game.n
@@ -161,7 +150,7 @@ def _descend(game: Game, origins: NDArray[Any], current: Ints, runs: NDArray[Any
     return np.asarray(parts[np.searchsorted(keys, wanted)], np.int64)
 
 
-def _social_ratios(game: Game, boxes: Ints) -> Floats:
+def _social_ratios(game: Game, boxes: Int64s) -> Floats:
     """Return each agent's Y in these boxes: its cell's log-likelihood ratio, less its own share."""
     y = np.zeros((game.n, len(boxes)))
     if game.round > 1:

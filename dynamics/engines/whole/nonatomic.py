@@ -7,30 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
-from dynamics.budget import Budget
 from dynamics.engines.whole import thresholds as kernels
-from dynamics.engines.whole.game import MAX_AGENTS, MAX_BOXES, Game, OutOfBudget, log_sums
+from dynamics.engines.whole.game import MAX_AGENTS, MAX_BOXES, Game, log_sums
 from dynamics.engines.whole.thresholds import COLUMNS, CUT, HIGH, LOW, OWN, SHARE
-from dynamics.engines.whole.words import Ints
-from dynamics.probability import Probabilities, log_sum
-from dynamics.signals import Continuous, NonAtomic
-from dynamics.signals.base import Floats
+from dynamics.model.signals import Signal
+from dynamics.numerics.logs import log_sum
+from dynamics.query.budget import Budget, OutOfBudget
+from dynamics.results.probability import Probabilities
 from topo.runtime import chunks, parallel_map
+from topo.runtime.arrays import Floats, Int64s
 
 MAX_NONATOMIC_BOXES = min(2**25, MAX_BOXES)  # so that one agent's pass stays near a second
-_BOX_WORK, _CELL_WORK, _CUT_WORK, _ROUND_WORK = 3, 4, 15, 3000  # for each agent
+_BOX_WORK, _CELL_WORK, _ROUND_WORK = 3, 4, 3000  # for each agent
 _CELL_BYTES = 8 * COLUMNS + 80
 _PARALLEL_BOXES = 2**13
 _CUTS_PER_CALL = 2**15
 _LOG_HALF = -math.log(2)
 
 
-def nonatomic_cost(graph: topo.Graph, rounds: int | None) -> tuple[float, float]:
+def nonatomic_cost(n: int, observers: int, rounds: int | None) -> tuple[float, float]:
     """Forecast the work and the memory, supposing that boxes multiply slowly and soon stop."""
-    n = graph.n
     if n > MAX_AGENTS:
         return math.inf, math.inf
-    growth = 1.1 ** (int(np.count_nonzero(graph.degrees)) * min(max((rounds or 3) - 2, 0), 3))
+    growth = 1.1 ** (observers * min(max((rounds or 3) - 2, 0), 3))
     boxes = 1 if rounds == 1 else 2**n * growth
     if boxes > MAX_NONATOMIC_BOXES:
         return math.inf, math.inf
@@ -71,7 +70,7 @@ class NonAtomicGame(Game):
     def __init__(
         self,
         graph: topo.Graph,
-        signal: NonAtomic,
+        signal: Signal,
         budget: Budget,
         thinning: Thinning | None = None,
     ) -> None:
@@ -138,7 +137,7 @@ class NonAtomicGame(Game):
         held = count * _box_bytes(n) + sum(table.nbytes for table in before)
         self._afford(0, held + 8 * n * count)
 
-        def refine(u: int) -> Ints:
+        def refine(u: int) -> Int64s:
             sees = self.watch[u] | 1 << u
             old = self._cell[u], len(before[u])
             return kernels.refine(*old, self._origin, self._played, sees, cell[u])
@@ -159,7 +158,7 @@ class NonAtomicGame(Game):
         tables = self._tables
         cut = [np.flatnonzero((x[:, LOW] < x[:, CUT]) & (x[:, CUT] < x[:, HIGH])) for x in tables]
         ends = np.concatenate([x[cells, : HIGH + 1] for x, cells in zip(tables, cut, strict=True)])
-        self._spend(len(ends) * _CUT_WORK * (20 if isinstance(self.signal, Continuous) else 1))
+        self._spend(len(ends) * self.signal.mass_work)
         parts = np.empty((2, 2, len(ends)))
 
         def weigh(piece: tuple[int, int]) -> None:
@@ -189,7 +188,7 @@ class NonAtomicGame(Game):
 
     def _spend(self, work: float) -> None:
         self._afford(work)
-        self.work += work
+        self.meter.spent += work
 
     def _for_agents(self, function: Any) -> list[Any]:
         if len(self._logs) < _PARALLEL_BOXES:
@@ -220,17 +219,17 @@ class NonAtomicGame(Game):
     def log_masses(self) -> Floats:
         return np.ascontiguousarray(self._logs.T)
 
-    def actions(self, u: int, boxes: Ints) -> NDArray[np.int8]:
+    def actions(self, u: int, boxes: Int64s) -> NDArray[np.int8]:
         return (self._played[boxes] >> u & 1).astype(np.int8)
 
     def cells(self, u: int) -> NDArray[np.int32]:
         return np.asarray(2 * self._cell[u, self._origin] + (self._played >> u & 1))
 
-    def intervals(self, u: int, boxes: Ints) -> tuple[Floats, Floats]:
+    def intervals(self, u: int, boxes: Int64s) -> tuple[Floats, Floats]:
         cells, side = self._cell[u, self._origin[boxes]], self.actions(u, boxes)
         return self._tables[u][cells, LOW + side], self._tables[u][cells, CUT + side]
 
-    def own_ratios(self, u: int, boxes: Ints) -> Floats:
+    def own_ratios(self, u: int, boxes: Int64s) -> Floats:
         table, cells = self._tables[u], self._cell[u, self._origin[boxes]]
         share = SHARE + 2 * self.actions(u, boxes)
         own0, own1 = (table[cells, OWN + s] + table[cells, share + s] for s in (0, 1))

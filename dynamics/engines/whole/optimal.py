@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 import topo
-from dynamics.budget import Budget
 from dynamics.engines.whole.finite import FiniteGame
-from dynamics.engines.whole.game import OutOfBudget
-from dynamics.engines.whole.rounds import cost
-from dynamics.probability import Probabilities, Probability
-from dynamics.signals import Finite
+from dynamics.engines.whole.rounds import graph_cost
+from dynamics.model import Model
+from dynamics.query.budget import Budget, OutOfBudget
+from dynamics.results.probability import Probabilities, Probability
 
 
 class OptimalSets(NamedTuple):
@@ -33,14 +32,14 @@ class OptimalSets(NamedTuple):
     disagreement: Probabilities
 
 
-def optimal_sets(graph: topo.Graph, signal: Finite, ties: int, budget: Budget) -> OptimalSets:
+def optimal_sets(graph: topo.Graph, model: Model, budget: Budget) -> OptimalSets:
     """Play to the limit, and weigh the agents' optimal action sets.
 
     Raises:
         TooLarge: The limit does not fit the budget.
     """
-    game, n = FiniteGame(graph, signal, ties, None, budget), graph.n
-    work, memory = cost(graph, signal, None)
+    game, n = FiniteGame(graph, model, None, budget), graph.n
+    work, memory = graph_cost(graph, model, None)
     try:
         if work > budget.work or memory > budget.memory:
             raise OutOfBudget
@@ -51,7 +50,7 @@ def optimal_sets(graph: topo.Graph, signal: Finite, ties: int, budget: Budget) -
     except OutOfBudget:
         fits = f"it ends after round {game.round}" if game.round else "try fewer agents"
         raise topo.TooLarge(
-            f"the limit for {n:,} agents with {signal} does not fit the budget: {fits}"
+            f"the limit for {n:,} agents with {model.signal} does not fit the budget: {fits}"
         ) from None
     by_agent = [
         game.chance(*event)

@@ -4,13 +4,9 @@ An agent's *table* has a row for each of its cells, with the columns named below
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dynamics.engines.whole.words import Ints
-from dynamics.signals.base import Floats
 from topo.runtime import kernel
-
-Numbers = NDArray[np.int32]
+from topo.runtime.arrays import Floats, Int32s, Int64s
 
 LOW, CUT, HIGH = 0, 1, 2  # the agent's own z lies in (LOW, HIGH], and it plays 1 above CUT
 PREVIOUS = 3  # its last action
@@ -24,8 +20,8 @@ _NOISE = 2e-14  # of a threshold, relative to the logs that it is made from
 
 @kernel
 def refine(
-    before: Numbers, count: int, origin: Numbers, played: Numbers, sees: int, cell: Numbers
-) -> Ints:
+    before: Int32s, count: int, origin: Int32s, played: Int32s, sees: int, cell: Int32s
+) -> Int64s:
     """Number the boxes by an agent's cell `before`, of `count`, and by the actions that it sees.
 
     Returns:
@@ -52,7 +48,7 @@ def refine(
 
 @kernel
 def tabulate(
-    before: Floats, keys: Ints, totals: Floats, u: int, eager: bool
+    before: Floats, keys: Int64s, totals: Floats, u: int, eager: bool
 ) -> tuple[Floats, bool]:
     """Make u's table from its last, with the shares of the cells that are cut left to fill in.
 
@@ -91,7 +87,7 @@ def tabulate(
 
 
 @kernel
-def fill_shares(table: Floats, cells: Ints, parts: Floats) -> tuple[float, bool]:
+def fill_shares(table: Floats, cells: Int64s, parts: Floats) -> tuple[float, bool]:
     """Enter the masses `parts[state, action, k]` on the two sides of the cut of `cells[k]`.
 
     Returns:
@@ -117,7 +113,7 @@ def fill_shares(table: Floats, cells: Ints, parts: Floats) -> tuple[float, bool]
 
 
 @kernel
-def tally_events(table: Floats, cell: Numbers, first: bool, events: Floats) -> None:
+def tally_events(table: Floats, cell: Int32s, first: bool, events: Floats) -> None:
     """Take in one more agent.
 
     `events[state, k, box]` is the mass of the part of a box in which the agents so far all play
@@ -140,7 +136,7 @@ def _log_add(a: float, b: float) -> float:
 
 
 @kernel
-def count_parts(table: Floats, cell: Numbers, origin: Numbers) -> int:
+def count_parts(table: Floats, cell: Int32s, origin: Int32s) -> int:
     """Return how many boxes there are once an agent has cut these."""
     count = len(origin)
     for box in origin:
@@ -151,13 +147,13 @@ def count_parts(table: Floats, cell: Numbers, origin: Numbers) -> int:
 @kernel
 def split(
     table: Floats,
-    cell: Numbers,
+    cell: Int32s,
     u: int,
-    boxes: tuple[Numbers, Numbers, Floats],
+    boxes: tuple[Int32s, Int32s, Floats],
     room: int,
     floor: float,
     phase: float,
-) -> tuple[Numbers, Numbers, Floats]:
+) -> tuple[Int32s, Int32s, Floats]:
     """Add u's action to the boxes (origins, actions so far, masses), cutting some in two.
 
     A part whose log masses are both under `floor` is kept with a chance in proportion, and is

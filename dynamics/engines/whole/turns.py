@@ -5,8 +5,9 @@ import numpy as np
 from dynamics.engines.whole.board import Board, Desk, Weights
 from dynamics.engines.whole.cells import ACTIONS, observe, survey
 from dynamics.engines.whole.decisions import SPLIT, decide
-from dynamics.engines.whole.words import Ints, carry, index, leading, lowest, multiply, popcount
+from dynamics.engines.whole.words import carry, index, leading, lowest, multiply, popcount
 from topo.runtime import kernel
+from topo.runtime.arrays import Int64s
 
 # The places in a word whose numbers have k ones.
 _PLACES = np.array(
@@ -123,7 +124,7 @@ def _split(board: Board, weights: Weights, desk: Desk, u: int) -> None:
 
 
 @kernel
-def weigh(board: Board, ones: Ints, more_ones: Ints, total: Ints) -> None:
+def weigh(board: Board, ones: Int64s, more_ones: Int64s, total: Int64s) -> None:
     """Set the limbs of `total` to the mass inside `ones` if S = 0 plus outside `more_ones` if 1."""
     count, exact, fixed = board.count[0], board.exact, len(board.span) == 0
     tally = np.zeros(len(board.watch) + 7, np.int64)
@@ -150,7 +151,7 @@ def weigh(board: Board, ones: Ints, more_ones: Ints, total: Ints) -> None:
 
 
 @kernel
-def weigh_events(board: Board, torn: int, totals: Ints) -> None:
+def weigh_events(board: Board, torn: int, totals: Int64s) -> None:
     """Weigh that not all are right, and that all are wrong, as two rows of limbs.
 
     Unless `torn` is −1, it names the row of `bits` that marks indifference, which is not right.

@@ -7,8 +7,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from topo.runtime import kernel
-
-Ints = NDArray[np.int64]
+from topo.runtime.arrays import Int64s
 
 index: Any = np.uint32  # an index of this type is not tested for counting from the end
 LIMB = 30  # a product of two limbs, or a sum of 2**31 of them, fits in a signed word
@@ -26,7 +25,7 @@ def lowest(word: int) -> int:
     return int(popcount(~word & (word - 1)))
 
 
-def to_limbs(numbers: list[int], width: int) -> Ints:
+def to_limbs(numbers: list[int], width: int) -> Int64s:
     """Write integers as rows of limbs, least first."""
     places = range(0, width * LIMB, LIMB)
     return np.array([[x >> place & (1 << LIMB) - 1 for place in places] for x in numbers], np.int64)
@@ -39,7 +38,7 @@ def from_limbs(limbs: NDArray[Any]) -> NDArray[np.object_]:
 
 
 @kernel(inline=True)
-def carry(numbers: Ints, row: int) -> None:
+def carry(numbers: Int64s, row: int) -> None:
     """Bring the limbs of one row back into range, after additions."""
     excess = 0
     for k in range(numbers.shape[1]):
@@ -50,7 +49,7 @@ def carry(numbers: Ints, row: int) -> None:
 
 @kernel(borrows=True)
 def multiply(
-    numbers: Ints, row: int, width: int, below: Ints, state: int, low: int, high: int
+    numbers: Int64s, row: int, width: int, below: Int64s, state: int, low: int, high: int
 ) -> None:
     """Multiply a row by the weight of the levels `low` to `high` − 1. The last row is spare.
 
@@ -69,7 +68,7 @@ def multiply(
 
 
 @kernel(inline=True)
-def compare(numbers: Ints, row: int, other: int) -> int:
+def compare(numbers: Int64s, row: int, other: int) -> int:
     """Return a number with the sign of one carried row less another."""
     k = numbers.shape[1] - 1
     while k and numbers[row, k] == numbers[other, k]:
@@ -78,7 +77,7 @@ def compare(numbers: Ints, row: int, other: int) -> int:
 
 
 @kernel(inline=True)
-def leading(numbers: Ints, row: int, width: int, shift: int) -> int:
+def leading(numbers: Int64s, row: int, width: int, shift: int) -> int:
     """Return a carried row without its last `shift` bits. That must fit in a word."""
     first, value = shift // LIMB, 0
     for k in range(width - 1, first, -1):

@@ -13,9 +13,9 @@ from hypothesis import given
 import dynamics
 import topo
 from dynamics.cli import main
-from dynamics.probability import Probabilities
 from dynamics.reports import wording
 from dynamics.reports.groups import LEAST_RATIO, watched_groups
+from dynamics.results.probability import Probabilities
 from tests.strategies import graphs
 
 LABELS = ["<script>alert(1)</script>", "$\\frac{$", "{{ 7 * 7 }}", '"><img src=x>', "a\x01é"]

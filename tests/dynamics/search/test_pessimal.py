@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import dynamics
 import topo
 from dynamics import generate, pessimal
+from dynamics.model import as_model
 from dynamics.search import pruning
 from dynamics.search.masks import to_masks
 from dynamics.search.problem import OBJECTIVES
@@ -123,7 +124,7 @@ def test_a_partial_cone_bounds_the_error_from_above(graph, signal, ties, data):
     partial = to_masks([graph]) * (np.arange(graph.n) < done)
     solution = dynamics.solve(graph, signal, rounds=3, ties=ties, method="whole")
     for agent in range(done):
-        (bound,) = pruning.cone_errors(signal, ties, partial, agent, (1 << done) - 1)
+        (bound,) = pruning.cone_errors(as_model(signal, ties), partial, agent, (1 << done) - 1)
         assert bound >= solution.error(agent).value * (1 - 1e-12)
 
 

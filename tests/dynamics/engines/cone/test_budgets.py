@@ -10,14 +10,14 @@ import pytest
 import topo
 from dynamics import Budget, ConeCache, as_signal
 from dynamics.engines import cone
-from dynamics.ties import OWN, ZERO
+from dynamics.model import as_model
 
 BINARY = as_signal("binary:2/3")
 AMPLE = Budget()
 
 
-def errors(graph, rounds, budget=AMPLE, signal=BINARY, ties=OWN, **options):
-    return cone.errors(graph, np.arange(graph.n), signal, ties, rounds, budget, **options)
+def errors(graph, rounds, budget=AMPLE, signal=BINARY, ties="own", **options):
+    return cone.errors(graph, np.arange(graph.n), as_model(signal, ties), rounds, budget, **options)
 
 
 def lattice(radius):
@@ -37,7 +37,7 @@ def test_a_small_budget_leaves_gaps_and_no_wrong_value(budget):
 
 def test_exact_names_the_last_round_that_fits():
     ball = lattice(5)
-    arguments = ball, [ball.root_index], BINARY, OWN, 6, Budget(2e7)
+    arguments = ball, [ball.root_index], as_model(BINARY), 6, Budget(2e7)
     assert np.isfinite(cone.errors(*arguments)[:, ball.root_index]).tolist() == [0, 0, 1, 1, 0, 0]
     with pytest.raises(topo.TooLarge, match="up to round 4"):
         cone.errors(*arguments, exact=True)
@@ -59,7 +59,7 @@ def test_hopeless_cones_are_refused_and_their_neighbours_served():
 
 def test_memory_stays_within_the_budget():
     ball = lattice(3)
-    arguments = ball, [ball.root_index], as_signal("gaussian:2"), OWN, 4
+    arguments = ball, [ball.root_index], as_model("gaussian:2"), 4
     expected = cone.errors(*arguments, AMPLE)
     tracemalloc.start()
     logs = cone.errors(*arguments, Budget(memory=2e7), exact=True)
@@ -74,7 +74,7 @@ def test_the_number_of_cores_changes_nothing(monkeypatch):
     for threads in "1", "3":
         monkeypatch.setenv("TOPO_THREADS", threads)
         results.append(
-            cone.errors(ball, [ball.root_index], as_signal("finite:5,3,2:2,3,5"), OWN, 4, AMPLE)
+            cone.errors(ball, [ball.root_index], as_model("finite:5,3,2:2,3,5"), 4, AMPLE)
         )
     np.testing.assert_array_equal(*results)
 
@@ -97,7 +97,7 @@ def test_a_cache_keeps_graphs_signals_and_tie_rules_apart():
             if seed % 2
             else topo.families.random_digraph(9, 0.2, rng=seed)
         )
-        for signal, ties in (BINARY, OWN), (BINARY, ZERO), (as_signal("binary:3/5"), OWN):
+        for signal, ties in (BINARY, "own"), (BINARY, "zero"), ("binary:3/5", "own"):
             shared = errors(graph, 5, signal=signal, ties=ties, cache=cache)
             np.testing.assert_allclose(
                 shared, errors(graph, 5, signal=signal, ties=ties), rtol=1e-12
@@ -105,13 +105,13 @@ def test_a_cache_keeps_graphs_signals_and_tie_rules_apart():
 
 
 def test_a_plan_counts_cones_and_stops_where_nothing_fits():
-    path = cone.plan(topo.families.path(50), np.arange(50), BINARY, 4, AMPLE)
+    path = cone.plan(topo.families.path(50), np.arange(50), as_model(BINARY), 4, AMPLE)
     assert path.to_frame()[["round", "agents", "cones"]].values.tolist() == [[3, 50, 3], [4, 50, 4]]
     assert path.complete
     assert 0 < path.work < 1e7
     assert 0 < path.memory < 1e7
     ball = lattice(8)
-    square = cone.plan(ball, [ball.root_index], BINARY, 9, AMPLE)
+    square = cone.plan(ball, [ball.root_index], as_model(BINARY), 9, AMPLE)
     assert [row.agents for row in square.by_round] == [1, 1, 1, 0]
     assert square.work == math.inf
     assert "agents that fit" in str(square)

@@ -16,8 +16,8 @@ import topo
 from dynamics import Budget, as_signal
 from dynamics.engines import cone, whole
 from dynamics.engines.cone import contraction, halves, joins, last_round, rules
-from dynamics.signals.rationals import log_fraction
-from dynamics.ties import OWN, RULES, tie_code
+from dynamics.model import as_model
+from dynamics.numerics.rationals import log_fraction
 from tests.dynamics.oracle import Literal
 from tests.strategies import finite_signals, graphs, tie_rules
 
@@ -28,7 +28,7 @@ AMPLE = Budget()
 
 def errors(graph, signal, ties, rounds, budget=AMPLE):
     agents = np.arange(graph.n)
-    return cone.errors(graph, agents, signal, tie_code(ties), rounds, budget, exact=True)[2:]
+    return cone.errors(graph, agents, as_model(signal, ties), rounds, budget, exact=True)[2:]
 
 
 def assert_literal(graph, signal, ties, rounds):
@@ -40,7 +40,7 @@ def assert_literal(graph, signal, ties, rounds):
 
 
 def assert_whole(graph, signal, ties, rounds, budget=AMPLE):
-    logs = whole.run(graph, signal, tie_code(ties), rounds, AMPLE).errors.log
+    logs = whole.run(graph, as_model(signal, ties), rounds, AMPLE).errors.log
     logs = logs[np.minimum(np.arange(2, rounds), len(logs) - 1)]
     np.testing.assert_allclose(
         errors(graph, signal, ties, rounds, budget), logs, rtol=0, atol=1e-10
@@ -70,7 +70,7 @@ def test_a_continuous_signal_without_symmetry():
     assert_whole(topo.families.cycle(4), signal, "own", 4)
 
 
-@pytest.mark.parametrize("ties", RULES)
+@pytest.mark.parametrize("ties", ["own", "previous", "zero", "one"])
 @pytest.mark.parametrize(
     "graph",
     [
@@ -124,7 +124,7 @@ def test_reference_figures_of_infinite_graphs(row):
         graph := getattr(topo.infinite, name)(*map(int, numbers)), graph.root, rounds - 1
     )
     signal, root = as_signal(row["signal"]), ball.root_index
-    logs = cone.errors(ball, [root], signal, OWN, rounds, AMPLE, exact=True)
+    logs = cone.errors(ball, [root], as_model(signal), rounds, AMPLE, exact=True)
     np.testing.assert_allclose(np.exp(logs[2:, root]), row["errors"][2:], rtol=1e-9)
 
 
@@ -142,6 +142,6 @@ def test_agents_who_share_hundreds_of_neighbours():
     # Two hubs see the same agents. One of those learns what a hub knew, less its own signal.
     graph = topo.families.complete_bipartite(2, 301)
     leaf = int(graph.degrees.argmin())
-    log = cone.errors(graph, [leaf], BINARY, OWN, 3, AMPLE, exact=True)[2, leaf]
+    log = cone.errors(graph, [leaf], as_model(BINARY), 3, AMPLE, exact=True)[2, leaf]
     pooled = [stats.binom.logcdf(n // 2, n, 2 / 3) for n in (303, 301)]
     assert pooled[0] - 1e-9 <= log < pooled[1]

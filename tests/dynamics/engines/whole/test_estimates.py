@@ -7,16 +7,16 @@ import pytest
 
 import dynamics
 import topo
-from dynamics.budget import Budget
 from dynamics.engines import whole
-from dynamics.probability import ESTIMATED
-from dynamics.ties import OWN
+from dynamics.model import as_model
+from dynamics.query.budget import Budget
+from dynamics.results.probability import ESTIMATED
 
 
 def estimate(graph, signal, rounds=None, tolerance=None, seed=0, work=2e9):
     graph, signal = topo.as_graph(graph), dynamics.as_signal(signal)
     rng = np.random.default_rng(seed)
-    return whole.estimate(graph, signal, rounds, Budget(work), tolerance, rng)
+    return whole.estimate(graph, as_model(signal), rounds, Budget(work), tolerance, rng)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_reference_limits_lie_in_narrow_bars(graph6, limit):
 @pytest.mark.parametrize("signal", ["gaussian:2", "gaussian:0.3", "linear:0.5"])
 def test_estimated_rounds_cover_the_exact_ones(signal):
     graph = topo.as_graph(nx.path_graph(4))
-    exact = whole.run(graph, dynamics.as_signal(signal), OWN, 9, Budget()).errors.log
+    exact = whole.run(graph, as_model(signal), 9, Budget()).errors.log
     errors = estimate(graph, signal, 9, 1e-2, work=2e8).errors
     assert errors.kind[-1, 0] == ESTIMATED
     assert (errors.log_low <= exact + 1e-12).all() and (exact <= errors.log_high + 1e-12).all()

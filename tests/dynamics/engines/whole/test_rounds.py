@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 import dynamics
 import topo
-from dynamics.bounds import round_two
-from dynamics.budget import Budget
 from dynamics.engines import whole
-from dynamics.probability import EXACT
-from dynamics.ties import OWN, RULES, tie_code
+from dynamics.engines.bounds import round_two
+from dynamics.model import as_model
+from dynamics.query.budget import Budget
+from dynamics.results.probability import EXACT
 from tests.benchmarks.baselines.limit_numpy import limit_errors
 from tests.dynamics.oracle import Literal
 from tests.strategies import finite_signals, graphs, tie_rules
@@ -46,7 +46,7 @@ def graph_of(entry):
 
 def run(graph, signal, rounds=None, ties="own", **budget):
     graph, signal = topo.as_graph(graph), dynamics.as_signal(signal)
-    return whole.run(graph, signal, tie_code(ties), rounds, Budget(**budget))
+    return whole.run(graph, as_model(signal, ties), rounds, Budget(**budget))
 
 
 def assert_literal(graph, signal, ties, rounds=None):
@@ -79,7 +79,7 @@ def test_larger_graphs_agree_with_a_table_of_all_profiles(graph, signal):
 @pytest.mark.parametrize("signal", AWKWARD, ids=range(len(AWKWARD)))
 def test_ties_and_near_ties_are_exact_at_any_size_of_weight(signal):
     graph = nx.lollipop_graph(3, 4) if len(signal.z) == 2 else nx.path_graph(3)
-    for ties in RULES[::2]:
+    for ties in ("own", "zero"):
         assert_literal(topo.as_graph(graph), signal, ties)
 
 
@@ -115,7 +115,7 @@ def test_tiny_errors_keep_their_relative_precision(sigma):
 
     signal = dynamics.Gaussian(sigma)
     curves = run(nx.star_graph(3), signal, 3)
-    second = round_two(signal, OWN, [3, 1, 1, 1])
+    second = round_two(as_model(signal), [3, 1, 1, 1])
     assert curves.errors.log[1] == pytest.approx(second, abs=1e-9, rel=0)
     first = log_ndtr(-1 / sigma)
     assert curves.events.log[0] == pytest.approx([0, 4 * first, first + math.log(4)], abs=1e-9)
@@ -195,10 +195,10 @@ def test_memory_stays_inside_the_budget(n, signal):
 @pytest.mark.parametrize("signal", [BITS, dynamics.Gaussian(2)])
 def test_a_huge_graph_is_turned_down_at_once(signal):
     graph = topo.Graph.from_edges(10**5, range(10**5 - 1), range(1, 10**5))
-    assert whole.cost(graph, signal, 3) == (math.inf, math.inf)
+    assert whole.graph_cost(graph, as_model(signal), 3) == (math.inf, math.inf)
     assert len(run(graph, signal, 3).errors) == 0
 
 
 def test_the_default_budget_holds_24_agents():
-    work, memory = whole.cost(topo.as_graph(nx.complete_graph(24)), BITS, None)
+    work, memory = whole.graph_cost(topo.as_graph(nx.complete_graph(24)), as_model(BITS), None)
     assert work < Budget().work and memory < Budget().memory

@@ -1,0 +1,1 @@
+"""Arithmetic that every layer needs: exact fractions, and sums of logs."""

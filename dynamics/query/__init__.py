@@ -1,0 +1,1 @@
+"""What is asked: of which agents, about which rounds, and at what cost."""

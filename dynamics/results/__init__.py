@@ -1,0 +1,1 @@
+"""Labelled probabilities, what an engine returns, and their tables and plots."""

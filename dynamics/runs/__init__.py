@@ -1,6 +1,0 @@
-"""Single runs of the dynamics, from given or sampled private signals."""
-
-from dynamics.runs.calls import play, play_many
-from dynamics.runs.result import Run
-
-__all__ = ["Run", "play", "play_many"]

@@ -1,0 +1,175 @@
+"""The one place where engines are chosen, ordered, and given their shares of the budget.
+
+The steps depend on the query alone, so `dynamics.plan` prints the very steps that `solve` runs.
+They are yielded one at a time, because a choice can be costly and an early step may answer all.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dynamics.engines.bounds import BOUNDS, CLOSED_FORM, POOLING, SURE_LEARNING
+from dynamics.engines.protocol import Engine
+from dynamics.engines.whole import RESAMPLING, WHOLE
+from dynamics.query.query import MAX_FIGURES, Query
+from dynamics.solver import advice
+from dynamics.solver.pieces import Pieces
+from dynamics.solver.steps import Step
+
+OPEN_ROUNDS = 10  # the most that a run plays where its limit is asked for but out of reach
+
+# Work worth spending on the whole graph before any cone is looked at. It buys fractions and the
+# three events; a non-atomic signal has no fractions, and on a ball the events mean nothing.
+_CHEAP, _CHEAP_NON_ATOMIC, _CHEAP_BALL = 1e8, 1e7, 1e5
+_SIDE_SHARE = 0.05  # of the budget, for cones that only tighten a limit or replace an estimate
+_OPEN_SHARE = 0.02  # for the rounds of a run whose limit is out of reach
+_BELIEF_COST = 4  # a run on the whole graph, beside solving it: it also reads off the beliefs
+_BATCHED_WORK = 2e8  # past this for each graph, light cones reach a finite round sooner
+
+
+def steps_for(query: Query) -> Iterator[Step]:
+    """Plan `solve`."""
+    if query.model.rule == "bayes":
+        return _bayesian_steps(query)
+    query.scope.require(query.rounds)
+    if query.model.rule == "pooled":
+        return iter([Step(POOLING, query)])
+    return _rule_of_thumb_steps(query)
+
+
+def run_steps_for(query: Query, runs: int) -> Iterator[Step]:
+    """Plan `play`: the engines to try until one plays far enough, the likely quickest first."""
+    first_rounds = max(2, min(OPEN_ROUNDS, MAX_FIGURES // (runs * query.graph.n)))
+    opening = replace(query.share(_OPEN_SHARE), rounds=first_rounds)
+    if query.rounds is None and not query.model.atomic:
+        query = opening
+    whole = query.share(1 / _BELIEF_COST)
+    cost = WHOLE.forecast(whole)
+    if query.rounds is None:
+        if cost.complete:
+            yield Step(WHOLE, whole)
+        yield Step(_cones(), opening)
+        return
+    if cost.complete and cost.work <= _CHEAP:
+        yield Step(WHOLE, whole.allowed(min(_CHEAP, whole.budget.work)))
+    if cost.complete and not _cones_fit(query, math.inf):
+        yield Step(WHOLE, whole)
+    yield Step(_cones(), query)
+
+
+def solves_in_batches(query: Query, work: float, *, events: bool) -> bool:
+    """Plan a search: whether its graphs, at `work` each, go to the whole-graph engine in batches.
+
+    Otherwise each goes through `steps_for`.
+    """
+    if not query.model.finite or not query.standard:
+        return False
+    return events or query.rounds is None or work <= _BATCHED_WORK
+
+
+def _bayesian_steps(query: Query) -> Iterator[Step]:
+    """The whole graph where it is cheap, light cones elsewhere, and bounds for the rest."""
+    scope, rounds = query.scope, query.rounds
+    learns_surely = not SURE_LEARNING.obstacle(query)
+    if query.exact and not learns_surely:
+        scope.require(rounds)
+    cost = WHOLE.forecast(query)
+    whole = query.method != "cone" and (scope.horizon or math.inf) >= (rounds or math.inf)
+    if whole and cost.complete and query.method == "auto" and cost.work <= _cheap_work(query):
+        yield Step(WHOLE, query.allowed(min(2 * _cheap_work(query), query.budget.work)))
+
+    estimable = whole and not Step(RESAMPLING, query).obstacle()
+    as_one = whole and (cost.complete or (estimable and scope.strongly_connected))
+    if query.method == "whole":
+        cones_first = False
+    elif rounds is None:
+        cones_first, as_one = False, as_one and scope.strongly_connected
+    else:
+        cones_first = rounds <= 2 or ((as_one or estimable) and _cones_fit(query, cost.work))
+    if query.exact and rounds is None and not (as_one or learns_surely or _one_sees_all(query)):
+        advice.refuse_large_limit(query)
+    if as_one and not cones_first:
+        yield from _whole_steps(query)
+    elif whole and not cones_first and _may_have_pieces(query):
+        yield Step(Pieces(_whole_steps), query.share(0.25 if rounds else 1))
+
+    yield Step(CLOSED_FORM, query)
+    if learns_surely:
+        yield Step(SURE_LEARNING, query)
+    if _one_sees_all(query):  # the bounds then meet, which spares the cones
+        yield Step(BOUNDS, query)
+    if query.method != "whole" and not (query.exact and rounds is None and not learns_surely):
+        beside_estimates = as_one and estimable and not cones_first
+        in_earnest = rounds is not None and not beside_estimates
+        yield Step(_cones(), query if in_earnest else query.share(_SIDE_SHARE))
+    if as_one and cones_first:
+        yield from _whole_steps(query)
+    yield Step(BOUNDS, query)
+
+
+def _whole_steps(query: Query) -> Iterator[Step]:
+    """Solve a small graph exactly as far as that pays, and estimate on from there."""
+    if query.exact or query.model.atomic:
+        if WHOLE.forecast(query).complete:
+            yield Step(WHOLE, query)
+        return
+    # These boxes multiply for ever, so the last exact round is seldom worth its price.
+    share = 0.1 if query.rounds else 1e-4 if query.may_estimate else _SIDE_SHARE
+    yield Step(WHOLE, query.share(share))
+    yield Step(RESAMPLING, query)
+
+
+def _rule_of_thumb_steps(query: Query) -> Iterator[Step]:
+    """Exact methods where they take a small share of the budget, and otherwise simulation."""
+    from dynamics.engines import degroot, majority, simulation
+
+    simulation.check_size(query)
+    voting = query.model.rule != "degroot"
+    listing = majority.LISTING if voting else degroot.LISTING
+    usual = query.share(simulation.USUAL_SHARE)
+    allowed = usual if query.may_estimate else query
+    if listing.forecast(usual).complete:
+        yield Step(listing, query)
+    yield Step(CLOSED_FORM, replace(query, rounds=1))
+    if voting:  # rounds that cannot complete the answer are worth little work
+        hopeful = majority.TREES.forecast(allowed).complete
+        yield Step(majority.TREES, allowed if hopeful else usual.share(0.25))
+    if listing.forecast(allowed).complete:
+        yield Step(listing, query)
+    if not voting:
+        yield Step(degroot.CONSENSUS, allowed)
+    yield Step(majority.SIMULATION if voting else degroot.SIMULATION, query)
+
+
+def _cones() -> Engine:
+    """Import the light-cone engine only when it is needed, which keeps small questions quick."""
+    from dynamics.engines.cone import CONES
+
+    return CONES
+
+
+def _cheap_work(query: Query) -> float:
+    if not query.scope.entire:
+        return _CHEAP_BALL
+    return _CHEAP if query.model.atomic else _CHEAP_NON_ATOMIC
+
+
+def _cones_fit(query: Query, rival: float) -> bool:
+    """Whether cones are forecast to answer everything, and for less than the whole graph's work."""
+    if _cones().obstacle(query):
+        return False
+    cost = _cones().forecast(query)
+    # Only for two levels is the forecast of the whole graph more than a floor.
+    return cost.complete and (cost.work < rival or query.model.levels > 2)
+
+
+def _may_have_pieces(query: Query) -> bool:
+    """Whether small parts of the graph, solved whole, may give what the cones cannot."""
+    wanted = query.rounds is None or query.rounds > 3 or query.method == "whole"
+    return wanted and query.scope.entire and not query.scope.strongly_connected
+
+
+def _one_sees_all(query: Query) -> bool:
+    """Whether some agent knows every signal by round 2."""
+    graph = query.graph
+    return query.standard and query.model.levels == 2 and graph.degrees.max() == graph.n - 1

@@ -1,0 +1,336 @@
+"""The result of `solve`: each agent's error by round, and in the limit."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+import topo
+from dynamics.model.signals import Signal
+from dynamics.query.query import Query
+from dynamics.query.scope import Scope
+from dynamics.results.combining import best_of
+from dynamics.results.curves import EVENTS, Curves
+from dynamics.results.probability import BOUNDED, EXACT, Probabilities, Probability
+from dynamics.results.tables import Rows, as_html, label_column, percent
+from dynamics.solver import advice
+from dynamics.solver.answering import answer
+from topo.errors import whole_number
+
+if TYPE_CHECKING:
+    import networkx
+    import pandas
+    from matplotlib.axes import Axes
+
+_LISTED_ROUNDS = 30
+_MOST_CURVES = 6
+_SAME = 1e-10  # two logs this close pin whatever lies between them to the precision of "exact"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Solution:
+    """How well the agents learn. Wherever `t` is `None`, it means the last round asked for,
+    or the limit.
+
+    Attributes:
+        query: What was asked, with the model.
+        curves: The figures, with a column for each of `agents`.
+    """
+
+    query: Query
+    curves: Curves
+
+    @staticmethod
+    def of(query: Query) -> Solution:
+        """Solve a checked query."""
+        return Solution(query, answer(query))
+
+    @property
+    def signal(self) -> Signal | dict[Hashable, Signal]:
+        """The private signal; or where agents differ, each one's."""
+        model = self.query.model
+        if not model.assignment:
+            return model.signal
+        return {
+            u: model.signals[k] for u, k in zip(self.scope.graph, model.assignment, strict=True)
+        }
+
+    @property
+    def ties(self) -> str:
+        """The tie rule."""
+        return self.query.model.ties.name
+
+    @property
+    def rule(self) -> str:
+        """`"bayes"`, or the comparison that was asked for."""
+        return self.query.model.rule
+
+    @property
+    def rounds(self) -> int | None:
+        """The last round asked for, or `None` for the limit."""
+        return self.query.rounds
+
+    @property
+    def scope(self) -> Scope:
+        """The part of the caller's graph that was solved."""
+        return self.query.scope
+
+    @cached_property
+    def agents(self) -> tuple[Hashable, ...]:
+        """The labels of the agents that were solved, in the caller's order."""
+        return tuple(self.scope.graph.labels_at(self.scope.agents))
+
+    @property
+    def method(self) -> str:
+        """Which engines gave the figures."""
+        return self.curves.method
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the figures should know."""
+        return self.curves.notes
+
+    @property
+    def rounds_computed(self) -> int:
+        """How many rounds are held: those asked for, or those played on the way to the limit."""
+        return self.rounds or len(self.curves.errors)
+
+    @property
+    def shares_limit(self) -> bool:
+        """Whether the limit was asked for and is the same for all agents, so `error()` has it."""
+        agrees = self.rule in ("bayes", "pooled") or (
+            self.rule == "degroot" and not self.query.model.atomic
+        )
+        return self.rounds is None and agrees and self.scope.strongly_connected
+
+    def error(self, agent: Hashable = None, t: int | None = None) -> Probability:
+        """Return 1 − p_u(t), or with no agent 1 − p(G), the limit that all share (Claim 3.28)."""
+        if agent is not None:
+            return self.errors(t).at(self._column(agent))
+        if t is not None or self.rounds is not None:
+            raise ValueError(
+                "agents differ at a finite round: name one, use mean_error, "
+                "or solve with rounds=None for p(G)"
+            )
+        if not self.scope.strongly_connected:
+            raise ValueError(
+                "the graph is not known to be strongly connected, so it has no single p(G): "
+                "name an agent, or solve topo.largest_component(G)"
+            )
+        if not self.shares_limit:
+            raise ValueError(
+                f"under the rule {self.rule} agents need not share a limit: "
+                "name one, or use mean_error"
+            )
+        return self.errors().at(0)
+
+    def accuracy(self, agent: Hashable = None, t: int | None = None) -> Probability:
+        """Return p_u(t) (Definition 3.3), or with no agent p(G)."""
+        return self.error(agent, t).complement()
+
+    def errors(self, t: int | None = None) -> Probabilities:
+        """Return the errors of all of `agents` at once, in arrays."""
+        found = self._row(self.curves.errors, self.curves.limit_errors, t)
+        if found is not None:
+            return found
+        limit, last = self.curves.limit_errors, self.curves.errors[-1].proved
+        if self.rule != "bayes" or limit is None:
+            raise ValueError(f"round {t} was not computed: solve with rounds={t}")
+        # Errors only fall (Claim 3.27), so a later round lies between the last and the limit.
+        later = Probabilities.bounded(limit.log_proved_low, last.log_high)
+        met = (limit.kind == EXACT) & (last.kind == EXACT) & (last.log - _SAME <= limit.log)
+        later[met] = limit[met]
+        later.fraction[later.fraction != last.fraction] = None
+        return later
+
+    def mean_error(self, t: int | None = None) -> Probability:
+        """Return the mean over `agents`, which is bounded if any of them is.
+
+        Where an engine estimates the mean itself, it has that engine's bar.
+        """
+        errors, t = self.errors(t), t or self.rounds
+        mean, means, own = errors.mean(), self.curves.means, self.curves.limit_mean
+        if t is not None:
+            own = means.at(t - 1) if means is not None and t <= len(means) else None
+        if mean.kind == "exact" or own is None or own.kind == "bounded":
+            return mean
+        return best_of(Probabilities.of([mean]), Probabilities.of([own]))[0].at(0)
+
+    def exact_share(self, t: int | None = None) -> float:
+        """Return the share of `agents` whose error is exact."""
+        return float(np.mean(self.errors(t).kind == EXACT))
+
+    def all_correct(self, t: int | None = None) -> Probability:
+        """Return the chance that every agent's action is S."""
+        return self._event("all_correct", t)
+
+    def all_wrong(self, t: int | None = None) -> Probability:
+        """Return the chance that no agent's action is S."""
+        return self._event("all_wrong", t)
+
+    def disagreement(self, t: int | None = None) -> Probability:
+        """Return the chance that the agents do not all take the same action."""
+        return self._event("disagreement", t)
+
+    def events(self, t: int | None = None) -> dict[str, Probability]:
+        """Return those three chances by name; empty unless the whole graph was solved that far."""
+        row = self._row(self.curves.events, self.curves.limit_events, t)
+        if row is None or not self.scope.entire or row.is_unknown().all():
+            return {}
+        return {name: row.at(k) for k, name in enumerate(EVENTS)}
+
+    def times(self) -> list[int | None]:
+        """List the rounds held, followed by `None` if the limit was asked for."""
+        return [*range(1, self.rounds_computed + 1), *([] if self.rounds else [None])]
+
+    def to_frame(self, t: int | Literal["all"] | None = None) -> pandas.DataFrame:
+        """Return a row for each agent and round, with `error`, `kind`, `low` and `high`.
+
+        By default the rounds are those asked for: 1 to `rounds`, or the one round `"limit"`.
+        A number selects one round, and `"all"` adds the rounds on the way to the limit.
+        """
+        import pandas
+
+        times = self.times() if t == "all" or (t is None and self.rounds) else [t]
+        errors = Probabilities.concatenate(map(self.errors, times))
+        _warn_of_gaps(errors)
+        frame = pandas.DataFrame(
+            {
+                "agent": label_column(self.agents, len(times)),
+                "round": pandas.Index([k or "limit" for k in times]).repeat(len(self.agents)),
+                **errors.columns("error"),
+            }
+        )
+        frame.attrs = self.model()
+        return frame
+
+    def attributes(self, t: int | None = None) -> dict[str, list[Any]]:
+        """Return `error`, `error_kind`, `error_low`, `error_high` and `error_log10` by agent."""
+        errors = self.errors(t)
+        _warn_of_gaps(errors)
+        columns = errors.columns("error")
+        names = {"error": "error"} | {f"error_{x}": x for x in ("kind", "low", "high", "log10")}
+        return {
+            name: [None if value != value else value for value in columns[column].tolist()]
+            for name, column in names.items()
+        }
+
+    def annotate(self, graph: networkx.Graph, t: int | None = None) -> networkx.Graph:
+        """Set `attributes` on the nodes of a networkx graph, in place, and return it."""
+        if missing := [agent for agent in self.agents if agent not in graph]:
+            raise ValueError(f"the graph has no node {missing[0]!r}")
+        for name, values in self.attributes(t).items():
+            for agent, value in zip(self.agents, values, strict=True):
+                graph.nodes[agent][name] = value
+                if value is None:  # networkx's writers refuse None
+                    del graph.nodes[agent][name]
+        graph.graph.update(self.model())
+        return graph
+
+    def to_graph(self, t: int | None = None) -> topo.Graph:
+        """Return the graph with `attributes` and the model on its vertices, for `write_graph`."""
+        graph = self.scope.graph
+        if not self.scope.entire or not np.array_equal(self.scope.agents, np.arange(graph.n)):
+            raise ValueError("writing results onto the graph needs all agents of a finite graph")
+        model = {name: [value] * graph.n for name, value in self.model().items()}
+        return graph.with_attributes(self.attributes(t) | model)
+
+    def model(self) -> dict[str, str]:
+        """Return the signal, the tie rule, the rule and the method, as saved results hold them."""
+        return self.query.model.to_dict() | {"method": self.method}
+
+    def caption(self) -> str:
+        """Name the signal, the tie rule and, unless it is Bayes's, the rule."""
+        return str(self.query.model)
+
+    def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
+        """Draw the error by round on a log scale, with bounds as bands.
+
+        A few agents are drawn one by one, and more as their mean and the worst of them.
+        With a `label`, only the mean is drawn, to compare solutions on the same axes.
+        """
+        from dynamics.results.plots import Curve, plot_errors
+
+        rounds = list(range(1, self.rounds_computed + 1))
+        if label is None and len(self.agents) <= _MOST_CURVES:
+            series = {f"agent {u}": [self.error(u, t) for t in rounds] for u in self.agents}
+        else:
+            series = {label or "mean": [self.mean_error(t) for t in rounds]}
+            if label is None:
+                series["worst agent"] = [self.errors(t).largest() for t in rounds]
+        curves = [Curve(name, rounds, errors) for name, errors in series.items()]
+        if self.rounds is None and label is None:
+            name = "limit" if self.shares_limit or len(self.agents) == 1 else "mean limit"
+            curves.append(Curve.level(name, [1, max(rounds[-1], 2)], self.mean_error()))
+        return plot_errors(curves, ax, "round", self.query.model, compared=label is not None)
+
+    def _row(
+        self, by_round: Probabilities | None, limit: Probabilities | None, t: int | None
+    ) -> Probabilities | None:
+        t = self.rounds if t is None else whole_number(t, "the round", 1)
+        if t and self.rounds and t > self.rounds:
+            raise ValueError(f"round {t} was not computed: the solution ends at {self.rounds}")
+        if t is None and limit is not None:
+            return limit
+        if by_round is not None and t and t <= len(by_round):
+            return by_round[t - 1]
+        return by_round[-1] if by_round is not None and self.curves.settled else None
+
+    def _event(self, name: str, t: int | None) -> Probability:
+        if not (events := self.events(t)):
+            held = sum(bool(self.events(k)) for k in range(1, len(self.curves.errors) + 1))
+            cause = advice.missing_events(self.query, held)
+            raise ValueError(f"{name} needs the whole graph solved that far, and {cause}")
+        return events[name]
+
+    def _column(self, agent: Hashable) -> int:
+        try:
+            return self._columns[agent]
+        except (KeyError, TypeError):
+            raise ValueError(f"unknown agent {agent!r}: it is not among those solved") from None
+
+    @cached_property
+    def _columns(self) -> dict[Hashable, int]:
+        return dict(zip(self.agents, range(len(self.agents)), strict=True))
+
+    def table(self) -> Rows:
+        """Return a row of text for each round. A long run keeps its first rounds and last two."""
+        times = self.times()
+        if len(times) > _LISTED_ROUNDS:
+            times = times[: _LISTED_ROUNDS - 2] + times[-2:]
+        return [self._text_row(t) for t in times]
+
+    def _text_row(self, t: int | None) -> dict[str, object]:
+        mean = self.mean_error(t)
+        if len(self.agents) == 1:
+            return {"round": t or "limit", "error": mean.text(), "kind": mean.kind}
+        return {
+            "round": t or "limit",
+            "mean error": mean.text(),
+            "kind": mean.kind,
+            "worst error": self.errors(t).largest().text(),
+            "exact agents": percent(self.exact_share(t)),
+        }
+
+    def _repr_html_(self) -> str:
+        return as_html(self, self.table())
+
+    def __repr__(self) -> str:
+        when = f"round {self.rounds}" if self.rounds else "limit"
+        count = len(self.scope.agents)
+        whose = "error" if count == 1 else f"mean error of {count:,} agents"
+        return f"<Solution: {when} {whose} {self.mean_error()}; {self.caption()}, by {self.method}>"
+
+
+def _warn_of_gaps(errors: Probabilities) -> None:
+    if gaps := np.count_nonzero(errors.kind == BOUNDED):
+        warnings.warn(
+            f"{gaps:,} of {len(errors):,} errors are only bounded, so `error` has gaps. They fall "
+            "on well-connected agents, which biases a mean over the rest: use `low` and `high`.",
+            stacklevel=3,
+        )

@@ -1,0 +1,72 @@
+"""The steps of a plan, and the one loop that runs them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import topo
+from dynamics.engines.protocol import Engine
+from dynamics.query.query import Query
+from dynamics.results.curves import Curves
+from dynamics.solver.ledger import Ledger
+
+
+class Step(NamedTuple):
+    """An engine, and the query that it is given, which holds its share of the budget."""
+
+    engine: Engine
+    query: Query
+
+    def obstacle(self) -> str | None:
+        """Say why the step is passed over, or return `None`."""
+        if self.engine.gives == "estimated" and not self.query.may_estimate:
+            return "estimates were turned off"
+        return self.engine.obstacle(self.query)
+
+
+class Outcome(NamedTuple):
+    """What the steps found, and how far that is exact for the agents asked about.
+
+    Attributes:
+        curves: The figures of every vertex of the scope, or of those agents at least.
+        exact: Whether the rounds asked for, or the limit, are all exact.
+        exact_rounds: How many of the first rounds are.
+    """
+
+    curves: Curves
+    exact: bool
+    exact_rounds: int
+
+
+def run_steps(query: Query, steps: Iterable[Step]) -> Outcome:
+    """Run the steps in turn, until nothing is left open. Later steps are then never planned."""
+    ledger, refusal, passed_over = Ledger(query), None, []
+    for step in steps:
+        if reason := step.obstacle():
+            if step.engine.gives == "estimated" and query.may_estimate:
+                passed_over.append(f"No estimate was made by {step.engine.name}: {reason}.")
+            continue
+        known = ledger.known()
+        try:
+            found = step.engine.run(step.query, known)
+        except topo.TooLarge as error:
+            refusal = refusal or error
+            continue
+        if not known.method and _settles(query, found):
+            return Outcome(found, True, len(found.errors))
+        ledger.record(found)
+        if ledger.has_nothing_open():
+            break
+    if refusal and not ledger.answers_exactly():
+        raise refusal
+    curves = ledger.known()
+    if ledger.has_bounded_answer():
+        curves = replace(curves, notes=(*curves.notes, *dict.fromkeys(passed_over)))
+    return Outcome(curves, ledger.answers_exactly(), ledger.exact_rounds())
+
+
+def _settles(query: Query, found: Curves) -> bool:
+    """Whether one result answers everything exactly, which spares copying it into the ledger."""
+    has_everyone = found.vertices is None or found.vertices is query.agents
+    reaches = found.settled or len(found.errors) == query.rounds
+    return has_everyone and reaches and not found.errors.kind.any()

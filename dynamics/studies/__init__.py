@@ -1,0 +1,1 @@
+"""The calls that build on the solver: sequences, runs, agreement and the theorems."""

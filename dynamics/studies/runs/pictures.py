@@ -1,0 +1,92 @@
+"""A run on its graph, round by round."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+import topo
+from dynamics.studies.runs.result import Run
+
+_MOST_PANELS = 8
+_SHADES = "RdBu"
+_OUTLINES = np.array(["#a50f15", "#08306b"])  # of the actions 0 and 1
+_MARGIN = 0.1  # of the width, for the colour bar
+
+
+def plot_run(run: Run, ax: Axes | None, positions: Any) -> Axes:
+    """See `Run.plot`."""
+    drawable = run.graph.n <= topo.drawing.MAX_DRAWN and run.graph.m <= topo.drawing.MAX_DRAWN_EDGES
+    ax = _panels(run, ax, positions) if drawable else _curves(run, ax)
+    state = "" if run.state is None else f", S = {run.state}"
+    ax.set_title(f"{str(run.signal)[:60]}, ties {run.ties}{state}", parse_math=False)
+    return ax
+
+
+def _panels(run: Run, ax: Axes | None, positions: Any) -> Axes:
+    """The first rounds, the rounds in which actions change, and the last round."""
+    still = np.append(False, (run.actions[1:] == run.actions[:-1]).all(axis=1))
+    still[-1] = False
+    earlier = np.argsort(still[:-1], kind="stable")[: _MOST_PANELS - 1]
+    shown = [*sorted(earlier.tolist()), run.rounds - 1]
+    positions = topo.drawing.layout(run.graph) if positions is None else positions
+    spans = np.ptp(positions, axis=0) if isinstance(positions, np.ndarray) else (1, 1)
+    flat = spans[1] < spans[0] / 5
+    rows = len(shown) if flat else math.ceil(len(shown) / 4)
+    columns = math.ceil(len(shown) / rows)
+    size = (6, 0.9 * rows + 1) if flat else (2.7 * columns + 1.2, 2.7 * rows + 0.6)
+    ax = ax or pyplot.subplots(figsize=size, gridspec_kw={"left": 0.02, "right": 0.98})[1]
+    ax.set_axis_off()
+    width, height, beliefs = (1 - _MARGIN) / columns, 1 / rows, run.beliefs
+    for k, row in enumerate(shown):
+        left, top = k % columns * width, 1 - k // columns * height
+        panel = ax.inset_axes((left, top - height, width, 0.9 * height))
+        options: dict[str, Any] = {
+            "cmap": _SHADES,
+            "limits": (0, 1),
+            "labels": None if k == 0 else False,
+        }
+        topo.draw(run.graph, panel, values=beliefs[row], positions=positions, **options)
+        vertices = panel.collections[-1]
+        vertices.set(
+            edgecolor=_OUTLINES[run.actions[row]], linewidth=1.8 if run.graph.n < 60 else 0.7
+        )
+        onwards = " on" if run.settled and row == shown[-1] else ""
+        ax.text(
+            left + 0.01,
+            top - 0.02 * height,
+            f"round {row + 1}{onwards}",
+            va="top",
+            transform=ax.transAxes,
+        )
+    bar = ax.inset_axes((1 - 0.85 * _MARGIN, 0.15, 0.15 * _MARGIN, 0.7))
+    ax.figure.colorbar(vertices, cax=bar, ticks=[0, 0.5, 1], label="belief that S = 1")
+    rings = [Line2D([], [], ls="", marker="o", mfc="white", mec=c, mew=1.8) for c in _OUTLINES]
+    ax.legend(
+        rings,
+        ["plays 0", "plays 1"],
+        loc="upper center",
+        bbox_to_anchor=(0.45, 0),
+        ncols=2,
+        frameon=False,
+    )
+    return ax
+
+
+def _curves(run: Run, ax: Axes | None) -> Axes:
+    ax = ax or pyplot.subplots(figsize=(6.4, 4), layout="constrained")[1]
+    rounds, beliefs = np.arange(1, run.rounds + 1), run.beliefs
+    low, middle, high = np.quantile(beliefs, [0.1, 0.5, 0.9], axis=1)
+    ax.plot(rounds, run.actions.mean(axis=1), marker="s", label="share of agents that play 1")
+    (line,) = ax.plot(rounds, middle, marker="o", label="median belief that S = 1")
+    ax.fill_between(
+        rounds, low, high, color=line.get_color(), alpha=0.18, lw=0, label="middle 80% of beliefs"
+    )
+    ax.set(xlabel="round", ylim=(-0.02, 1.02))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.legend(frameon=False)
+    return ax
