@@ -39,3 +39,18 @@ def finite_signals(draw, max_values=3):
     if all(a * sum(mu1) == b * sum(mu0) for a, b in zip(mu0, mu1, strict=True)):
         mu1[0] += 1
     return dynamics.Finite(mu0, mu1)
+
+
+@st.composite
+def wider_models(draw, graph):
+    """The arguments of a model with finite signals, chosen so that ties are common."""
+    signals = st.sampled_from(
+        ["binary:2/3", "binary:2/3", "binary:4/5", "finite:7,3:4,6", "finite:2,1,1:1,1,2", None]
+    )
+    each = st.fixed_dictionaries(dict.fromkeys(graph.labels, signals))
+    return {
+        "signal": draw(signals.filter(bool) | each),
+        "ties": draw(tie_rules | st.just("random")),
+        "prior": draw(st.sampled_from(["1/2", "1/2", "1/3", "4/5", "3/10"])),
+        "tremble": draw(st.sampled_from([0, 0, "1/10", "1/4"])),
+    }

@@ -16,7 +16,7 @@ from dynamics.model.ties import OWN, TieRule, as_tie_rule
 from dynamics.numerics.rationals import Number, log_fraction, rational
 from topo.runtime.arrays import Int32s
 
-RULES = ("bayes", "majority", "degroot", "pooled")
+RULES = ("bayes", "majority", "majority-self", "degroot", "pooled")
 HALF = Fraction(1, 2)
 
 Signals = Signal | str | Mapping[Any, Signal | str | None]
@@ -103,6 +103,11 @@ class Model:
         """The prior's log-odds on S = 1. An agent intends 1 where z + Y + this is positive."""
         return log_fraction(self.prior / (1 - self.prior))
 
+    def weights(self, state: int | None = None) -> tuple[Fraction, Fraction]:
+        """Return the chances of S = 0 and S = 1: the prior, or certainty of a given state."""
+        one = self.prior if state is None else Fraction(state)
+        return 1 - one, one
+
     def require_standard(self, call: str) -> None:
         """Refuse, on behalf of a call that rests on the paper's model, any other."""
         if not self.standard:
@@ -126,6 +131,14 @@ class Model:
         places: dict[Signal, int] = {}
         assignment = tuple(places.setdefault(signal, len(places)) for signal in by_vertex)
         return replace(self, signals=tuple(places), assignment=assignment * (len(places) > 1))
+
+    def alone(self, kind: int) -> Model:
+        """Return the model in which every agent has `signals[kind]`."""
+        return replace(self, signals=(self.signals[kind],), assignment=())
+
+    def played(self, intention: Fraction | int) -> Fraction:
+        """Return the chance of playing an action that is intended with this chance."""
+        return self.tremble + (1 - 2 * self.tremble) * intention
 
     def first_intentions(self, signal: Finite) -> list[Fraction | int]:
         """Return the chance that an agent with this signal intends 1 in round 1, by level."""

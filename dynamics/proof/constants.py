@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynamics.engines.bounds import first_action, first_error
+from dynamics.engines.bounds import first_error
 from dynamics.model import as_model
+from dynamics.model.first_actions import first_action
 from dynamics.model.signals import Signal
 from dynamics.numerics.rationals import Number, rational
 from dynamics.results.probability import Probability

@@ -18,7 +18,7 @@ from dynamics.query.budget import Budget, as_budget
 from dynamics.query.scope import Scope, scope_of
 from topo.errors import whole_number
 from topo.runtime import Seed
-from topo.runtime.arrays import Int64s
+from topo.runtime.arrays import Flags, Int64s
 
 METHODS = ("auto", "whole", "cone")
 MAX_ROUNDS = 10_000
@@ -62,8 +62,12 @@ class Query:
     @property
     def weights(self) -> tuple[Fraction, Fraction]:
         """The weights of S = 0 and S = 1 in the probabilities that are asked for."""
-        one = self.model.prior if self.state is None else Fraction(self.state)
-        return 1 - one, one
+        return self.model.weights(self.state)
+
+    @property
+    def done_by_round_two(self) -> Flags:
+        """Which vertices learn no more after round 2. Random actions go on revealing something."""
+        return self.scope.done_by_round_two & (not self.model.random)
 
     @property
     def standard(self) -> bool:

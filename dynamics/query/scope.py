@@ -77,7 +77,7 @@ class Scope:
 
 def scope_of(graph: Any, agents: Iterable[Hashable] | None, rounds: int | None) -> Scope:
     """Find the scope of a question about these rounds, or with `None` about the limit."""
-    labels = None if agents is None else _checked(agents)
+    labels = None if agents is None else checked_labels(agents)
     if isinstance(graph, topo.LazyGraph):
         return _of_lazy(graph, labels or [graph.root], rounds)
     if rounds and labels and len(labels) <= _FEW_AGENTS:
@@ -92,7 +92,8 @@ def scope_of(graph: Any, agents: Iterable[Hashable] | None, rounds: int | None) 
     return Scope(graph, np.arange(graph.n) if labels is None else _numbers(graph, labels))
 
 
-def _checked(agents: Iterable[Hashable]) -> list[Hashable]:
+def checked_labels(agents: Iterable[Hashable]) -> list[Hashable]:
+    """Return a list of distinct labels, or say why the argument is not one."""
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         raise ValueError(f"agents must be a list of labels, such as [{agents!r}]")
     labels = list(agents)

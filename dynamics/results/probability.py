@@ -168,6 +168,13 @@ class Probabilities:
         return Probabilities._of_kind(EXACT, log, log, log)
 
     @staticmethod
+    def exact_where_known(log: NDArray[np.float64]) -> Probabilities:
+        """The same, where NaN stands for a probability of which nothing is known."""
+        found = Probabilities.exact(log)
+        found[np.isnan(log)] = Probabilities.unknown(())
+        return found
+
+    @staticmethod
     def bounded(log_low: ArrayLike, log_high: ArrayLike) -> Probabilities:
         """Make proved intervals from the natural logs of their ends, allowing for rounding."""
         low, high = np.asarray(log_low, float), np.asarray(log_high, float)

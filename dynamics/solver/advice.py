@@ -11,7 +11,7 @@ from dynamics.query.query import Query
 def refuse_large_limit(query: Query) -> None:
     """Refuse an exact limit at once if some agent hears of more others than can be solved."""
     scope = query.scope
-    reach = scope.reach[~scope.done_by_round_two[scope.agents]]
+    reach = scope.reach[~query.done_by_round_two[scope.agents]]
     if len(reach) and (
         not query.model.atomic or (reach < 0).any() or reach.max() > whole.most_agents(query)
     ):

@@ -39,7 +39,7 @@ class Pieces(Engine):
     def forecast(self, query: Query) -> Cost:
         pieces = _pieces(query)
         costs = [WHOLE.forecast(piece) for piece, _ in pieces]
-        served = query.scope.done_by_round_two.copy()
+        served = query.done_by_round_two.copy()
         for (_, copies), cost in zip(pieces, costs, strict=True):
             served[np.concatenate(copies)] |= cost.complete
         work = sum(cost.work for cost in costs if cost.complete)
@@ -68,7 +68,7 @@ class Pieces(Engine):
 def _pieces(query: Query) -> list[tuple[Query, list[Int64s]]]:
     """Return a query for each distinct piece, with the vertices of each copy in its order."""
     scope = query.scope
-    small = (scope.reach > 0) & (scope.reach <= _LARGEST) & ~scope.done_by_round_two[scope.agents]
+    small = (scope.reach > 0) & (scope.reach <= _LARGEST) & ~query.done_by_round_two[scope.agents]
     places = np.flatnonzero(small)
     places = places[np.unique(scope.component[scope.agents[places]], return_index=True)[1]]
     places = places[np.argsort(scope.reach[places], kind="stable")]

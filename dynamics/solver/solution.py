@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,8 +12,8 @@ import numpy as np
 
 import topo
 from dynamics.model.signals import Signal
-from dynamics.query.query import Query
-from dynamics.query.scope import Scope
+from dynamics.query.query import Query, checked_state
+from dynamics.query.scope import Scope, checked_labels
 from dynamics.results.combining import best_of
 from dynamics.results.curves import EVENTS, Curves
 from dynamics.results.probability import BOUNDED, EXACT, Probabilities, Probability
@@ -106,7 +106,40 @@ class Solution:
         agrees = self.rule in ("bayes", "pooled") or (
             self.rule == "degroot" and not self.query.model.atomic
         )
+        agrees = agrees and self._is_averaged and not self.query.model.tremble
         return self.rounds is None and agrees and self.scope.strongly_connected
+
+    @property
+    def _is_averaged(self) -> bool:
+        """Whether the errors are those averaged over the states, of which the paper speaks."""
+        return self.query.state is None or self.query.model.symmetric
+
+    def given(self, state: int) -> Solution:
+        """Return the same solution with every probability conditional on S = `state`.
+
+        Unless the model is symmetric, the graph is solved again, once for each state.
+        """
+        state = checked_state(state)
+        if state not in self._given:
+            query = replace(self.query, state=state)
+            symmetric = query.model.symmetric
+            self._given[state] = Solution(query, self.curves) if symmetric else Solution.of(query)
+        return self._given[state]
+
+    @cached_property
+    def _given(self) -> dict[int, Solution]:
+        return {}
+
+    def settling_round(self, agent: Hashable = None) -> int | None:
+        """Return a round after which this agent, or every agent, is proved never to change.
+
+        It holds whatever the signals are. It is `None` if the solution proves no such round.
+        """
+        last = self.curves.last_change
+        if last is None or not self.scope.entire or self.query.model.random:
+            return None
+        last = last if agent is None else last[[self._column(agent)]]
+        return int(last.max()) if last.all() else None
 
     def error(self, agent: Hashable = None, t: int | None = None) -> Probability:
         """Return 1 − p_u(t), or with no agent 1 − p(G), the limit that all share (Claim 3.28)."""
@@ -124,7 +157,7 @@ class Solution:
             )
         if not self.shares_limit:
             raise ValueError(
-                f"under the rule {self.rule} agents need not share a limit: "
+                f"agents need not share a limit under this model ({self.caption()}): "
                 "name one, or use mean_error"
             )
         return self.errors().at(0)
@@ -139,7 +172,7 @@ class Solution:
         if found is not None:
             return found
         limit, last = self.curves.limit_errors, self.curves.errors[-1].proved
-        if self.rule != "bayes" or limit is None:
+        if self.rule != "bayes" or limit is None or not self._is_averaged:
             raise ValueError(f"round {t} was not computed: solve with rounds={t}")
         # Errors only fall (Claim 3.27), so a later round lies between the last and the limit.
         later = Probabilities.bounded(limit.log_proved_low, last.log_high)
@@ -148,12 +181,16 @@ class Solution:
         later.fraction[later.fraction != last.fraction] = None
         return later
 
-    def mean_error(self, t: int | None = None) -> Probability:
-        """Return the mean over `agents`, which is bounded if any of them is.
+    def mean_error(
+        self, t: int | None = None, agents: Iterable[Hashable] | None = None
+    ) -> Probability:
+        """Return the mean over some of the agents, or all. It is bounded if any of them is.
 
         Where an engine estimates the mean itself, it has that engine's bar.
         """
         errors, t = self.errors(t), t or self.rounds
+        if agents is not None:
+            return errors[[self._column(agent) for agent in checked_labels(agents)]].mean()
         mean, means, own = errors.mean(), self.curves.means, self.curves.limit_mean
         if t is not None:
             own = means.at(t - 1) if means is not None and t <= len(means) else None
@@ -242,11 +279,13 @@ class Solution:
 
     def model(self) -> dict[str, str]:
         """Return the signal, the tie rule, the rule and the method, as saved results hold them."""
-        return self.query.model.to_dict() | {"method": self.method}
+        given = {} if self.query.state is None else {"state": str(self.query.state)}
+        return self.query.model.to_dict() | given | {"method": self.method}
 
     def caption(self) -> str:
         """Name the signal, the tie rule and, unless it is Bayes's, the rule."""
-        return str(self.query.model)
+        given = "" if self.query.state is None else f", given S = {self.query.state}"
+        return f"{self.query.model}{given}"
 
     def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """Draw the error by round on a log scale, with bounds as bands.

@@ -37,7 +37,7 @@ def test_example_2_7(signal, floor):
 
 def test_hypotheses_of_one_graph():
     cycle = hypotheses(families.directed_cycle(4), "linear:0.5")
-    assert (cycle.theorem_3, cycle.theorem_3_49, cycle.locality) == (False, True, 3)
+    assert (cycle.theorem_3, cycle.theorem_3_49, cycle.locality) == (False, None, 3)
     assert "Neither" in hypotheses(families.directed_path(4), "gaussian:1").sentences()[-1]
 
 

@@ -21,6 +21,7 @@ class WiderLiteral:
     def __init__(self, graph, signals, rounds, ties="own", prior=HALF, tremble=0, rule="bayes"):
         if not isinstance(signals, dict):
             signals = dict.fromkeys(graph.labels, signals)
+        self.signals = signals
         laws = [_law(signals[label]) for label in graph.labels]
         self.observes = [graph.row(u).tolist() for u in range(graph.n)]
         self.ties, self.tremble, self.rule = ties, Fraction(tremble), rule

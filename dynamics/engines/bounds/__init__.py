@@ -1,6 +1,6 @@
 """What is known of an error at any size: closed forms, and proved intervals."""
 
-from dynamics.engines.bounds.first_rounds import CLOSED_FORM, first_action, first_error, round_two
+from dynamics.engines.bounds.first_rounds import CLOSED_FORM, first_error, round_two
 from dynamics.engines.bounds.intervals import BOUNDS, SURE_LEARNING, least_in_reach
 from dynamics.engines.bounds.pooling import POOLING, pooled
 
@@ -9,7 +9,6 @@ __all__ = [
     "CLOSED_FORM",
     "POOLING",
     "SURE_LEARNING",
-    "first_action",
     "first_error",
     "least_in_reach",
     "pooled",

@@ -3,7 +3,10 @@
 An agent can repeat its own last action or copy one that it saw, so 1 − p_u(t + 1) is at most
 1 − p_u(t) and 1 − p_w(t) for each w that it observes (Claims 3.27 and 3.28). Read forwards, that
 bounds errors from above; read backwards, from below. So does pooling all the signals in reach.
+With trembles a copy can slip too, and only what an agent intends is the best guess.
 """
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +14,9 @@ from numpy.typing import NDArray
 import topo
 from dynamics.engines.bounds.pooling import pooled
 from dynamics.engines.protocol import Cost, Engine
-from dynamics.model.signals import Signal
+from dynamics.model.first_actions import as_played
+from dynamics.numerics.logs import log_add
+from dynamics.numerics.rationals import log_fraction
 from dynamics.query.query import Query
 from dynamics.query.reach import ball_sizes
 from dynamics.results.curves import Curves
@@ -24,6 +29,9 @@ _EVERY_COUNT = 128  # larger numbers of signals are rounded up by a few per cent
 
 class _Bounds(Engine):
     name, gives = "bounds", "bounded"
+
+    def obstacle(self, query: Query) -> str | None:
+        return None if query.state is None else "an error given the state need not fall"
 
     def run(self, query: Query, known: Curves) -> Curves:
         assert known.limit_errors is not None
@@ -62,13 +70,11 @@ def _round_intervals(query: Query, known: Probabilities, limits: Probabilities) 
     gaps = known.kind[:, agents] != EXACT
     result = Probabilities.unknown(gaps.shape)
     if gaps.any():
-        high = known.log_proved_high.copy()
-        low = np.maximum(known.log_proved_low, limits.log_proved_low)
-        _spread(graph.indptr, graph.indices, high, low)
+        low, high = _spread_ends(query, known, limits)
         open_agents = gaps.any(axis=0)
         heard = np.ones(gaps.shape, np.int64)
         heard[:, open_agents] = ball_sizes(graph, agents[open_agents], len(known))
-        pooling = _pooled_floor(query.model.signal, heard[gaps], graph.n)
+        pooling = _pooled_floor(query, heard[gaps])
         floor = np.maximum(low[:, agents][gaps], pooling)
         result[gaps] = Probabilities.bounded(floor, high[:, agents][gaps])
     return result
@@ -77,15 +83,18 @@ def _round_intervals(query: Query, known: Probabilities, limits: Probabilities) 
 def _limit_intervals(query: Query, known: Probabilities, limits: Probabilities) -> Probabilities:
     """An agent ends up no worse than anyone that it can reach does in any round."""
     scope, graph = query.scope, query.graph
+    if query.model.tremble:
+        low = (
+            _pooled_floor(query, scope.reach) if scope.entire else log_fraction(query.model.tremble)
+        )
+        return Probabilities.bounded(low, _spread_ends(query, known, limits)[1][-1, scope.agents])
     if not scope.entire:  # near its rim, a ball says nothing of the graph around it
-        high, low = known.log_proved_high.copy(), known.log_proved_low.copy()
-        _spread(graph.indptr, graph.indices, high, low)
-        last = high[-1, scope.agents]
+        last = _spread_ends(query, known, limits)[1][-1, scope.agents]
         return Probabilities.bounded(
             -np.inf, np.full_like(last, last.min()) if scope.endless else last
         )
     best = np.minimum(known.log_proved_high.min(axis=0), limits.log_proved_high)
-    low = _pooled_floor(query.model.signal, scope.reach, graph.n)
+    low = _pooled_floor(query, scope.reach)
     return Probabilities.bounded(low, least_in_reach(graph, best)[scope.agents])
 
 
@@ -95,33 +104,64 @@ def least_in_reach(graph: topo.Graph, values: Floats) -> Floats:
     return _least_in_reach(observers.indptr, observers.indices, values, np.argsort(values))
 
 
-def _pooled_floor(signal: Signal, counts: NDArray[np.int64], n: int) -> Floats:
+def _spread_ends(
+    query: Query, known: Probabilities, limits: Probabilities
+) -> tuple[Floats, Floats]:
+    """The lower and upper ends of every vertex's errors, tightened by one another."""
+    low = np.maximum(known.log_proved_low, limits.log_proved_low)
+    high, tremble = known.log_proved_high.copy(), query.model.tremble
+    slip = log_fraction(tremble), log_fraction(1 - 2 * tremble)
+    _spread(query.graph.indptr, query.graph.indices, slip, high, low)
+    return low, high
+
+
+def _pooled_floor(query: Query, counts: NDArray[np.int64]) -> Floats:
+    """Bound the error of an agent that hears of so many agents, or of any number if it is −1.
+
+    Twice the pooled error at even odds is the overlap of the two measures. The overlap of
+    independent signals is at least the product of their overlaps.
+    """
+    model, n = query.model, query.graph.n
     counts = np.where(counts < 0, n, counts)
     if len(np.unique(counts)) > _EVERY_COUNT:
         step = 2 ** np.maximum(np.log2(counts).astype(np.int64) - 4, 0)
         counts = np.where(
             counts > _EVERY_COUNT, np.minimum(-(-counts // step) * step, counts.max()), counts
         )
-    return pooled(signal, counts).log_low
+    floor = np.full(len(counts), log_fraction(min(model.weights())))
+    for signal, holders in zip(model.signals, np.bincount(model.signal_numbers(n)), strict=True):
+        if signal.levels > 1:
+            floor += pooled(signal, np.minimum(counts, holders)).log_low + math.log(2)
+    return as_played(model, floor)
 
 
 @kernel
 def _spread(
-    indptr: NDArray[np.int64], indices: NDArray[np.int32], high: Floats, low: Floats
+    indptr: NDArray[np.int64],
+    indices: NDArray[np.int32],
+    slip: tuple[float, float],
+    high: Floats,
+    low: Floats,
 ) -> None:
-    """Lower `high` forwards in time, and raise `low` backwards."""
-    rounds, n = high.shape
+    """Lower `high` forwards in time, and raise `low` backwards.
+
+    `slip` holds the logs of the tremble ε and of 1 − 2ε. A copy of an error e has ε + (1 − 2ε)e.
+    """
+    (rounds, n), trembles = high.shape, slip[0] > -np.inf
     for t in range(1, rounds):
         for u in range(n):
             if low[t, u] < high[t, u]:
-                high[t, u] = min(high[t, u], high[t - 1, u])
+                copied = 0.0
                 for arc in range(indptr[u], indptr[u + 1]):
-                    high[t, u] = min(high[t, u], high[t - 1, indices[arc]])
+                    copied = min(copied, high[t - 1, indices[arc]])
+                if trembles and indptr[u] < indptr[u + 1]:
+                    copied = log_add(slip[0], slip[1] + copied)
+                high[t, u] = min(high[t, u], high[t - 1, u], copied)
     for t in range(rounds - 1, 0, -1):
         for u in range(n):
             if low[t, u] > -np.inf:
                 low[t - 1, u] = max(low[t - 1, u], low[t, u])
-                for arc in range(indptr[u], indptr[u + 1]):
+                for arc in range(indptr[u], indptr[u] if trembles else indptr[u + 1]):
                     low[t - 1, indices[arc]] = max(low[t - 1, indices[arc]], low[t, u])
 
 

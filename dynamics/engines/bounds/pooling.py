@@ -6,10 +6,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynamics.engines.bounds.first_rounds import log_multinomial, round_two
+from dynamics.engines.bounds.first_rounds import round_two
 from dynamics.engines.protocol import Cost, Engine
 from dynamics.model import Model
 from dynamics.model.signals import Finite, Signal
+from dynamics.numerics.binomial import log_multinomial
 from dynamics.numerics.logs import log_sum
 from dynamics.query.query import Query
 from dynamics.query.reach import ball_sizes

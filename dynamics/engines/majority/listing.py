@@ -7,12 +7,12 @@ from functools import cache
 
 import numpy as np
 
-from dynamics.engines.bounds import first_action
 from dynamics.engines.majority.voting import oscillation_notes, round_work, vote
 from dynamics.engines.protocol import Cost, Engine
 from dynamics.engines.simulation.sampling import Spend, in_blocks
 from dynamics.engines.simulation.tables import exact_table, reported_rounds, to_curves
 from dynamics.engines.simulation.words import ALL, NONE
+from dynamics.model.first_actions import first_action
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
 from dynamics.results.probability import Probabilities

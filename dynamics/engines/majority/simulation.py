@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from dynamics.engines.bounds import first_action
 from dynamics.engines.majority.voting import oscillation_notes, round_work, vote
 from dynamics.engines.simulation.sampling import Sample, Simulation, Simulator, Spend
 from dynamics.engines.simulation.words import ALL, STATES, random_words
+from dynamics.model.first_actions import first_action
 from dynamics.query.query import Query
 
 _BLOCK_WORDS = 2**16  # over all the agents of a block, so that it stays in the cache

@@ -9,10 +9,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.engines.bounds.first_rounds import first_action, log_multinomial
 from dynamics.engines.protocol import Cost, Engine
 from dynamics.engines.simulation.tables import reported_rounds
 from dynamics.engines.simulation.words import tie_table
+from dynamics.model.first_actions import first_action
+from dynamics.numerics.binomial import log_multinomial
 from dynamics.numerics.logs import log_sum
 from dynamics.query.budget import Meter, OutOfBudget
 from dynamics.query.query import Query
