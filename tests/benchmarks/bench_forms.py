@@ -8,7 +8,18 @@ import networkx as nx
 
 import topo
 from tests.benchmarks.harness import duration, header, row, timed
-from tests.topo.test_canonical import blow_up, hang, out_tree, product, shuffled, union
+from tests.topo.test_canonical import (
+    blow_up,
+    cyclic_square,
+    de_bruijn,
+    hang,
+    latin_graph,
+    out_tree,
+    product,
+    random_square,
+    shuffled,
+    union,
+)
 from topo import families
 
 
@@ -134,7 +145,6 @@ def beside_the_libraries():
     forms("200×200 torus", [families.torus(200, 200)])
     forms("12-cube", [families.hypercube(12)])
     forms("30×30 rook's graph", [families.rook(30, 30)])
-    forms("De Bruijn digraph, 2,187", [topo.as_graph(igraph.Graph.De_Bruijn(3, 7).simplify())])
     isomorphisms("100×100 torus", families.torus(100, 100))
     isomorphisms("Petersen", families.petersen(), small=True)
     isomorphisms("random digraph 300", families.random_digraph(300, 0.02), small=True)
@@ -145,6 +155,44 @@ def beside_the_libraries():
     distances("paths 2,000, 2,001", families.path(2_000), families.path(2_001))
     limits("cycles 3..40, radius 3", [families.cycle(n) for n in range(3, 41)], 3)
     limits("tori 5..100, radius 8", [families.torus(n, n) for n in range(5, 101, 5)], 8)
+
+
+def regular_graphs():
+    """igraph's form is its canonical order and the sorted edges; its orbits are only generators."""
+    header(
+        "graph",
+        "vertices",
+        "form",
+        "ratio",
+        "ratio to the order alone",
+        "orbits",
+        "ratio",
+        "target",
+    )
+    for name, graph in [
+        *((f"De Bruijn, {k} letters", de_bruijn(k, n)) for k, n in [(2, 12), (3, 7), (4, 5)]),
+        *(("cyclic Latin square", latin_graph(cyclic_square(n))) for n in (9, 12, 30)),
+        *(("random Latin square", latin_graph(random_square(n))) for n in (10, 15)),
+        *(
+            ("Shrikhande × cycle", product(families.shrikhande(), families.cycle(n)))
+            for n in (5, 20, 1000)
+        ),
+        *(("small world", families.small_world(n, 4, 0.1)) for n in (100, 100_000)),
+    ]:
+        theirs = graph.to_igraph()
+        assert topo.canonical_form(graph) == topo.canonical_form(shuffled(graph))
+        form, whole, order, orbits, group = (
+            timed(call, repeats=30, patience=0.3)[0]
+            for call in (
+                partial(topo.canonical_form, graph),
+                partial(igraph_form, theirs),
+                theirs.canonical_permutation,
+                partial(topo.orbits, graph),
+                theirs.automorphism_group,
+            )
+        )
+        forms = duration(form), f"{whole / form:.1f}×", f"{order / form:.1f}×"
+        row(name, f"{graph.n:,}", *forms, duration(orbits), f"{group / orbits:.1f}×", "0.9×")
 
 
 def generators():
@@ -206,5 +254,6 @@ def hard_graphs():
 
 if __name__ == "__main__":
     beside_the_libraries()
+    regular_graphs()
     generators()
     hard_graphs()

@@ -11,6 +11,7 @@ from fractions import Fraction
 from itertools import permutations
 from pathlib import Path
 
+import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -18,12 +19,14 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 import topo
 from tests.strategies import graphs
 from topo import families
-from topo.canonical import canonize, descent, labelling
-from topo.canonical.pieces import Colored
+from topo.canonical import canonize, labelling, search
+from topo.canonical.colored import Colored
+from topo.canonical.search import Outcome, Search
 
 form = topo.canonical_form
 
@@ -141,9 +144,9 @@ def bliss_orbits(graph):
 )
 def test_every_route_is_canonical_on_graphs_full_of_symmetry(monkeypatch, nauty, orbits, levels):
     if levels:
-        monkeypatch.setattr(descent, "_SPARE_LEVELS", levels)
+        monkeypatch.setattr(search, "_SPARE_LEVELS", levels)
     else:
-        monkeypatch.setattr(labelling, "by_descent", lambda piece: None)
+        monkeypatch.setattr(Search, "run", lambda *_: Outcome.FIRST_TARGET_IS_NO_ORBIT)
     monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", nauty)
     monkeypatch.setattr(labelling, "_MAX_ORBITS", orbits)
     random = np.random.default_rng(nauty + orbits)
@@ -185,7 +188,91 @@ def test_descents_agree_with_bliss_on_cayley_digraphs(monkeypatch):
 )
 def test_whether_a_descent_suffices_does_not_depend_on_the_labels(graph, solved):
     for other in (shuffled(graph, seed) for seed in range(10)):
-        assert bool(descent.by_descent(Colored.of(other.indptr, other.indices))) == solved
+        found = Search(Colored.of(other.indptr, other.indices), largest=True).run()
+        assert (found == Outcome.SOLVED) == solved
+
+
+def latin_graph(square):
+    """The cells of a Latin square, adjacent if they share a row, a column or a symbol."""
+    n = len(square)
+    lines = *np.divmod(np.arange(n * n), n), np.ravel(square)
+    shared = sum(line[:, None] == line for line in lines)
+    return topo.Graph.from_edges(n * n, *(shared == 1).nonzero())
+
+
+def cyclic_square(n):
+    return np.add.outer(range(n), range(n)) % n
+
+
+def random_square(n):
+    """Each row is a cheapest matching under random costs, among the symbols that are left."""
+    random, used, rows = np.random.default_rng(n), np.zeros((n, n)), []
+    for _ in range(n):
+        columns, symbols = linear_sum_assignment(used + random.random((n, n)))
+        used[columns, symbols] = n * n
+        rows.append(symbols)
+    return rows
+
+
+def de_bruijn(letters, length):
+    return topo.as_graph(igraph.Graph.De_Bruijn(letters, length).simplify())
+
+
+def cayley_digraph(random):
+    """Of a random group of permutations, with random steps that may be made mutual."""
+    degree = random.integers(3, 6)
+    generators = [tuple(random.permutation(degree)) for _ in range(2)]
+    group = [tuple(range(degree))]
+    for g in group:
+        group += {tuple(g[k] for k in step) for step in generators} - set(group)
+    steps = [group[k] for k in random.integers(len(group), size=random.integers(2, 7))]
+    arcs = [(g, tuple(g[k] for k in step)) for g in group for step in steps]
+    graph = nx.DiGraph(arc for arc in arcs if arc[0] != arc[1])
+    return topo.as_graph(graph.to_undirected() if random.integers(2) else graph)
+
+
+REGULAR = [
+    *(latin_graph(cyclic_square(n)) for n in (6, 8, 9, 12)),
+    *(latin_graph(random_square(n)) for n in (5, 6, 7, 9)),
+    *(families.random_regular(n, d, rng=n) for n, d in [(10, 3), (12, 4), (14, 3), (70, 3)]),
+    union(families.shrikhande(), families.rook(4, 4), families.shrikhande()),
+    union(*map(families.cycle, [3, 3, 4, 6, 6])),
+    product(families.shrikhande(), families.cycle(5)),
+    product(families.shrikhande(), families.directed_cycle(6)),
+    blow_up(families.cycle(5), union(families.cycle(3), families.cycle(4))),
+]
+
+
+def cayley_digraphs(count):
+    random = np.random.default_rng(0)
+    return [graph for _ in range(count) if len((graph := cayley_digraph(random)).indices)]
+
+
+def test_a_search_that_runs_to_its_end_is_canonical_and_finds_the_orbits(monkeypatch):
+    monkeypatch.setattr(search, "STINT", 500)
+    for graph in [*REGULAR, *cayley_digraphs(60)]:
+        relabellings = set()
+        for other in (shuffled(graph, seed).with_labels(range(graph.n)) for seed in range(3)):
+            running = Search(Colored.of(other.indptr, other.indices), largest=False)
+            while (outcome := running.run()) != Outcome.SOLVED:
+                assert outcome != Outcome.TOO_MANY_AUTOMORPHISMS
+            order, orbits = np.frombuffer(running.answer(), np.int32).reshape(2, -1)
+            assert orbits.tolist() == bliss_orbits(other)
+            relabellings.add(other.with_labels(order.argsort()))
+        assert len(relabellings) == 1
+
+
+@pytest.mark.parametrize("nauty", [0, 64])
+def test_forms_do_not_depend_on_how_far_a_trial_gets(nauty, monkeypatch):
+    monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", nauty)
+    for graph in [*REGULAR, de_bruijn(3, 5), de_bruijn(4, 4), *cayley_digraphs(20)]:
+        forms = set()
+        for passes in (0, 1, 32, 10**6):
+            monkeypatch.setattr(labelling, "_TRIAL_PASSES", passes)
+            other = shuffled(graph, passes).with_labels(range(graph.n))
+            forms.add(form(other))
+            assert topo.orbits(other).tolist() == bliss_orbits(other)
+        assert len(forms) == 1
 
 
 def test_a_book_with_pages_of_two_kinds(monkeypatch):
@@ -216,6 +303,9 @@ def out_tree(n):
         lambda: blow_up(families.complete(30), families.empty(10)),
         lambda: product(families.star(500), families.complete(8)),
         lambda: hang(families.hypercube(7), families.balanced_tree(2, 4)),
+        lambda: blow_up(families.cycle(40), families.random_regular(14, rng=1)),
+        lambda: blow_up(families.cycle(40), families.shrikhande()),
+        lambda: latin_graph(random_square(20)),
         lambda: union(*(families.cycle(3 + k % 90) for k in range(200))),
     ],
 )

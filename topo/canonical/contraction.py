@@ -1,16 +1,13 @@
 """Shrink a large piece before a search, for which each local symmetry costs a pass over it all."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from topo.canonical.pieces import Colored, Label, answer
-from topo.canonical.primitives import join_all
+from topo.canonical.colored import Colored
+from topo.canonical.disjoint_sets import join_all
+from topo.canonical.pieces import Label, answer
 from topo.canonical.solvers import to_igraph
 from topo.graph import Graph
-
-Numbers = NDArray[Any]
+from topo.runtime.arrays import Array, Flags
 
 
 def without_twins(piece: Colored, label: Label) -> bytes | None:
@@ -79,7 +76,7 @@ def without_copies(piece: Colored, label: Label, label_with_orbits: Label) -> by
     return _expand(piece, original, kinds, page, piece.colors, label)
 
 
-def _components(piece: Colored, arcs: NDArray[np.bool_]) -> Numbers:
+def _components(piece: Colored, arcs: Flags) -> Array:
     """Return the least vertex in each vertex's component, using only the chosen arcs."""
     least = np.arange(piece.n, dtype=np.int32)
     join_all(least, piece.tails[arcs], piece.indices[arcs])
@@ -87,7 +84,7 @@ def _components(piece: Colored, arcs: NDArray[np.bool_]) -> Numbers:
 
 
 def _expand(
-    piece: Colored, owner: Numbers, kinds: Numbers, ranks: Numbers, roles: Numbers, label: Label
+    piece: Colored, owner: Array, kinds: Array, ranks: Array, roles: Array, label: Label
 ) -> bytes:
     """Label the owners, coloured by kind, and list under each the vertices it owns, by rank.
 

@@ -8,13 +8,14 @@ from functools import total_ordering
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from topo.canonical.labelling import canonize
-from topo.canonical.pieces import ROOTED, Colored, Labelling
+from topo.canonical.colored import Colored
+from topo.canonical.labelling import canonize, find_orbits
+from topo.canonical.pieces import NO_ROOT, ROOTED, Labelling
 from topo.colors import BALL_COLOR, Palette, color_codes, color_pair, stored_color
 from topo.convert import as_graph
 from topo.graph import Graph, RootedGraph
+from topo.runtime.arrays import Int32s
 
 _PREFIX = "topo-form:1:"
 
@@ -135,7 +136,7 @@ def canonical_form(graph: Any, *, colors: Any = None) -> CanonicalForm:
     return CanonicalForm(found.key, palette)
 
 
-def canonical_order(graph: Any, *, colors: Any = None) -> NDArray[np.int32]:
+def canonical_order(graph: Any, *, colors: Any = None) -> Int32s:
     """Return the vertex numbers in the order of `canonical_form`: `order[new] = old`.
 
     The root comes first, and integer colours ascend.
@@ -147,14 +148,15 @@ def canonical_order(graph: Any, *, colors: Any = None) -> NDArray[np.int32]:
     return _label(graph, colors)[0].order
 
 
-def orbits(graph: Any, *, colors: Any = None) -> NDArray[np.int32]:
+def orbits(graph: Any, *, colors: Any = None) -> Int32s:
     """Return, for each vertex, the least vertex number to which an automorphism takes it.
 
     >>> import topo
     >>> orbits(topo.families.path(5))
     array([0, 1, 2, 1, 0], dtype=int32)
     """
-    return _label(graph, colors, with_orbits=True)[0].orbits
+    graph = _finite(graph)
+    return find_orbits(graph.indptr, graph.indices, color_codes(graph, colors)[0], _root(graph))
 
 
 def isomorphism(first: Any, second: Any, *, colors: Any = None) -> dict[Hashable, Hashable] | None:
@@ -193,15 +195,18 @@ def _finite(graph: Any) -> Graph:
     return as_graph(graph)
 
 
-def _label(graph: Any, colors: Any, with_orbits: bool = False) -> tuple[Labelling, Palette]:
+def _label(graph: Any, colors: Any) -> tuple[Labelling, Palette]:
     graph = _finite(graph)
     codes, palette = color_codes(graph, colors)
-    return _canonize(graph, codes, with_orbits), palette
+    return _canonize(graph, codes), palette
 
 
-def _canonize(graph: Graph, codes: NDArray[np.int32] | None, orbits: bool = False) -> Labelling:
-    root = graph.root_index if isinstance(graph, RootedGraph) else -1
-    return canonize(graph.indptr, graph.indices, codes, root, orbits=orbits)
+def _canonize(graph: Graph, codes: Int32s | None) -> Labelling:
+    return canonize(graph.indptr, graph.indices, codes, _root(graph))
+
+
+def _root(graph: Graph) -> int:
+    return int(graph.root_index) if isinstance(graph, RootedGraph) else NO_ROOT
 
 
 def _with_colors(graph: Graph, palette: list[Any], codes: list[int]) -> Graph:

@@ -6,27 +6,28 @@ could take different routes and get different forms.
 
 import sys
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from topo.canonical.colored import Colored
 from topo.canonical.contraction import without_branches, without_copies, without_twins
-from topo.canonical.descent import by_descent
-from topo.canonical.pieces import Colored, Labelling, answer
-from topo.canonical.primitives import join_all
+from topo.canonical.disjoint_sets import join_all
+from topo.canonical.pieces import NO_ROOT, Labelling, answer, label
+from topo.canonical.search import Outcome, Search
 from topo.canonical.solvers import MAX_NAUTY_VERTICES, by_bliss, by_nauty
-from topo.canonical.surroundings import by_surroundings
+from topo.canonical.surroundings import by_cliques, by_spheres
+from topo.runtime.arrays import Array, Int32s
 
 _MAX_PINS = 5  # vertices that may be pinned before the piece must fall in half
 _MAX_ORBITS = 4  # in the cell from which a pin is taken
+_TRIAL_PASSES = 32  # of backtracking over all the arcs, before other methods get their turn
 
 
 def canonize(
-    indptr: NDArray[Any],
-    indices: NDArray[Any],
-    colors: NDArray[Any] | None = None,
-    root: int = -1,
+    indptr: Array,
+    indices: Array,
+    colors: Array | None = None,
+    root: int = NO_ROOT,
     *,
     orbits: bool = False,
 ) -> Labelling:
@@ -44,7 +45,15 @@ def canonize(
     >>> canonize(np.array([0, 1, 3, 4]), np.array([1, 0, 2, 1]), orbits=True).orbits
     array([0, 1, 0], dtype=int32)
     """
-    return Colored.of(indptr, indices, colors).label(int(root), _Solver(orbits).solve)
+    return label(Colored.of(indptr, indices, colors), _Solver(orbits).solve, int(root))
+
+
+def find_orbits(
+    indptr: Array, indices: Array, colors: Array | None = None, root: int = NO_ROOT
+) -> Int32s:
+    """Return the orbits that `canonize` would, without the cost of a key."""
+    solver = _Solver(orbits=True)
+    return label(Colored.of(indptr, indices, colors), solver.solve, root, with_key=False).orbits
 
 
 class _NoShortcut(Exception):
@@ -52,6 +61,8 @@ class _NoShortcut(Exception):
 
 
 class _Solver:
+    """Solves the pieces of one graph. Their orbits are complete only if that is asked."""
+
     def __init__(self, orbits: bool) -> None:
         self.orbits = orbits
         self.known: dict[bytes, bytes] = {}
@@ -60,23 +71,43 @@ class _Solver:
         if _size(record) <= MAX_NAUTY_VERTICES:
             return by_nauty(record, self.orbits)
         if record not in self.known:
-            self.known[record] = self._solve_large(Colored.from_record(record))
+            self.known[record] = self._by_search(record)
         return self.known[record]
 
-    def _solve_large(self, piece: Colored) -> bytes:
-        label = partial(Colored.label, root=-1, solve=self.solve)
+    def _by_search(self, record: bytes) -> bytes:
+        """Search a piece whose descents agree, or which looks the same from every vertex.
+
+        Backtracking through any other can take exponential time, if it has many independent parts.
+        """
+        piece = Colored.from_record(record)
+        for largest in (True, False):
+            search = Search(piece, largest=largest)
+            if (outcome := search.run()) != Outcome.DESCENTS_DISAGREE:
+                return search.answer() if outcome == Outcome.SOLVED else self._by_structure(record)
+        if piece.colors[0] != piece.colors[-1]:
+            return self._by_structure(record)
+        outcome = search.run(_TRIAL_PASSES * len(piece.indices))
+        if outcome == Outcome.SOLVED and _is_one_orbit(search.answer()):
+            return search.answer()
+        # How far a trial gets depends on the labels, so only the orbits may decide what follows.
+        other = _Solver(orbits=True)._by_structure(record)
+        if outcome == Outcome.PAUSED and _is_one_orbit(other) and search.run() == Outcome.SOLVED:
+            return search.answer()
+        return other
+
+    def _by_structure(self, record: bytes) -> bytes:
+        """Try to tell a piece's vertices apart, to break it up and to shrink it, and then BLISS."""
+        piece, label_rest = Colored.from_record(record), partial(label, solve=self.solve)
+        if found := by_spheres(piece, label_rest) or by_cliques(piece, label_rest):
+            return found
         try:
-            return (
-                by_descent(piece)
-                or by_surroundings(piece, label)
-                or self._pin(piece, _MAX_PINS, piece.n // 2)
-            )
+            return self._pin(piece, _MAX_PINS, piece.n // 2)
         except _NoShortcut:
             label_with_orbits = partial(label, solve=_Solver(orbits=True).solve)
             return (
-                without_branches(piece, label, label_with_orbits)
-                or without_copies(piece, label, label_with_orbits)
-                or without_twins(piece, label)
+                without_branches(piece, label_rest, label_with_orbits)
+                or without_copies(piece, label_rest, label_with_orbits)
+                or without_twins(piece, label_rest)
                 or by_bliss(piece, self.orbits)
             )
 
@@ -93,19 +124,26 @@ class _Solver:
             if pins == 1:
                 raise _NoShortcut
             rest = Colored.from_record(record)
-            return by_descent(rest) or self._pin(rest, pins - 1, half)
+            search = Search(rest, largest=True)
+            solved = search.run() == Outcome.SOLVED
+            return search.answer() if solved else self._pin(rest, pins - 1, half)
 
         untried, vertices = piece.smallest_cell(), np.arange(piece.n, dtype=np.int32)
-        orbit, orders, tried = vertices.copy(), dict[bytes, NDArray[np.int32]](), []
+        orbit, orders, tried = vertices.copy(), dict[bytes, Int32s](), []
         while len(untried):
             tried.append(int(untried[0]))
-            found = piece.label(tried[-1], solve)
+            found = label(piece, solve, tried[-1])
             join_all(orbit, vertices, found.orbits)
             join_all(orbit, orders.setdefault(found.key, found.order), found.order)
             if len(orders) > _MAX_ORBITS:
                 raise _NoShortcut
             untried = untried[~np.isin(orbit[untried], orbit[tried])]
         return answer(orders[min(orders)], orbit)
+
+
+def _is_one_orbit(solved: bytes) -> bool:
+    """Tell whether an `answer` gives every vertex the orbit of vertex 0."""
+    return solved.endswith(bytes(len(solved) // 2))
 
 
 def _size(record: bytes) -> int:

@@ -1,21 +1,21 @@
-"""A coloured digraph in plain arrays, and its labelling from those of its pieces."""
+"""The labelling of a graph from the labellings of its pieces."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from topo.canonical.primitives import Ints
-from topo.canonical.refinement import refine
-from topo.canonical.splitting import assemble, split
+from topo.canonical.colored import Colored
+from topo.canonical.splitting import Parts, assemble, split
+from topo.runtime import kernel
+from topo.runtime.arrays import Int32s
 
+NO_ROOT = -1
 ROOTED = b"\xff" * 4  # ends the key of a rooted graph; no record can end in −1
-
-Solver = Callable[[bytes], bytes]  # from a piece's record to its canonical order and its orbits
 
 
 class Labelling(NamedTuple):
@@ -28,67 +28,42 @@ class Labelling(NamedTuple):
         orbits: For each vertex, the least vertex to which an automorphism is known to take it.
     """
 
-    order: Ints
+    order: Int32s
     key: bytes
-    orbits: Ints
+    orbits: Int32s
 
 
-class Colored(NamedTuple):
-    """A digraph in compressed rows with a colour for each vertex, all as writable int32."""
-
-    indptr: Ints
-    indices: Ints
-    colors: Ints
-
-    @staticmethod
-    def of(indptr: NDArray[Any], indices: NDArray[Any], colors: Any = None) -> Colored:
-        """Copy any integer arrays, so that the kernels meet one type and compile once."""
-        shades = np.zeros(len(indptr) - 1, np.int32) if colors is None else colors.astype(np.int32)
-        return Colored(indptr.astype(np.int32), indices.astype(np.int32), shades)
-
-    @staticmethod
-    def from_record(record: bytes) -> Colored:
-        """Read what `splitting.record` wrote. The arrows come out reversed."""
-        data = np.frombuffer(bytearray(record), np.int32)
-        n = int(data[0])
-        indptr = data[n + 1 : 2 * n + 2]
-        return Colored(indptr, data[2 * n + 2 :][: indptr[-1]], data[1 : n + 1])
-
-    @property
-    def n(self) -> int:
-        return len(self.colors)
-
-    @property
-    def tails(self) -> Ints:
-        return np.arange(self.n, dtype=np.int32).repeat(np.diff(self.indptr))
-
-    def smallest_cell(self) -> NDArray[np.intp]:
-        """Return the vertices of the first of the rarest colours."""
-        colors, sizes = np.unique(self.colors, return_counts=True)
-        return np.flatnonzero(self.colors == colors[sizes.argmin()])
-
-    def rows(self) -> list[list[int]]:
-        heads = self.indices.tolist()
-        return [heads[low:high] for low, high in pairwise(self.indptr.tolist())]
-
-    def label(self, root: int, solve: Solver) -> Labelling:
-        """Label the graph, leaving to `solve` the pieces that refinement and splitting cannot."""
-        indptr, indices, colors = self
-        order, place, cell = refine(indptr, indices, colors, root)
-        parts, records, ends = split(indptr, indices, order, place, cell)
-        solved = _NO_PIECES
-        if len(records):
-            answers = [solve(records[low:high].tobytes()) for low, high in pairwise(ends.tolist())]
-            solved = np.frombuffer(bytearray().join(answers), np.int32)
-        record, orbits = assemble(indptr, indices, colors, order, place, cell, parts, solved)
-        return Labelling(order, record.tobytes() + (b"" if root < 0 else ROOTED), orbits)
+Solver = Callable[[bytes], bytes]  # from a piece's record to its `answer`
+Label = Callable[[Colored], Labelling]
 
 
 def answer(order: ArrayLike, orbits: ArrayLike) -> bytes:
-    """Pack what a `Solver` returns."""
+    """Pack a piece's canonical order and its orbits, as a `Solver` returns them."""
     return np.array([order, orbits], np.int32).tobytes()
 
 
-Label = Callable[[Colored], Labelling]
+def label(graph: Colored, solve: Solver, root: int = NO_ROOT, with_key: bool = True) -> Labelling:
+    """Label a graph, leaving to `solve` the pieces that refinement and splitting cannot."""
+    order, record, orbits, unsolved = _label_unless_pieces(*graph, root, with_key)
+    if unsolved:
+        parts, records, ends = unsolved
+        answers = [solve(records[low:high].tobytes()) for low, high in pairwise(ends.tolist())]
+        solved = np.frombuffer(bytearray().join(answers), np.int32)
+        record, orbits = assemble(graph, parts, solved, with_key)
+    return Labelling(order, record.tobytes() + (b"" if root == NO_ROOT else ROOTED), orbits)
 
-_NO_PIECES = np.empty(0, np.int32)
+
+@kernel
+def _label_unless_pieces(
+    indptr: Int32s, indices: Int32s, colors: Int32s, root: int, with_key: bool
+) -> tuple[Int32s, Int32s, Int32s, tuple[Parts, Int32s, Int32s] | None]:
+    """Return the order, the record and the orbits; or, if there are pieces, what `split` gives.
+
+    Most graphs have no pieces, and for a small one the calls from Python are most of the cost.
+    """
+    graph = Colored(indptr, indices, colors)
+    parts, records, ends = split(graph, root)
+    if len(records):
+        return parts.order, records[:0], records[:0], (parts, records, ends)
+    record, orbits = assemble(graph, parts, records, with_key)
+    return parts.order, record, orbits, None

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from topo.canonical.pieces import Colored, answer
-from topo.canonical.primitives import join_all
+from topo.canonical.colored import Colored
+from topo.canonical.disjoint_sets import join_all
+from topo.canonical.pieces import answer
 
 # pynauty's nauty is dense and deaf to Ctrl-C, so it gets only what it finishes at once.
 MAX_NAUTY_VERTICES = 64

@@ -14,4 +14,5 @@ Words = NDArray[np.uint64]
 
 # Casts for kernels, typed loosely because numba treats their results as plain integers.
 wide: Any = np.int64  # numba would compile a callee again for each literal and each integer width
+flag: Any = np.bool_  # and again for a literal True or False
 unsigned: Any = np.uint32  # an index of this type is not tested for counting from the end

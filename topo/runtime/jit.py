@@ -40,6 +40,7 @@ def kernel(
             error_model="numpy",
             inline="always" if inline else "never",
             _nrt=not borrows,
+            no_cfunc_wrapper=True,
         )
         with suppress(RuntimeError):  # no folder is writable: compile in each process
             compiled._cache = _Cache(function)
