@@ -13,12 +13,12 @@ class GraphWarning(UserWarning):
     """The input was cleaned or interpreted on its way to a simple graph."""
 
 
-def warn(message: str) -> None:
-    """Issue a `GraphWarning` that points at the caller's line, however deep the toolkit is."""
+def warn(message: str, category: type[Warning] = GraphWarning) -> None:
+    """Issue a warning that points at the caller's line, however deep the toolkit is."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] in _PACKAGES:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, GraphWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def whole_number(value: object, name: str, least: int = 0) -> int:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dynamics.model.signals import Finite, NoSignal, Signal, as_signal
 from dynamics.model.ties import OWN, TieRule, as_tie_rule
 from dynamics.numerics.rationals import Number, log_fraction, rational
-from topo.runtime.arrays import Int32s
+from topo.runtime.arrays import Array, Floats, Int32s
 
 RULES = ("bayes", "majority", "majority-self", "degroot", "pooled")
 HALF = Fraction(1, 2)
@@ -120,6 +121,44 @@ class Model:
         """Return the place in `signals` of the signal of each of the graph's n vertices."""
         return np.array(self.assignment, np.int32) if self.assignment else np.zeros(n, np.int32)
 
+    def signal_by_label(self, labels: Iterable[Hashable]) -> Signal | dict[Hashable, Signal]:
+        """Return the shared signal; or where agents differ, that of each vertex's label."""
+        if not self.assignment:
+            return self.signal
+        return {u: self.signals[kind] for u, kind in zip(labels, self.assignment, strict=True)}
+
+    def coordinates(self, values: Array) -> Floats:
+        """Apply each vertex's `Signal.coordinates` to its column of private signals."""
+        return self._by_column(values, lambda signal, some: signal.coordinates(some))
+
+    def first_log_odds(self, values: Array) -> Floats:
+        """Return Z_u(1), the log-odds of S = 1, for a column of private signals for each vertex."""
+        return self._by_column(values, lambda signal, some: signal.log_ratio(some)) + self.log_odds
+
+    def _by_column(self, values: Array, function: Callable[[Signal, Array], Array]) -> Floats:
+        kinds, result = self.signal_numbers(values.shape[-1]), np.empty(values.shape)
+        for kind, signal in enumerate(self.signals):
+            columns = kinds == kind if self.assignment else slice(None)
+            result[..., columns] = function(signal, values[..., columns])
+        return result
+
+    def first_leads(self, values: Array) -> Floats:
+        """Return numbers with the exact sign of Z_u(1)."""
+
+        def leads(signal: Signal, some: Array) -> Array:
+            if isinstance(signal, Finite):
+                return np.array(self._level_leads(signal))[signal.level(some)]
+            return signal.log_ratio(some) + self.log_odds
+
+        return self._by_column(values, leads)
+
+    def drawn_actions(self, intentions: Floats, rng: np.random.Generator) -> NDArray[np.int8]:
+        """Toss the coins and the trembles, given the chances of intending 1."""
+        if not self.random:
+            return (intentions > 0.5).astype(np.int8)
+        chances = float(self.tremble) + float(1 - 2 * self.tremble) * intentions
+        return (rng.random(intentions.shape) < chances).astype(np.int8)
+
     def restricted(self, vertices: Iterable[int]) -> Model:
         """Return the model on a subgraph, whose vertex k is the k-th of these."""
         if not self.assignment:
@@ -142,10 +181,13 @@ class Model:
 
     def first_intentions(self, signal: Finite) -> list[Fraction | int]:
         """Return the chance that an agent with this signal intends 1 in round 1, by level."""
+        return [int(lead > 0) if lead else self.ties.plays[0] for lead in self._level_leads(signal)]
+
+    def _level_leads(self, signal: Finite) -> list[int]:
         one, both = self.prior.as_integer_ratio()
         pairs = zip(signal.weights0, signal.weights1, strict=True)
-        leads = [one * w1 - (both - one) * w0 for w0, w1 in pairs]
-        return [int(lead > 0) if lead else self.ties.plays[0] for lead in leads]
+        leads = (one * w1 - (both - one) * w0 for w0, w1 in pairs)
+        return [(lead > 0) - (lead < 0) for lead in leads]
 
     def first_one(self, signal: Finite) -> int:
         """Return the lowest level that surely intends 1 in round 1, or one past the last."""

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
+import numpy as np
+
 from topo.runtime import kernel
+from topo.runtime.arrays import Array, Floats
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,14 @@ class TieRule:
     def constant(self) -> bool:
         """Whether all indifferent agents take one and the same action."""
         return len(set(self.plays)) == 1 and not self.random
+
+    def intentions(self, leads: Array, history: Array) -> Floats:
+        """Return the chance of intending 1 by run and agent, where `leads` has its sign.
+
+        `history` holds the earlier actions by run, round and agent.
+        """
+        own = 2 * history[:, 0] + history[:, -1] if history.shape[1] else 0
+        return np.where(leads == 0, np.array(self.plays, float)[own & 3], leads > 0)
 
     def __str__(self) -> str:
         return self.name

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import topo
 from dynamics.engines import whole
+from dynamics.engines.protocol import Engine
 from dynamics.query.query import Query
 
 
@@ -16,6 +17,12 @@ def refuse_large_limit(query: Query) -> None:
         not query.model.atomic or (reach < 0).any() or reach.max() > whole.most_agents(query)
     ):
         raise not_exact(query, 0)
+
+
+def require_served(engine: Engine, query: Query) -> None:
+    """Refuse a query that the last resort of its rule cannot serve."""
+    if reason := engine.obstacle(query):
+        raise ValueError(f"the rule {query.model.rule!r} cannot be solved here: {reason}")
 
 
 def not_exact(query: Query, exact_rounds: int) -> topo.TooLarge:

@@ -55,7 +55,8 @@ def solve(
         exact: Raise `topo.TooLarge` rather than bound or estimate.
         estimate: With `False`, give exact values and proved bounds only.
         budget: A `Budget`, or a multiple of the default work.
-        rule: `"bayes"`, or a comparison: `"majority"`, `"degroot"` or `"pooled"`.
+        rule: `"bayes"`, or a comparison: `"majority"`, `"majority-self"`, `"degroot"` or
+            `"pooled"`.
         method: `"whole"` or `"cone"` keeps to that engine.
         tolerance: How wide the bar of an estimate may be.
         rng: The seed of an estimate.

@@ -22,6 +22,7 @@ OPEN_ROUNDS = 10  # the most that a run plays where its limit is asked for but o
 # three events; a non-atomic signal has no fractions, and on a ball the events mean nothing.
 _CHEAP, _CHEAP_NON_ATOMIC, _CHEAP_BALL = 1e8, 1e7, 1e5
 _SIDE_SHARE = 0.05  # of the budget, for cones that only tighten a limit or replace an estimate
+_RANDOM_SHARE = 0.005  # for a first try with random actions
 _OPEN_SHARE = 0.02  # for the rounds of a run whose limit is out of reach
 _BELIEF_COST = 4  # a run on the whole graph, beside solving it: it also reads off the beliefs
 _BATCHED_WORK = 2e8  # past this for each graph, light cones reach a finite round sooner
@@ -30,9 +31,10 @@ _BATCHED_WORK = 2e8  # past this for each graph, light cones reach a finite roun
 def steps_for(query: Query) -> Iterator[Step]:
     """Plan `solve`."""
     if query.model.rule == "bayes":
-        return _bayesian_steps(query)
+        return _random_action_steps(query) if query.model.random else _bayesian_steps(query)
     query.scope.require(query.rounds)
     if query.model.rule == "pooled":
+        advice.require_served(POOLING, query)
         return iter([Step(POOLING, query)])
     return _rule_of_thumb_steps(query)
 
@@ -41,8 +43,14 @@ def run_steps_for(query: Query, runs: int) -> Iterator[Step]:
     """Plan `play`: the engines to try until one plays far enough, the likely quickest first."""
     first_rounds = max(2, min(OPEN_ROUNDS, MAX_FIGURES // (runs * query.graph.n)))
     opening = replace(query.share(_OPEN_SHARE), rounds=first_rounds)
-    if query.rounds is None and not query.model.atomic:
+    if query.model.rule != "bayes":
+        yield Step(_simulation(query), query if query.rounds else opening)
+        return
+    if query.rounds is None and (query.model.levels == math.inf or query.model.tremble):
         query = opening
+    if query.model.random:
+        yield from judging_steps_for(query if query.rounds else opening)
+        return
     whole = query.share(1 / _BELIEF_COST)
     cost = WHOLE.forecast(whole)
     if query.rounds is None:
@@ -55,6 +63,16 @@ def run_steps_for(query: Query, runs: int) -> Iterator[Step]:
     if cost.complete and not _cones_fit(query, math.inf):
         yield Step(WHOLE, whole)
     yield Step(_cones(), query)
+
+
+def judging_steps_for(query: Query) -> Iterator[Step]:
+    """Plan `score`, and runs with random actions: the engines to try on each view."""
+    from dynamics.engines.views import ELIMINATION, ENUMERATION
+
+    # Trembles make every history possible, so listing them ends long before the cones do.
+    if not query.model.tremble and not ENUMERATION.obstacle(query):
+        yield Step(ENUMERATION, query.share(_SIDE_SHARE))
+    yield Step(ELIMINATION, query)
 
 
 def solves_in_batches(query: Query, work: float, *, events: bool) -> bool:
@@ -107,6 +125,29 @@ def _bayesian_steps(query: Query) -> Iterator[Step]:
     yield Step(BOUNDS, query)
 
 
+def _random_action_steps(query: Query) -> Iterator[Step]:
+    """Bayesian agents with coins or trembles: every history of a small graph, then dense cones."""
+    from dynamics.engines.views import ELIMINATION, ENUMERATION
+
+    if query.exact:
+        query.scope.require(query.rounds)
+    # Once a coin is tossed the histories multiply for ever, so a limit gets little work.
+    in_earnest = query.rounds is not None and not query.may_estimate
+    listing = query.share(1 if query.rounds and query.method == "whole" else _RANDOM_SHARE)
+    if query.method != "cone" and query.scope.horizon is None:
+        if ENUMERATION.forecast(replace(listing, rounds=min(query.rounds or 3, 3))).complete:
+            yield Step(ENUMERATION, listing)
+        elif _may_have_pieces(query):
+            yield Step(Pieces(lambda piece: [Step(ENUMERATION, piece)]), listing)
+    yield Step(CLOSED_FORM, query)
+    if query.method != "whole":
+        share = 1 if in_earnest else 0.25 if query.rounds else _RANDOM_SHARE
+        yield Step(ELIMINATION, query.share(share))
+    if query.method == "auto" and in_earnest and ENUMERATION.forecast(query).complete:
+        yield Step(ENUMERATION, query)
+    yield Step(BOUNDS, query)
+
+
 def _whole_steps(query: Query) -> Iterator[Step]:
     """Solve a small graph exactly as far as that pays, and estimate on from there."""
     if query.exact or query.model.atomic:
@@ -123,22 +164,32 @@ def _rule_of_thumb_steps(query: Query) -> Iterator[Step]:
     """Exact methods where they take a small share of the budget, and otherwise simulation."""
     from dynamics.engines import degroot, majority, simulation
 
+    advice.require_served(_simulation(query), query)
     simulation.check_size(query)
     voting = query.model.rule != "degroot"
-    listing = majority.LISTING if voting else degroot.LISTING
+    listing: Engine = majority.LISTING if voting else degroot.LISTING
+    if voting and listing.obstacle(query):
+        listing = majority.CHAIN
     usual = query.share(simulation.USUAL_SHARE)
     allowed = usual if query.may_estimate else query
-    if listing.forecast(usual).complete:
+    if cheap := listing.forecast(usual).complete:
         yield Step(listing, query)
     yield Step(CLOSED_FORM, replace(query, rounds=1))
     if voting:  # rounds that cannot complete the answer are worth little work
         hopeful = majority.TREES.forecast(allowed).complete
         yield Step(majority.TREES, allowed if hopeful else usual.share(0.25))
-    if listing.forecast(allowed).complete:
+    if not cheap and listing.forecast(allowed).complete:
         yield Step(listing, query)
     if not voting:
         yield Step(degroot.CONSENSUS, allowed)
-    yield Step(majority.SIMULATION if voting else degroot.SIMULATION, query)
+    yield Step(_simulation(query), query)
+
+
+def _simulation(query: Query) -> Engine:
+    """The engine that plays a rule of thumb on any graph."""
+    from dynamics.engines import degroot, majority
+
+    return degroot.SIMULATION if query.model.rule == "degroot" else majority.SIMULATION
 
 
 def _cones() -> Engine:

@@ -13,9 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
+from dynamics.engines.degroot.runs import exact_leads
 from dynamics.engines.protocol import Cost, Engine
 from dynamics.engines.simulation.tables import exact_table, reported_rounds, to_curves
 from dynamics.engines.simulation.words import tie_table
+from dynamics.model import Model
 from dynamics.model.signals import Finite
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
@@ -27,8 +29,7 @@ BigInts = NDArray[np.object_]
 
 def leads(signal: Finite) -> list[int]:
     """Return each level's private belief less 1/2, scaled to whole numbers."""
-    pairs = zip(signal.weights0, signal.weights1, strict=True)
-    exact = [Fraction(w1 - w0, w1 + w0) for w0, w1 in pairs]
+    exact = exact_leads(Model((signal,)), signal)
     scale = math.lcm(*(lead.denominator for lead in exact))
     return [int(lead * scale) for lead in exact]
 
@@ -45,7 +46,7 @@ class _Listing(Engine):
     name = "every profile of signals"
 
     def forecast(self, query: Query) -> Cost:
-        work = _listing_work(query)
+        work = math.inf if self.obstacle(query) else _listing_work(query)
         return Cost(work, complete=work <= query.budget.work)
 
     def run(self, query: Query, known: Curves) -> Curves:

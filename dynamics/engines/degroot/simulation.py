@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from dynamics.engines.degroot import runs
 from dynamics.engines.degroot.beliefs import (
     GUIDE_BITS,
     LANES,
@@ -17,13 +18,14 @@ from dynamics.engines.degroot.beliefs import (
 )
 from dynamics.engines.degroot.listing import leads, tie_note
 from dynamics.engines.degroot.stationary import PRIME, SOLVER_NOISE, Stationary, inverses
+from dynamics.engines.protocol import Replay
 from dynamics.engines.simulation.memory import aligned
 from dynamics.engines.simulation.sampling import Sample, Simulation, Simulator, Spend
 from dynamics.engines.simulation.tables import reported_rounds
 from dynamics.engines.simulation.words import NONE, STATES, tally, tie_table
 from dynamics.model.signals import Finite
 from dynamics.query.query import Query
-from topo.runtime.arrays import Floats, Words
+from topo.runtime.arrays import Array, Floats, Words
 
 _BLOCK_BELIEFS = 2**16
 
@@ -41,7 +43,12 @@ def simulator(query: Query) -> Simulator:
     return Simulator(averaging.play, averaging.words, LANES, work, memory, notes)
 
 
-SIMULATION = Simulation(simulator)
+class _Simulation(Simulation):
+    def replay(self, query: Query, signals: Array) -> Replay:
+        return runs.replay(query, signals)
+
+
+SIMULATION = _Simulation(simulator)
 
 
 class _Averaging:
@@ -126,11 +133,13 @@ class _Averaging:
 
     def _record(self, sample: Sample, row: int, actions: Actions) -> None:
         where = self.runs, self.query.agents, np.array([0, self.words])
-        (sample.counts[row],), sample.totals[row] = tally(actions.played, STATES, *where)
+        (sample.counts[row],), sample.totals[row] = tally(
+            actions.played, np.full(self.words, STATES), *where
+        )
         if actions.doubtful.any():
             if sample.doubts is None:
                 sample.doubts = np.zeros_like(sample.counts)
-            (sample.doubts[row],), _ = tally(actions.doubtful, NONE, *where)
+            (sample.doubts[row],), _ = tally(actions.doubtful, np.full(self.words, NONE), *where)
             sample.doubts[row, -3:] = sample.doubts[row, -2:].sum()
 
 

@@ -12,7 +12,9 @@ from dynamics.engines.protocol import Cost, Engine
 from dynamics.engines.simulation.sampling import Spend, in_blocks
 from dynamics.engines.simulation.tables import exact_table, reported_rounds, to_curves
 from dynamics.engines.simulation.words import ALL, NONE
-from dynamics.model.first_actions import first_action
+from dynamics.model.first_actions import first_action, first_fractions
+from dynamics.numerics.binomial import log_binomial
+from dynamics.numerics.rationals import log_fraction
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
 from dynamics.results.probability import Probabilities
@@ -25,8 +27,13 @@ _BLOCK_AGENTS = 16  # an exact block holds every profile of this many agents
 class _Listing(Engine):
     name = "every profile of first actions"
 
+    def obstacle(self, query: Query) -> str | None:
+        if query.model.assignment or query.model.random:
+            return "it needs one signal for all agents, and no coins or trembles"
+        return None
+
     def forecast(self, query: Query) -> Cost:
-        work = _listing_work(query)
+        work = math.inf if self.obstacle(query) else _listing_work(query)
         return Cost(work, complete=work <= query.budget.work)
 
     def run(self, query: Query, known: Curves) -> Curves:
@@ -57,7 +64,7 @@ def list_profiles(query: Query) -> Curves:
         first = np.empty((n, len(runs)), np.uint64)
         first[:inner] = profiles
         first[inner:] = np.where(block >> np.arange(n - inner) & 1, ALL, NONE)[:, None]
-        votes = vote(query, first, NONE, runs, groups, spend)
+        votes = vote(query, first, np.zeros_like(runs), runs, groups, spend)
         restless = np.add.reduceat(np.bitwise_count(votes.restless & runs), groups[:-1], dtype=int)
         return np.stack(votes.counts, axis=1), restless, votes.period, votes.entry
 
@@ -113,14 +120,21 @@ def _weigh(query: Query, when_zero: np.ndarray, when_one: np.ndarray) -> Probabi
     """Sum counts of profiles, whose first axis is the number of ones, under each state."""
     n = query.graph.n
     counts, ones = np.concatenate([when_zero, when_one]), np.arange(n + 1)
-    if signal := query.model.finite:
-        total, cut = signal.total, query.model.first_one(signal)
-        weights = sum(signal.weights0[cut:]), sum(signal.weights1[cut:])
-        masses = np.array(
-            [w**k * (total - w) ** (n - k) for w in weights for k in range(n + 1)], object
-        )
-        return exact_table(np.tensordot(masses, counts, 1) * Fraction(1, 2 * total**n))
-    logs = [ones * one + (n - ones) * zero for zero, one in first_action(query.model)]
+    if chances := first_fractions(query.model):
+        total = math.lcm(*(chance.denominator for chance in chances))
+        pairs = [
+            (int(x * query.model.prior.denominator), int(p * total))
+            for x, p in zip(query.weights, chances, strict=True)
+        ]
+        masses = [x * w**k * (total - w) ** (n - k) for x, w in pairs for k in range(n + 1)]
+        unit = Fraction(1, query.model.prior.denominator * total**n)
+        return exact_table(np.tensordot(np.array(masses, object), counts, 1) * unit)
+    logs = [
+        log_binomial(n, ones, chances)
+        - [math.log(math.comb(n, k)) for k in ones]
+        + log_fraction(weight)
+        for chances, weight in zip(first_action(query.model), query.weights, strict=True)
+    ]
     with np.errstate(divide="ignore"):
         terms = np.log(counts.astype(float)).T + np.concatenate(logs)
-    return Probabilities.exact(np.logaddexp.reduce(terms, axis=-1).T - math.log(2))
+    return Probabilities.exact(np.logaddexp.reduce(terms, axis=-1).T)

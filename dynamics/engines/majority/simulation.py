@@ -1,14 +1,15 @@
 """Majority dynamics simulated on many runs at once."""
 
-import math
-
 import numpy as np
 
+from dynamics.engines.majority import ballots
 from dynamics.engines.majority.voting import oscillation_notes, round_work, vote
+from dynamics.engines.protocol import Replay
 from dynamics.engines.simulation.sampling import Sample, Simulation, Simulator, Spend
 from dynamics.engines.simulation.words import ALL, STATES, random_words
 from dynamics.model.first_actions import first_action
 from dynamics.query.query import Query
+from topo.runtime.arrays import Array
 
 _BLOCK_WORDS = 2**16  # over all the agents of a block, so that it stays in the cache
 
@@ -17,12 +18,18 @@ def simulator(query: Query) -> Simulator:
     """Play 64 runs to a word."""
     n = query.graph.n
     words = min(max(_BLOCK_WORDS // n // 16 * 16, 16), 1024)
-    zero, one = (math.exp(logs[1]) for logs in first_action(query.model))
+    model, (_, one) = query.model, query.weights
+    by_kind = [first_action(model.alone(kind))[:, 1] for kind in range(len(model.signals))]
+    chances = np.exp(by_kind)[model.signal_numbers(n)]
     runs, groups = np.full(words, ALL), np.array([0, words])
 
     def play(rng: np.random.Generator, spend: Spend) -> Sample:
         spend(1.5 * n * words)
-        votes = vote(query, random_words((zero, one), (n, words), rng), STATES, runs, groups, spend)
+        states = np.full(words, ALL if one == 1 else STATES)
+        if one not in (0.5, 1):
+            states = random_words(float(one), (1, words), rng)[0]
+        first = random_words(chances, (n, words), rng, states)
+        votes = vote(query, first, states, runs, groups, spend, rng)
         counts, totals = np.vstack(votes.counts, dtype=float), np.array(votes.totals, float)
         if query.rounds is None:
             counts[-1] /= votes.period
@@ -36,4 +43,14 @@ def simulator(query: Query) -> Simulator:
     return Simulator(play, words, 64, work, 56 * n * words, notes)
 
 
-SIMULATION = Simulation(simulator)
+class _Simulation(Simulation):
+    def obstacle(self, query: Query) -> str | None:
+        if query.model.random and query.rounds is None:
+            return "with coins or trembles no finite run shows the limit: give a number of rounds"
+        return None
+
+    def replay(self, query: Query, signals: Array) -> Replay:
+        return ballots.replay(query, signals)
+
+
+SIMULATION = _Simulation(simulator)

@@ -5,16 +5,19 @@ own sequence. This is the dynamic cavity method. Bit k of a sequence is the acti
 """
 
 import math
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dynamics.engines.majority.ballots import counts_itself
 from dynamics.engines.protocol import Cost, Engine
 from dynamics.engines.simulation.tables import reported_rounds
 from dynamics.engines.simulation.words import tie_table
-from dynamics.model.first_actions import first_action
-from dynamics.numerics.binomial import log_multinomial
+from dynamics.model.first_actions import as_played, first_action
+from dynamics.numerics.binomial import log_binomial
 from dynamics.numerics.logs import log_sum
+from dynamics.numerics.rationals import log_fraction
 from dynamics.query.budget import Meter, OutOfBudget
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
@@ -31,9 +34,13 @@ Shape = tuple[int, bool, tuple[int, ...]]  # rounds, whether the parent is obser
 class _Trees(Engine):
     name = "messages on tree-shaped cones"
 
+    def obstacle(self, query: Query) -> str | None:
+        return "it needs one signal for all agents" if query.model.assignment else None
+
     def forecast(self, query: Query) -> Cost:
-        work = _least_work(query)
-        complete = query.rounds is not None and (query.rounds <= 2 or work <= query.budget.work)
+        work = 0.0 if query.model.random else _least_work(query)
+        later = not query.model.random and work <= query.budget.work
+        complete = query.rounds is not None and (query.rounds <= 2 or later)
         return Cost(min(work, query.budget.work), complete=complete)
 
     def run(self, query: Query, known: Curves) -> Curves:
@@ -50,6 +57,8 @@ def exact_rounds(query: Query) -> Floats:
     """Return the logs of the agents' errors from round 2 on, for as long as all can be found."""
     degrees, which = np.unique(query.graph.degrees[query.agents], return_inverse=True)
     rows = [np.array([_round_two(query, degree) for degree in degrees.tolist()])[which]]
+    if query.model.random:
+        return np.array(rows)[: reported_rounds(query) - 1]
     cavity = _Cavity(query)
     try:
         for t in range(3, reported_rounds(query) + 1):
@@ -69,15 +78,16 @@ def _least_work(query: Query) -> float:
 
 
 def _round_two(query: Query, degree: int) -> float:
-    wrong_votes = np.arange((degree + 1) // 2, degree + 1)
-    tie_plays = tie_table(query.model.ties)[[0, 3]] != 0
-    terms = []
-    for state, logs in enumerate(first_action(query.model)):
-        votes = np.array([wrong_votes, degree - wrong_votes])
-        terms.append(log_multinomial(votes, logs[[1 - state, state]]))
-        if degree % 2 == 0:
-            terms[-1][0] += np.logaddexp.reduce(logs[tie_plays != state], initial=-np.inf)
-    return log_sum(np.concatenate(terms)) - math.log(2)
+    """Sum over the state, the agent's own first action, and the ones among those it observes."""
+    model, ones, terms = query.model, np.arange(degree + 1), []
+    for state, logs in enumerate(first_action(model)):
+        seen = log_fraction(query.weights[state]) + log_binomial(degree, ones, logs)
+        for own in (0, 1):
+            lead = 2 * ones - degree + (2 * own - 1) * counts_itself(model)
+            wrong_at_tie = log_fraction(abs(state - Fraction(model.ties.plays[3 * own])))
+            wrong = np.where(lead == 0, wrong_at_tie, np.where((lead > 0) != state, 0, -np.inf))
+            terms.append(logs[own] + seen + wrong)
+    return float(as_played(model, np.array(log_sum(np.concatenate(terms)))))
 
 
 class _Cavity:
@@ -86,6 +96,7 @@ class _Cavity:
     def __init__(self, query: Query) -> None:
         self.graph, self.meter = query.graph, Meter(query.budget)
         self.held = query.budget.memory / 2  # half is kept for scratch; messages add to it
+        self.itself, self.weights = counts_itself(query.model), np.array(query.weights, float)
         self.tie_plays = (tie_table(query.model.ties) != 0).astype(np.int64)
         self.prior = np.exp(first_action(query.model))
         self.numbers: dict[Shape, int] = {}
@@ -100,7 +111,7 @@ class _Cavity:
         number = self._subtree(agent, -1, rounds, {agent})
         if number not in self.errors:
             by_last_action = self.messages[number].reshape(2, 2, -1).sum(axis=2)
-            if (error := (by_last_action[0, 1] + by_last_action[1, 0]) / 2) < _SMALLEST:
+            if (error := self.weights @ by_last_action[[0, 1], [1, 0]]) < _SMALLEST:
                 raise OutOfBudget
             self.errors[number] = math.log(error)
         return self.errors[number]
@@ -168,7 +179,7 @@ class _Cavity:
                 entry, own = np.tile(entry, 2), np.tile(own, 2)
                 parent = np.concatenate([parent, parent | 1 << k])
             ones = tallies[entry] // base**k % base + (parent >> k)
-            lead = 2 * ones - (base - 1 + sees_parent)
+            lead = 2 * ones - (base - 1 + sees_parent) + (2 * (own >> k) - 1) * self.itself
             own |= (
                 np.where(lead == 0, self.tie_plays[2 * (prefix & 1) + (own >> k)], lead > 0)
                 << k + 1

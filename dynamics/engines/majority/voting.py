@@ -7,12 +7,14 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
+from dynamics.engines.majority.ballots import counts_itself, voters
 from dynamics.engines.simulation.memory import AHEAD, aligned, prefetch
 from dynamics.engines.simulation.sampling import Spend
 from dynamics.engines.simulation.tables import reported_rounds
-from dynamics.engines.simulation.words import ALL, NONE, tally, tie_table, tie_word
+from dynamics.engines.simulation.words import ALL, NONE, random_words, tally, tie_table, tie_word
+from dynamics.model.ties import OWN
 from dynamics.query.query import Query
-from topo.runtime import kernel
+from topo.runtime import Seed, generator, kernel
 from topo.runtime.arrays import Int64s, Words
 
 _ROUND_WORK = 4000  # the interpreter's share
@@ -41,26 +43,34 @@ def round_work(query: Query, words: int) -> float:
     """The work of one round. A block too large for the cache waits on memory for each edge."""
     graph = query.graph
     per_word = 0.03 if graph.n * words < 2**18 else 0.08
-    return _ROUND_WORK + (len(graph.indices) + 4 * graph.n) * (0.5 + per_word * words)
+    draws = 20 * (bool(query.model.tremble) + query.model.ties.random)
+    return _ROUND_WORK + (len(graph.indices) + (4 + draws) * graph.n) * (0.5 + per_word * words)
 
 
 def vote(
-    query: Query, first: Words, target: np.uint64, runs: Words, groups: Int64s, spend: Spend
+    query: Query,
+    first: Words,
+    target: Words,
+    runs: Words,
+    groups: Int64s,
+    spend: Spend,
+    rng: Seed = None,
 ) -> Votes:
-    """Play from these first actions. The other arguments are those of `tally`."""
+    """Play from these first actions, with coins and trembles from `rng`, and `tally` them."""
     votes = Votes(np.zeros_like(runs))
-    rounds = _rounds(query, first, spend)
+    rounds = _rounds(query, first, spend, rng)
     recent: list[Words] = []
     anchor, anchor_round = first, 1  # Brent's method finds a longer cycle, as on a digraph
     for t, actions in enumerate(rounds, 1):
         recent = [actions, *recent[:2]]
         lags = [*enumerate(recent[1:], 1), (t - anchor_round, anchor)]
-        votes.period = next((lag for lag, past in lags if lag and _same(past, actions)), 0)
+        if not query.model.random:
+            votes.period = next((lag for lag, past in lags if lag and _same(past, actions)), 0)
         if votes.period:
             votes.entry = t - votes.period
             break
         if query.rounds and t > query.rounds:
-            if t > 2:
+            if t > 2 and not query.model.random:
                 votes.restless = _changed(actions, recent[1]) & ~_changed(actions, recent[2])
             return votes
         if t <= reported_rounds(query):
@@ -85,15 +95,26 @@ def vote(
     return votes
 
 
-def _rounds(query: Query, first: Words, spend: Spend) -> Iterator[Words]:
-    graph, words, actions = query.graph, first.shape[1], first
-    table, work = tuple(tie_table(query.model.ties)), round_work(query, words)
+def _rounds(query: Query, first: Words, spend: Spend, rng: Seed) -> Iterator[Words]:
+    model, words, actions = query.model, first.shape[1], first
+    starts, indices = voters(query.graph, counts_itself(model))
+    # Where the tie rule tosses coins, they take the place of the first actions that `OWN` repeats.
+    table, work = (
+        tuple(tie_table(OWN if model.ties.random else model.ties)),
+        round_work(query, words),
+    )
     planes = np.empty((33, words), np.uint64)
     for _ in count():
         yield actions
         spend(work)
         before, actions = actions, aligned(first.shape, np.uint64)
-        _majority(graph.indptr, graph.indices, table, first, before, planes, actions)
+        at_ties = first
+        if model.ties.random:
+            (chance,) = set(model.ties.plays)
+            at_ties = random_words(float(chance), first.shape, generator(rng))
+        _majority(starts, indices, table, at_ties, before, planes, actions)
+        if model.tremble:
+            actions ^= random_words(float(model.tremble), first.shape, generator(rng))
 
 
 def _same(ours: Words, theirs: Words) -> bool:

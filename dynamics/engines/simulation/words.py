@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from dynamics.engines.simulation.memory import aligned
 from dynamics.model.ties import TieRule
@@ -12,7 +12,7 @@ from topo.runtime.arrays import Int64s, Words, wide
 from topo.runtime.bits import popcount, random_word
 
 ALL, NONE = np.uint64(2**64 - 1), np.uint64(0)
-STATES = np.uint64(0xAAAA_AAAA_AAAA_AAAA)  # in a simulation, S = 1 in every other run
+STATES = np.uint64(0xAAAA_AAAA_AAAA_AAAA)  # at even odds, S = 1 in every other run
 
 
 @cache
@@ -30,13 +30,13 @@ def tie_word(table: tuple[np.uint64, ...], first: np.uint64, previous: np.uint64
 
 
 def tally(
-    actions: Words, target: np.uint64, runs: Words, agents: NDArray[np.intp], groups: Int64s
+    actions: Words, target: Words, runs: Words, agents: NDArray[np.intp], groups: Int64s
 ) -> tuple[Int64s, Int64s]:
     """Count the actions that differ from `target`.
 
     Args:
         actions: A row of words for each vertex.
-        target: The word to compare with.
+        target: The row to compare with.
         runs: The bits of each word that hold a run.
         agents: The vertices to count for.
         groups: Where each group of words starts, and where the last one ends.
@@ -57,7 +57,7 @@ def tally(
 @kernel
 def _tally(
     actions: Words,
-    target: np.uint64,
+    target: Words,
     runs: Words,
     agents: NDArray[np.intp],
     groups: Int64s,
@@ -67,44 +67,51 @@ def _tally(
 ) -> None:
     for u in range(len(actions)):
         for w in range(len(runs)):
-            unanimous[0, w] &= ~(actions[u, w] ^ target)
-            unanimous[1, w] &= actions[u, w] ^ target
+            unanimous[0, w] &= ~(actions[u, w] ^ target[w])
+            unanimous[1, w] &= actions[u, w] ^ target[w]
     for k in range(len(agents)):
         u = agents[k]
         for group in range(len(groups) - 1):
             count = np.int64(0)
             for w in range(np.uint64(groups[group]), np.uint64(groups[group + 1])):
-                differences = wide(popcount((actions[u, w] ^ target) & runs[w]))
+                differences = wide(popcount((actions[u, w] ^ target[w]) & runs[w]))
                 count += differences
                 totals[w] += differences
             counts[group, k] = count
 
 
 def random_words(
-    chances: tuple[float, float], shape: tuple[int, int], rng: np.random.Generator
+    chances: ArrayLike,
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    states: Words | None = None,
 ) -> Words:
-    """Draw independent bits that are 1 with `chances[S]`, where `STATES` gives S."""
-    zero, one = (min(int(chance * 2.0**64), 2**64 - 1) for chance in chances)
-    digits = [
-        (~STATES if zero >> place & 1 else NONE) | (STATES if one >> place & 1 else NONE)
-        for place in reversed(range(64))
-    ]
-    words = aligned(shape, np.uint64)
-    _draw(np.array(digits), rng.integers(2**64, dtype=np.uint64), words.reshape(-1))
+    """Draw independent bits that are 1 with a chance.
+
+    That is one number; or one for each row and state, where `states` gives each column's.
+    """
+    thresholds = np.minimum(np.multiply(chances, 2.0**64), np.nextafter(2.0**64, 0))
+    thresholds = np.array(np.broadcast_to(thresholds.astype(np.uint64), (shape[0], 2)), order="C")
+    words, seed = aligned(shape, np.uint64), rng.integers(2**64, dtype=np.uint64)
+    _draw(thresholds, np.zeros(shape[1], np.uint64) if states is None else states, seed, words)
     return words
 
 
 @kernel
-def _draw(digits: Words, seed: np.uint64, words: Words) -> None:
-    """Compare 64 uniform numbers with their chances, a binary digit at a time.
+def _draw(thresholds: Words, states: Words, seed: np.uint64, words: Words) -> None:
+    """Compare 64 uniform numbers with their thresholds, a binary digit at a time.
 
     About eight digits settle them all.
     """
-    for k in range(len(words)):
-        below, equal, place = NONE, ALL, 0
-        while place < 8 or (equal and place < 64):
-            seed, bits = random_word(seed)
-            below |= equal & digits[place] & ~bits
-            equal &= ~(digits[place] ^ bits)
-            place += 1
-        words[k] = below
+    for row in range(len(words)):
+        for w in range(len(states)):
+            below, equal, place = NONE, ALL, 0
+            zero, one = wide(thresholds[row, 0]), wide(thresholds[row, 1])
+            while place < 8 or (equal and place < 64):
+                digit = np.uint64(zero << place >> 63) & ~states[w]
+                digit |= np.uint64(one << place >> 63) & states[w]
+                seed, bits = random_word(seed)
+                below |= equal & digit & ~bits
+                equal &= ~(digit ^ bits)
+                place += 1
+            words[row, w] = below

@@ -23,7 +23,7 @@ def plot_run(run: Run, ax: Axes | None, positions: Any) -> Axes:
     drawable = run.graph.n <= topo.drawing.MAX_DRAWN and run.graph.m <= topo.drawing.MAX_DRAWN_EDGES
     ax = _panels(run, ax, positions) if drawable else _curves(run, ax)
     state = "" if run.state is None else f", S = {run.state}"
-    ax.set_title(f"{str(run.signal)[:60]}, ties {run.ties}{state}", parse_math=False)
+    ax.set_title(f"{str(run.rules)[:70]}{state}", parse_math=False)
     return ax
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
+from dynamics.model import Model
 from dynamics.model.signals import Signal
 from dynamics.results.tables import label_column
 from topo.errors import whole_number
@@ -26,21 +27,21 @@ class Run:
 
     Attributes:
         graph: The network.
-        signal: The law of the private signals.
-        ties: The tie rule.
+        rules: The model that was played: the signals' laws, the tie rule and so on.
         state: S, or `None` if the signals were given without it.
         signals: Each agent's private signal W_u.
-        Z1: Each agent's private log-likelihood ratio Z_u(1).
+        Z1: Z_u(1), each agent's log-odds from its signal and the prior.
         actions: A_u(t).
-        Y: Y_u(t) = Z_u(t) − Z_u(1), what the actions seen have added (Claim 3.44).
+        Y: Y_u(t) = Z_u(t) − Z_u(1), what the actions seen have added (Claim 3.44). Agents who
+            follow a majority hold no beliefs after round 1, and get NaN.
         settled: Whether every later round repeats the last, which then holds the limit.
         method: The engine that was used.
         notes: Why the run stops early, if it does.
+        estimated: Whether the agents played estimates of their Bayesian rules.
     """
 
     graph: topo.Graph
-    signal: Signal
-    ties: str
+    rules: Model
     state: int | None
     signals: NDArray[Any]
     Z1: Floats
@@ -49,6 +50,17 @@ class Run:
     settled: bool
     method: str
     notes: tuple[str, ...]
+    estimated: bool = False
+
+    @property
+    def signal(self) -> Signal | dict[Hashable, Signal]:
+        """The law of the private signals; or where agents differ, each one's."""
+        return self.rules.signal_by_label(self.graph)
+
+    @property
+    def ties(self) -> str:
+        """The tie rule."""
+        return self.rules.ties.name
 
     @property
     def agents(self) -> tuple[Hashable, ...]:
@@ -84,8 +96,9 @@ class Run:
         return float(self.Z1[place[1]]), float(self.Y[place])
 
     def model(self) -> dict[str, str]:
-        """Return the signal, the tie rule and the method, as saved results hold them."""
-        return {"signal": str(self.signal), "ties": self.ties, "method": self.method}
+        """Return the model and the method, as saved results hold them."""
+        facts = self.rules.to_dict() | {"method": self.method}
+        return {name: fact for name, fact in facts.items() if (name, fact) != ("rule", "bayes")}
 
     def to_frame(self) -> pandas.DataFrame:
         """Return a row for each round and agent: `W`, `action`, `belief`, `Z`, `Z1` and `Y`."""
@@ -127,7 +140,7 @@ class Run:
         return (
             f"<Run: {self.actions[-1].sum():,} of {self.graph.n:,} agents play 1 in round "
             f"{self.rounds}{' and ever after' * self.settled}{state}; "
-            f"{self.signal}, ties {self.ties}>"
+            f"{self.rules}{' (estimated)' * self.estimated}>"
         )
 
 
