@@ -31,7 +31,7 @@ def answer(query: Query) -> Curves:
 def _asymmetry_notes(query: Query) -> list[str]:
     """Say so where only the tie rule makes the errors differ between the states."""
     model = query.model
-    if query.state is not None or not model.ties_break_symmetry:
+    if query.state is not None or model.rule == "pooled" or not model.ties_break_symmetry:
         return []
     cause, firsts = f"the tie rule {model.ties.name!r} favours one action", ""
     for alone in map(model.alone, range(len(model.signals))):
@@ -39,7 +39,8 @@ def _asymmetry_notes(query: Query) -> list[str]:
         if zero.fraction != one.fraction:
             cause = f"an agent whose signal says nothing plays {model.ties.plays[0]} in round 1"
             firsts = f" Round 1 has the error {zero.text(3)} if S = 0 and {one.text(3)} if S = 1."
+    advised = "" if model.rule == "degroot" else " Ask for state 0 or 1 to see each."
     return [
         f"The signal is symmetric, but {cause}, so the tie rule alone can make the errors differ "
-        f"between the states.{firsts} Ask for state 0 or 1 to see each, or use random ties."
+        f"between the states.{firsts}{advised}"
     ]

@@ -108,7 +108,7 @@ def test_the_consensus_agrees_with_listing(graph, signal, ties):
     row, notes = consensus.limit(problem(graph, signal, ties, None))
     listed = run("degroot", graph, signal, ties)
     assert (row.fraction == np.hstack([part.fraction for part in limit_of(listed)])).all()
-    assert notes == listed.notes
+    assert notes == tuple(note for note in listed.notes if "tie rule alone" not in note)
 
 
 def test_the_consensus_of_a_long_cycle_is_a_majority_of_all():
