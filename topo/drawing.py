@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
+from unicodedata import east_asian_width
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,9 @@ MAX_DRAWN = 1_000
 MAX_DRAWN_EDGES = 20_000
 
 _MAX_LABELLED = 20
+_FONT_SIZE = 8
+# Where a label may stand beside its vertex, the best first.
+_SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (0.8, 1), (-0.8, 1), (0.8, -1), (-0.8, -1)])
 _FILL, _INK, _EDGE, _ROOT = "#cfe0f1", "#22303c", "#7d8893", "#d1382f"
 
 Points = NDArray[np.float64]
@@ -78,7 +82,7 @@ def draw(
     ax.scatter(points[:, 0], points[:, 1], width**2, edgecolors=_INK, lw=0.6, zorder=3, **shading)
     if labels is None:
         labels = graph.n <= _MAX_LABELLED or width >= 15
-    _draw_labels(ax, _texts(graph, labels), points, width)
+    _draw_labels(ax, _texts(graph, labels), points, width, scale)
     if title is not None:
         ax.set_title(title, parse_math=False)
     return ax
@@ -231,23 +235,50 @@ def _texts(graph: Graph, labels: Any) -> list[str]:
     return list(map(str, color_values(graph, labels) or ()))
 
 
-def _draw_labels(ax: Axes, texts: list[str], points: Points, width: float) -> None:
-    from matplotlib.patheffects import withStroke
-
+def _draw_labels(ax: Axes, texts: list[str], points: Points, width: float, scale: float) -> None:
+    """Write plain text, with no outline, so that an SVG leaves the choice of font to its reader."""
+    sizes = np.array([_text_size(text) for text in texts]).reshape(-1, 2)
     inside = width >= 12 and all(len(text) <= 2 for text in texts)
-    for text, point in zip(texts, points, strict=True):
-        if not text:
-            continue
-        ax.annotate(
-            text,
-            point,
-            (0, 0 if inside else 0.6 * width + 7),
-            textcoords="offset points",
-            ha="center",
-            va="center",
-            fontsize=8,
-            color=_INK,
-            parse_math=False,
-            path_effects=[withStroke(linewidth=1.5, foreground="white")],
-            zorder=4,
-        )
+    offsets = np.zeros_like(points) if inside else _label_offsets(points * scale, sizes, width)
+    backing = {"boxstyle": "round,pad=0.08", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
+    for text, point, offset in zip(texts, points, offsets, strict=True):
+        if text:
+            ax.annotate(
+                text,
+                point,
+                offset,
+                textcoords="offset points",
+                ha="center",
+                va="center",
+                fontsize=_FONT_SIZE,
+                color=_INK,
+                parse_math=False,
+                bbox=backing,
+                zorder=4,
+            )
+
+
+def _text_size(text: str) -> tuple[float, float]:
+    """Guess the width and height in points. Chinese, Japanese and Korean letters are square."""
+    lines = text.splitlines()
+    ems = [sum(1 if east_asian_width(c) in "WF" else 0.58 for c in line) for line in lines]
+    return _FONT_SIZE * max(ems, default=0), 1.2 * _FONT_SIZE * len(lines)
+
+
+def _label_offsets(places: Points, sizes: Points, width: float) -> Points:
+    """Put each label on the side of its vertex where it covers least. All is in points."""
+    n = len(places)
+    # The boxes of the vertices, and then of the labels, which have no size until they are placed.
+    centres = np.r_[places, places]
+    halves = np.r_[np.full((n, 2), width / 2), np.zeros((n, 2))]
+    reach = np.ptp(places, axis=0) / 2 + 2 * width + _FONT_SIZE if n else 0
+    for k in [*np.flatnonzero(sizes[:, 0])] * 3:  # later passes mend the first one's early choices
+        half, halves[n + k] = sizes[k] / 2, 0
+        options = places[k] + _SIDES * (half + 0.6 * width + 1)
+        low = np.maximum(options[:, None] - half, centres - halves)
+        high = np.minimum(options[:, None] + half, centres + halves)
+        covered = np.maximum(high - low, 0).prod(axis=2).sum(axis=1)
+        middle = (places.min(axis=0) + places.max(axis=0)) / 2
+        outside = np.maximum(abs(options - middle) + half - reach, 0).sum(axis=1)
+        centres[n + k], halves[n + k] = options[(covered + outside).argmin()], half
+    return np.asarray(centres[n:] - places)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -288,7 +289,7 @@ class Solution:
         return f"{self.query.model}{given}"
 
     def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
-        """Draw the error by round on a log scale, with bounds as bands.
+        """Draw the error by round on a log scale. The legend names each bound and bar.
 
         A few agents are drawn one by one, and more as their mean and the worst of them.
         With a `label`, only the mean is drawn, to compare solutions on the same axes.
@@ -296,17 +297,32 @@ class Solution:
         from dynamics.results.plots import Curve, plot_errors
 
         rounds = list(range(1, self.rounds_computed + 1))
-        if label is None and len(self.agents) <= _MOST_CURVES:
-            series = {f"agent {u}": [self.error(u, t) for t in rounds] for u in self.agents}
+        if label is not None:
+            curves = [Curve(str(label), rounds, [self.mean_error(t) for t in rounds])]
         else:
-            series = {label or "mean": [self.mean_error(t) for t in rounds]}
-            if label is None:
-                series["worst agent"] = [self.errors(t).largest() for t in rounds]
-        curves = [Curve(name, rounds, errors) for name, errors in series.items()]
+            curves = [Curve(name, rounds, errors) for name, errors in self._series(rounds)]
         if self.rounds is None and label is None:
             name = "limit" if self.shares_limit or len(self.agents) == 1 else "mean limit"
             curves.append(Curve.level(name, [1, max(rounds[-1], 2)], self.mean_error()))
-        return plot_errors(curves, ax, "round", self.query.model, compared=label is not None)
+        model, state = self.query.model, self.query.state
+        return plot_errors(curves, ax, "round", model, compared=label is not None, state=state)
+
+    def _series(self, rounds: list[int]) -> list[tuple[str, list[Probability]]]:
+        """Name the curves to draw. Agents whose curves would cover one another share one."""
+        if len(self.agents) > _MOST_CURVES:
+            mean = [self.mean_error(t) for t in rounds]
+            worst = [self.errors(t).largest() for t in rounds]
+            if _texts(mean) == _texts(worst):
+                return [("every agent", mean)]
+            return [("mean", mean), ("worst agent", worst)]
+        curves = {u: [self.error(u, t) for t in rounds] for u in self.agents}
+        alike = defaultdict(list)
+        for agent, errors in curves.items():
+            alike[_texts(errors)].append(agent)
+        return [
+            (f"agent{'s' * (len(group) > 1)} {', '.join(map(str, group))}", curves[group[0]])
+            for group in alike.values()
+        ]
 
     def _row(
         self, by_round: Probabilities | None, limit: Probabilities | None, t: int | None
@@ -364,6 +380,10 @@ class Solution:
         count = len(self.scope.agents)
         whose = "error" if count == 1 else f"mean error of {count:,} agents"
         return f"<Solution: {when} {whose} {self.mean_error()}; {self.caption()}, by {self.method}>"
+
+
+def _texts(errors: list[Probability]) -> tuple[str, ...]:
+    return tuple(error.text() for error in errors)
 
 
 def _warn_of_gaps(errors: Probabilities) -> None:

@@ -236,5 +236,5 @@ def test_a_limit_of_zero_leaves_the_plot_readable():
 def test_a_comparison_names_its_rule():
     solution = solve(families.path(3), BITS, rule="pooled")
     assert "rule pooled" in repr(solution)
-    assert "rule pooled" in solution.plot().get_title()
+    assert solution.plot().get_title().startswith("Pooling of signals")
     assert f"{solution.error():.3f}" == "0.259"

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 from matplotlib import pyplot
@@ -46,3 +48,18 @@ def test_bad_input():
 def test_only_some_vertices_may_be_labelled():
     ax = topo.draw(topo.families.path(3), labels={1: "hub"})
     assert [text.get_text() for text in ax.texts] == ["hub"]
+
+
+def test_labels_do_not_cover_one_another():
+    ax = topo.draw(topo.datasets.load("florentine"), pyplot.subplots(figsize=(3.5, 3.5))[1])
+    ax.figure.canvas.draw()
+    boxes = [text.get_window_extent().padded(-1) for text in ax.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 15
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_an_svg_keeps_labels_as_text():
+    names, svg = ["王小明", "प्रिया", "김민수"], io.StringIO()
+    with pyplot.rc_context({"svg.fonttype": "none"}):
+        topo.draw(families.path(3).with_labels(names)).figure.savefig(svg, format="svg")
+    assert all(f">{name}</text>" in svg.getvalue() for name in names)

@@ -1,0 +1,112 @@
+"""Plots do not mislead: all that is drawn is named, and nothing is hidden or cut off."""
+
+import io
+from itertools import combinations
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+from dynamics import Budget, Probabilities, solve
+from dynamics.model import as_model
+from dynamics.results.plots import Curve, plot_errors
+from topo import families
+
+BITS = "binary:2/3"
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def bounded_grid():
+    return solve(families.grid(6, 6), BITS, rounds=5, budget=Budget(1), estimate=False)
+
+
+def plotted(*parts):
+    errors = Probabilities.concatenate(parts)
+    curve = Curve("mean", range(1, len(errors) + 1), [errors.at(k) for k in range(len(errors))])
+    return plot_errors([curve], None, "round", as_model(BITS), compared=False)
+
+
+def test_every_line_and_band_is_in_the_legend():
+    ax = bounded_grid().plot()
+    assert sorted(legend(ax)) == sorted(x.get_label() for x in [*ax.lines, *ax.collections])
+    assert "mean: proved interval" in legend(ax)
+
+
+def test_each_kind_is_named_for_what_it_is():
+    exact = Probabilities.exact(np.log([0.3]))
+    bar = Probabilities.estimated([0.2], [0.19], [0.21])
+    interval = Probabilities.bounded(np.log([0.1]), np.log([0.2]))
+    assert legend(plotted(exact, bar, interval)) == [
+        "mean",
+        "mean: 95% bar",
+        "mean: proved interval",
+    ]
+    ax = plotted(exact, Probabilities.bounded([-np.inf], np.log([0.2])))
+    assert legend(ax) == ["mean", "mean: upper bound"]
+    values, bounds = ax.lines
+    assert np.isnan(values.get_ydata()[1]) and np.isnan(bounds.get_ydata()[0])
+    assert values.get_linestyle() != bounds.get_linestyle()
+    assert legend(plotted(interval)) == ["mean: proved interval"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_shared_axes_keep_both_panels_in_view(order):
+    solutions = [solve(families.path(3), BITS), solve(families.complete(3), "binary:99/100")]
+    panels = pyplot.subplots(1, 2, sharex=True, sharey=True)[1]
+    for solution, ax in zip(solutions[::order], panels, strict=True):
+        solution.plot(ax)
+    low, high = panels[0].get_ylim()
+    assert low < solutions[1].error().value and high > 1 / 3
+
+
+def test_the_callers_limits_and_title_stay():
+    ax = pyplot.subplots()[1]
+    ax.set(yscale="log", ylim=(0.01, 0.5), title="Mine")
+    solve(families.path(3), BITS).plot(ax)
+    assert (ax.get_ylim(), ax.get_title()) == ((0.01, 0.5), "Mine")
+
+
+def test_the_title_says_in_words_what_holds_of_every_curve():
+    path = families.path(3)
+    ax = solve(path, BITS, rounds=2, ties="zero").given(1).plot()
+    assert " ".join(ax.get_title().split()) == (
+        "Bayesian agents, binary signals of accuracy 2/3, ties to 0, given S = 1"
+    )
+    ax = solve(path, BITS, rounds=2).plot(label="weak")
+    solve(path, "binary:9/10", rounds=2).plot(ax, label="_strong $")
+    assert "2/3" not in ax.get_title() and len(legend(ax)) == 2
+
+
+def test_agents_whose_curves_coincide_share_a_line():
+    assert legend(solve(families.path(3), BITS, rounds=3).plot()) == ["agents 0, 2", "agent 1"]
+    assert legend(solve(families.cycle(8), BITS, rounds=3).plot()) == ["every agent"]
+
+
+@pytest.mark.parametrize("least", [0.3, 0.299, 0.25, 0.02, 1e-4, 1e-9, 1e-200])
+def test_ticks_can_be_read_over_any_range(least):
+    ax = plotted(Probabilities.exact(np.log([0.3, least])))
+    ax.figure.savefig(io.BytesIO())
+    low, high = ax.get_ylim()
+    ticks = [x for x in ax.get_yticklabels() if low <= x.get_position()[1] <= high]
+    assert len({x.get_text() for x in ticks}) == len(ticks) >= 3
+    boxes = [x.get_window_extent() for x in ticks]
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert low <= least and 0.3 <= high <= 1
+
+
+def test_nothing_is_cut_off_and_a_long_legend_covers_no_data():
+    ax = bounded_grid().plot()
+    ax.figure.savefig(io.BytesIO())
+    assert all(
+        ax.figure.bbox.padded(1).contains(*corner) for corner in ax.get_tightbbox().corners()
+    )
+    assert not ax.get_legend().get_window_extent().overlaps(ax.bbox)
