@@ -24,6 +24,7 @@ nav:
       - topology/balls.md
       - topology/census.md
       - topology/local-limits.md
+      - topology/laws.md
       - topology/locality.md
   - Learning:
       - learning/solve.md

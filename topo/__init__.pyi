@@ -2,6 +2,7 @@ from . import datasets as datasets
 from . import drawing as drawing
 from . import families as families
 from . import infinite as infinite
+from . import laws as laws
 from .balls import ball as ball
 from .balls import largest_ball as largest_ball
 from .canonical import CanonicalForm as CanonicalForm
@@ -10,12 +11,10 @@ from .canonical import canonical_order as canonical_order
 from .canonical import isomorphism as isomorphism
 from .canonical import orbits as orbits
 from .censuses import Census as Census
-from .censuses import CensusComparison as CensusComparison
 from .censuses import DistanceMatrix as DistanceMatrix
 from .censuses import LocalProperty as LocalProperty
 from .censuses import SampledCensus as SampledCensus
 from .censuses import census as census
-from .censuses import compare_censuses as compare_censuses
 from .censuses import distance_matrix as distance_matrix
 from .censuses import local_property as local_property
 from .censuses import rewired as rewired
@@ -32,8 +31,14 @@ from .connectivity import largest_component as largest_component
 from .connectivity import local_core as local_core
 from .connectivity import locality as locality
 from .connectivity import return_lengths as return_lengths
+from .convergence import CensusComparison as CensusComparison
 from .convergence import LocalLimit as LocalLimit
+from .convergence import TreeLikeness as TreeLikeness
+from .convergence import WeakLimit as WeakLimit
+from .convergence import compare_censuses as compare_censuses
 from .convergence import local_limit as local_limit
+from .convergence import tree_likeness as tree_likeness
+from .convergence import weak_limit as weak_limit
 from .convert import as_graph as as_graph
 from .drawing import draw as draw
 from .errors import GraphWarning as GraphWarning

@@ -68,3 +68,14 @@ def row_starts(degrees: NDArray[Any]) -> NDArray[np.int64]:
     starts = np.zeros(degrees.size + 1, np.int64)
     degrees.cumsum(out=starts[1:])
     return starts
+
+
+def neighbors_of(
+    indptr: NDArray[np.int64], indices: NDArray[np.int32], vertices: NDArray[Any]
+) -> NDArray[np.int32]:
+    """Return the rows of these vertices, end to end."""
+    starts = indptr[vertices]
+    degrees = indptr[vertices + 1] - starts
+    bounds = row_starts(degrees)
+    arcs: NDArray[np.int64] = np.repeat(starts - bounds[:-1], degrees) + np.arange(bounds[-1])
+    return indices[arcs]

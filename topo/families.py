@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from topo.arcs import row_starts
-from topo.errors import TooLarge, whole_number
+from topo.degrees import Degrees, degree_law, degree_list
+from topo.errors import TooLarge, warn, whole_number
 from topo.graph import Graph
 from topo.runtime import Seed, generator
 
@@ -16,6 +17,7 @@ __all__ = [
     "circular_ladder",
     "complete",
     "complete_bipartite",
+    "configuration",
     "cycle",
     "directed_cycle",
     "directed_path",
@@ -213,6 +215,36 @@ def random_regular(n: int, degree: int = 3, *, rng: Seed = None) -> Graph:
         absent = np.tri(n, dtype=bool)
         absent[tails, heads] = True
         return _graph(np.arange(n), np.divmod(np.flatnonzero(~absent), n))
+    return Graph.from_edges(n, tails, heads, mutual=True)
+
+
+def configuration(n: int, degrees: Degrees, *, rng: Seed = None) -> Graph:
+    """Return a configuration model: each vertex draws a degree, and edge ends pair at random.
+
+    Ends that would make a loop or a repeated edge are paired again. If the drawn degrees have an
+    odd sum, one vertex draws again, or else loses an end. If no way to pair all the ends is found,
+    the rest are dropped with a warning.
+
+    Args:
+        n: The number of vertices.
+        degrees: A mapping from degrees to weights; or a list, which is each vertex's own degree if
+            there are n, and is otherwise drawn from.
+        rng: The seed.
+
+    >>> sorted(set(configuration(100, {1: 1, 3: 2}).degrees.tolist()))
+    [1, 3]
+    """
+    from topo.random_edges import paired
+
+    n, random = whole_number(n, "n", 1), generator(rng)
+    _check_size(n, 0, MAX_PROCESS_SIZE)
+    listed = None if hasattr(degrees, "items") else degree_list(degrees)
+    law = degree_law(degrees if listed is None else listed)
+    wanted = listed if listed is not None and len(listed) == n else law.draw_even(n, random)
+    _check_size(n, np.minimum(wanted, n - 1).sum() // 2, MAX_PROCESS_SIZE)
+    tails, heads = paired(np.minimum(wanted, n - 1), random)
+    if (dropped := int(wanted.sum()) - 2 * len(tails)) > 1:
+        warn(f"dropped {dropped:,} edge ends that could not be paired without loops or repeats")
     return Graph.from_edges(n, tails, heads, mutual=True)
 
 

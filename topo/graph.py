@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from topo.arcs import Rows, distinct, pack, row_starts, rows, simple_rows, vertex_numbers
+from topo.arcs import (
+    Rows,
+    distinct,
+    neighbors_of,
+    pack,
+    row_starts,
+    rows,
+    simple_rows,
+    vertex_numbers,
+)
 from topo.errors import TooLarge, plural, whole_number
 
 if TYPE_CHECKING:
@@ -180,10 +189,8 @@ class Graph:
     def subgraph(self, vertices: ArrayLike) -> Graph:
         """Return the unrooted subgraph induced on these vertex numbers, in the graph's order."""
         kept = distinct(vertex_numbers(vertices, self.n).copy())
-        starts = self.indptr[kept]
-        degrees = self.indptr[kept + 1] - starts
-        bounds = row_starts(degrees)
-        heads = self.indices[np.repeat(starts - bounds[:-1], degrees) + np.arange(bounds[-1])]
+        bounds = row_starts(self.indptr[kept + 1] - self.indptr[kept])
+        heads = neighbors_of(self.indptr, self.indices, kept)
         if len(heads) * 8 > self.n:
             renumber = np.full(self.n, -1, np.int32)
             renumber[kept] = np.arange(len(kept))

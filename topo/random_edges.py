@@ -10,17 +10,33 @@ from topo.runtime import kernel
 
 Ints = NDArray[np.int32]
 
+_ATTEMPTS = (12, 100)  # the least and most tries to pair given degrees
+_ATTEMPTED_STUBS = 200_000
+
 
 def regular(n: int, degree: int, random: np.random.Generator) -> tuple[Ints, Ints]:
     """Pair the stubs at random, and pair again those of loops and repeats (Steger and Wormald)."""
-    while (keys := _pairing(n, degree, random)) is None:
+    stubs = np.arange(n, dtype=np.int32).repeat(degree)
+    while 2 * len(keys := _pairing(n, stubs, random)) < len(stubs):
         pass
     return _ends(keys)
 
 
-def _pairing(n: int, degree: int, random: np.random.Generator) -> NDArray[np.int64] | None:
-    """Return the edges, or `None` if the last stubs cannot be paired."""
-    stubs, found = np.arange(n, dtype=np.int32).repeat(degree), [np.empty(0, np.int64)]
+def paired(degrees: NDArray[np.int64], random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Do the same for any degrees. They may have no graph, so keep the best of a few attempts."""
+    stubs = np.arange(len(degrees), dtype=np.int32).repeat(degrees)
+    if len(stubs) % 2:
+        stubs = np.delete(stubs, random.integers(len(stubs)))
+    best = np.empty(0, np.int64)
+    for _ in range(np.clip(_ATTEMPTED_STUBS // (len(stubs) + 1), *_ATTEMPTS)):
+        if 2 * len(best := max(best, _pairing(len(degrees), stubs, random), key=len)) == len(stubs):
+            break
+    return _ends(best)
+
+
+def _pairing(n: int, stubs: Ints, random: np.random.Generator) -> NDArray[np.int64]:
+    """Return the edges, which leave out the last stubs if those cannot be paired."""
+    found = [np.empty(0, np.int64)]
     taken = found[0]  # the edges between vertices that still have stubs
     while len(stubs):
         tails, heads = random.permutation(stubs).reshape(2, -1)
@@ -36,7 +52,7 @@ def _pairing(n: int, degree: int, random: np.random.Generator) -> NDArray[np.int
         low, high = _ends(taken)
         taken = np.sort(taken[unfinished[low] & unfinished[high]], kind="stable")
         if len(stubs) and len(taken) == math.comb(np.count_nonzero(unfinished), 2):
-            return None
+            break
     return np.concatenate(found)
 
 

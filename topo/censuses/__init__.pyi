@@ -1,5 +1,3 @@
-from .comparison import CensusComparison as CensusComparison
-from .comparison import compare_censuses as compare_censuses
 from .counting import Census as Census
 from .counting import SampledCensus as SampledCensus
 from .counting import census as census

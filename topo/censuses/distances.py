@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -42,8 +43,8 @@ def distance_matrix(
     grows. Only that tree is computed until the matrix is asked for.
 
     Args:
-        graph: A graph; or a list of rooted graphs as `distance` takes them, which are then named
-            by their positions.
+        graph: A graph; or rooted graphs as `distance` takes them, in a list or a mapping from
+            names. In a list, one that has no `name` of its own is named by its position.
         roots: Labels of the graph's vertices; all of them by default.
         max_radius: Look no further. Infinite graphs need it.
         colors: As in `census`.
@@ -60,11 +61,12 @@ def distance_matrix(
     if isinstance(roots, str) or not isinstance(roots, Iterable | None):
         raise ValueError(f"roots must be a list of labels, not {roots!r}")
     labels: list[Hashable]
-    if isinstance(graph, list | tuple):
+    listed = isinstance(graph, list | tuple)
+    if listed or isinstance(graph, Mapping):
         if roots is not None:
             raise ValueError("a list of rooted graphs holds its own roots")
-        labels = list(range(len(graph)))
-        graph, vertices = _joined(graph, max_radius, colors)
+        labels = _names(graph) if listed else list(graph)
+        graph, vertices = _joined(graph if listed else graph.values(), max_radius, colors)
     elif isinstance(graph, LazyGraph):
         labels = [graph.root] if roots is None else list(roots)
         graph, vertices = _joined([(graph, root) for root in labels], max_radius, colors)
@@ -75,7 +77,18 @@ def distance_matrix(
     distinct, places = np.unique(vertices.astype(np.int32), return_inverse=True)
     reach = graph.n if max_radius is None else min(max_radius, graph.n)
     hierarchy = classify(graph, color_codes(graph, None)[0], reach, distinct)
-    return DistanceMatrix(graph, distinct, hierarchy, labels, places, max_radius)
+    return DistanceMatrix(graph, distinct, hierarchy, labels, places, max_radius, listed)
+
+
+def _names(rooted: Iterable[Any]) -> list[Hashable]:
+    """Name each graph by its own name or its position, and by both if the name is shared."""
+    names = [getattr(graph_and_root(item)[0], "name", None) for item in rooted]
+    names = [name if isinstance(name, str) else None for name in names]
+    uses = Counter(names)
+    return [
+        (name if uses[name] == 1 else f"{name} [{k}]") if name else k
+        for k, name in enumerate(names)
+    ]
 
 
 def _joined(rooted: Iterable[Any], max_radius: int | None, colors: Any) -> tuple[Graph, Any]:
@@ -97,7 +110,8 @@ class DistanceMatrix:
     """The distances between some roots. `matrix[u, v]` is a `Distance`. See `distance_matrix`.
 
     Attributes:
-        labels: The roots, in the order of the rows.
+        labels: The roots or the graphs' names, in the order of the rows. The graphs of a list
+            can be looked up by position too.
         max_radius: Where the search stopped, or `None`.
     """
 
@@ -109,7 +123,9 @@ class DistanceMatrix:
         labels: list[Hashable],
         places: NDArray[np.intp],
         max_radius: int | None,
+        by_position: bool,
     ) -> None:
+        self._by_position = by_position
         self._graph, self._vertices, self._hierarchy = graph, vertices, hierarchy
         self.labels, self._places, self.max_radius = labels, places, max_radius
 
@@ -195,7 +211,9 @@ class DistanceMatrix:
 
     @cached_property
     def _place_of(self) -> dict[Hashable, int]:
-        return dict(zip(self.labels, self._places.tolist(), strict=True))
+        places = self._places.tolist()
+        positions: dict[Hashable, int] = dict(enumerate(places)) if self._by_position else {}
+        return positions | dict(zip(self.labels, places, strict=True))
 
     @cached_property
     def _chain(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:

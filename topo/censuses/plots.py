@@ -1,4 +1,4 @@
-"""Pictures of censuses, comparisons and trees of classes."""
+"""Pictures of censuses and of trees of classes."""
 
 from __future__ import annotations
 
@@ -18,19 +18,11 @@ from topo.colors import Palette, color_codes
 from topo.drawing import MAX_DRAWN, MAX_DRAWN_EDGES, draw
 
 if TYPE_CHECKING:
-    from topo.censuses.comparison import CensusComparison
     from topo.censuses.counting import Census
 
-_BLUE, _ORANGE = "#3b6ea5", "#d9822b"
+BLUE, ORANGE = "#3b6ea5", "#d9822b"
 _BARS = 0.5  # of the height; the balls are drawn above
 _MAX_NAMED = 60
-
-_CURVES = {
-    "distance": ("distance", _BLUE, "o-"),
-    "null_distance": ("distance between two null samples", _ORANGE, "s-"),
-    "first_singletons": ("singletons, first side", _BLUE, ":"),
-    "second_singletons": ("singletons, second side", _ORANGE, ":"),
-}
 
 
 def plot_census(census: Census, ax: Axes | None, top: int) -> Axes:
@@ -38,11 +30,11 @@ def plot_census(census: Census, ax: Axes | None, top: int) -> Axes:
     rows = census.commonest(top)
     if not rows:
         raise ValueError("a graph without vertices has no balls to draw")
-    ax = _axes(ax, max(4.5, 1.45 * len(rows)), 3.8)
+    ax = plain_axes(ax, max(4.5, 1.45 * len(rows)), 3.8)
     shares = np.array([row["share"] for row in rows])
     low, high = (np.array([row.get(end, row["share"]) for row in rows]) for end in ("low", "high"))
     errors = None if census.kind == "exact" else [shares - low, high - shares]
-    ax.bar(range(len(rows)), shares, 0.6, color=_BLUE, yerr=errors, capsize=4)
+    ax.bar(range(len(rows)), shares, 0.6, color=BLUE, yerr=errors, capsize=4)
     codes, palette = color_codes(census.graph, None)
     shading = _shading(ax, palette)
     for k, row in enumerate(rows):
@@ -85,24 +77,10 @@ def _shading(ax: Axes, palette: Palette) -> dict[str, Any]:
     return {"cmap": shades.name, "limits": (-0.5, shades.N - 0.5)}
 
 
-def plot_comparison(comparison: CensusComparison, ax: Axes | None) -> Axes:
-    """Draw each column of the comparison against the radius."""
-    ax, rows = _axes(ax, 6, 4), comparison.rows
-    for key, (label, color, style) in _CURVES.items():
-        if key in rows[0]:
-            values = [row[key] for row in rows]
-            ax.plot([row["radius"] for row in rows], values, style, color=color, label=label)
-    ax.set(xlabel="radius", ylabel="total variation, or share of vertices", ylim=(-0.03, 1.03))
-    ax.set_title(f"Distance between distributions of balls ({comparison.kind})")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.legend(frameon=False)
-    return ax
-
-
 def plot_tree(labels: list[Hashable], splits: NDArray[np.float64], ax: Axes | None) -> Axes:
     """Draw a tree, given its leaves in order and the radius at which each parts from the next."""
     named = len(labels) <= _MAX_NAMED
-    ax = _axes(ax, 6, 1.2 + 0.2 * len(labels) if named else 6)
+    ax = plain_axes(ax, 6, 1.2 + 0.2 * len(labels) if named else 6)
     last = int(splits.max(initial=0, where=np.isfinite(splits)))
     lines: list[Any] = []
     # Each subtree still open at the left is its first row and the radius at which it forked.
@@ -112,7 +90,7 @@ def plot_tree(labels: list[Hashable], splits: NDArray[np.float64], ax: Axes | No
             open_branches.pop()
         lines.append([(fork, open_branches[-1][0]), (fork, row), (last + 0.5, row)])
         open_branches.append((row, fork))
-    ax.add_collection(LineCollection([[(-0.5, 0), (last + 0.5, 0)], *lines], colors=_BLUE))
+    ax.add_collection(LineCollection([[(-0.5, 0), (last + 0.5, 0)], *lines], colors=BLUE))
     ax.set(xlim=(-0.6, last + 0.6), ylim=(len(labels), -1), xlabel="radius")
     ax.set_title("Classes of balls by radius")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -123,7 +101,8 @@ def plot_tree(labels: list[Hashable], splits: NDArray[np.float64], ax: Axes | No
     return ax
 
 
-def _axes(ax: Axes | None, width: float, height: float) -> Axes:
+def plain_axes(ax: Axes | None, width: float, height: float) -> Axes:
+    """Take the frame off these axes, or off new ones of this size."""
     ax = pyplot.subplots(figsize=(width, height))[1] if ax is None else ax
     ax.spines[["top", "right"]].set_visible(False)
     return ax

@@ -9,6 +9,7 @@ import click
 
 import topo
 from topo import console, runtime
+from topo.cli._comparisons import LAW_COLUMNS, difference_lines, rounded_table
 
 _SUFFIX = ".census"
 
@@ -18,7 +19,7 @@ _SUFFIX = ".census"
 @click.option("-r", "--radius", type=int, help="How many steps to follow.")
 @click.option("--colors", metavar="ATTRIBUTE", help="A vertex attribute that must match too.")
 @click.option("--sample", type=int, metavar="N", help="Estimate the shares from N random roots.")
-@click.option("--compare", metavar="GRAPH", help="Measure the distance to another graph's balls.")
+@click.option("--compare", metavar="GRAPH", help="Measure the distance to another graph or a law.")
 @click.option("--null", is_flag=True, help="Compare with random graphs of the same degrees.")
 @click.option("--save", type=console.OutputFile(_SUFFIX), help="Keep NAME.census.")
 @click.option("--top", type=click.IntRange(1), default=8, help="How many classes to describe.")
@@ -49,6 +50,7 @@ def command(
     topo census karate --radius 2 --plot balls.png
     topo census grid:300x300 --radius 3 --sample 1000
     topo census karate --radius 1 --null
+    topo census erdos-renyi:10000,3/10000 --radius 2 --compare poisson-tree:3
     """
     if compare is not None and null:
         raise ValueError("choose one of --compare and --null")
@@ -64,6 +66,9 @@ def command(
             return topo.census(loaded, radius, colors=colors)
         return topo.sampled_census(loaded, radius, sample, colors=colors, rng=random)
 
+    other: Any = None
+    if compare is not None and console.is_law(compare, infinite=True):
+        other, compare = console.load_law(compare, replace(reading, labels=None)), None
     all_saved = all(spec.lower().endswith(_SUFFIX) for spec in (graph, compare or graph))
     if all_saved and (colors, sample, reading) != (None, None, console.Reading()):
         raise ValueError(
@@ -73,13 +78,12 @@ def command(
     if save:
         census.save(save)
         console.notice(f"Wrote {save}")
-    if compare is not None or null:
-        other = (
-            None if compare is None else take(compare, replace(reading, labels=None), census.radius)
-        )
+    if compare is not None:
+        other = take(compare, replace(reading, labels=None), census.radius)
+    if other is not None or null:
         found = topo.compare_censuses(census, other, rng=random)
         output.emit(
-            text=lambda: _comparison_lines(found),
+            text=lambda: _comparison_lines(found) if found.law is None else _law_lines(found),
             data=found.to_dict,
             frame=found.to_frame,
             plot=found.plot,
@@ -110,9 +114,18 @@ def _census_lines(census: Any, top: int) -> Iterator[str | console.Table]:
         f"with {census.singletons:,} of a single vertex ({census.kind})."
     )
     yield ""
-    yield _table(census.by_radius())
+    yield rounded_table(census.by_radius())
     if census.sizes:
-        yield from ("", "The commonest:", _table(census.commonest(top)))
+        yield from ("", "The commonest:", rounded_table(census.commonest(top)))
+
+
+def _law_lines(found: Any) -> Iterator[str | console.Table]:
+    yield (
+        f"Total variation distance from {found.law.name} at radius {found.radius}: "
+        f"{found.distance:.4g} ({found.kind})."
+    )
+    yield from (*found.verdict(), "", rounded_table(found.rows, LAW_COLUMNS))
+    yield from difference_lines(found)
 
 
 def _comparison_lines(found: Any) -> Iterator[str | console.Table]:
@@ -125,16 +138,4 @@ def _comparison_lines(found: Any) -> Iterator[str | console.Table]:
         yield f"Between two such random graphs: {found.null_distance:.4g}."
     if max(found.singleton_shares) > 0.5:
         yield "Most balls of one side are unique, which by itself makes the distance large."
-    yield from ("", _table(found.rows))
-
-
-def _table(records: list[dict[str, Any]]) -> console.Table:
-    return console.Table.of(
-        [
-            {
-                k: f"{v:.4g}" if isinstance(v, float) and k != "representative" else v
-                for k, v in r.items()
-            }
-            for r in records
-        ]
-    )
+    yield from ("", rounded_table(found.rows))

@@ -12,6 +12,7 @@ from topo.console.inputs import (
     load_graphs,
     parse_sizes,
 )
+from topo.console.laws import is_law, load_law
 from topo.console.output import Command, Output, Table, notice, output_options, to_frame
 from topo.console.paths import OutputFile, OutputGraph
 
@@ -27,9 +28,11 @@ __all__ = [
     "family_options",
     "find_vertex",
     "graph_options",
+    "is_law",
     "load_family",
     "load_graph",
     "load_graphs",
+    "load_law",
     "notice",
     "output_options",
     "parse_sizes",

@@ -6,7 +6,6 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,11 @@ from typing import Any
 import click
 
 import topo
+from topo.console.arguments import parse_arguments
 from topo.console.output import Command, notice
+from topo.runtime import takes
+
+LAWS = ("canopy_tree", "configuration_tree", "poisson_tree", "polya_tree")
 
 _ALIASES = {"royal": "royal_family"}
 _ROOTS = ("center", "first", "middle", "last")
@@ -85,7 +88,11 @@ def load_graph(spec: str, reading: Reading, *, infinite: bool = False) -> Any:
     if kind == "file":
         graph = topo.read_graph(name, labels=labels, format=reading.format, **how)
     else:
-        graph = topo.datasets.load(name) if kind == "dataset" else _build(name)
+        graph = topo.datasets.load(name) if kind == "dataset" else build(name)
+        if hasattr(graph, "sample"):
+            if not infinite:
+                raise ValueError(f"{name} is a law, and this command needs a finite graph")
+            graph, kind = graph.sample(), "one sample of a law"
         if isinstance(graph, topo.Graph):
             graph = topo.as_graph(graph, labels=labels, **how)
         elif not infinite:
@@ -101,10 +108,13 @@ def load_graphs(specs: Iterable[str], reading: Reading) -> list[tuple[str, topo.
     return [(spec, load_graph(spec, reading)) for spec in specs]
 
 
-def load_family(spec: str, root: str, undirected: bool) -> Callable[[int], topo.RootedGraph]:
-    """Read a family such as `path` or `grid:3xn`, where n stands for the size."""
+def load_family(spec: str, root: str | None, undirected: bool) -> Callable[..., Any]:
+    """Read a family such as `path` or `grid:3xn`, where n stands for the size.
+
+    The function that it returns takes `rng` too if the family is random.
+    """
     name, _, arguments = spec.partition(":")
-    if not (makers := [f for f in _makers(name) if f.__module__ != topo.infinite.__name__]):
+    if not (makers := [f for f in _makers(name) if f.__module__ == topo.families.__name__]):
         raise ValueError(f"unknown family {name!r}: choose from {_names(topo.families)}")
     if not arguments:
         parameters = inspect.signature(makers[0]).parameters.values()
@@ -112,9 +122,11 @@ def load_family(spec: str, root: str, undirected: bool) -> Callable[[int], topo.
     if "n" not in arguments:
         raise ValueError(f"{spec} has no size: write n for it, as in path or grid:3xn")
 
-    def term(n: int) -> topo.RootedGraph:
-        graph = _build(f"{name}:{arguments.replace('n', str(n))}")
+    def term(n: int, **seed: Any) -> topo.Graph:
+        graph = build(f"{name}:{arguments.replace('n', str(n))}", **seed)
         graph = topo.as_graph(graph, directed=False if undirected else None)
+        if root is None:
+            return graph
         if root == "center":
             return graph.rooted(topo.center(graph))
         places = {"first": 0, "middle": graph.n // 2, "last": graph.n - 1}
@@ -123,8 +135,8 @@ def load_family(spec: str, root: str, undirected: bool) -> Callable[[int], topo.
         return graph.rooted(find_vertex(graph, root))
 
     mutual = ", every edge mutual" if undirected else ""
-    notice(f"Family: {name}:{arguments}{mutual}, root {root}")
-    return term
+    notice(f"Family: {name}:{arguments}{mutual}{f', root {root}' * bool(root)}")
+    return term if "rng" in inspect.signature(makers[0]).parameters else lambda n: term(n)
 
 
 def parse_sizes(text: str) -> list[int]:
@@ -164,7 +176,7 @@ def find_vertex(graph: Any, text: str | None) -> Hashable:
 def describe(graph: Any) -> str:
     """Say in a few words what a graph is."""
     if isinstance(graph, topo.LazyGraph):
-        return f"infinite, root {graph.root}"
+        return f"{'infinite' if graph.infinite else 'perhaps infinite'}, root {graph.root}"
     kind, edge = ("directed", "arc") if graph.directed else ("undirected", "edge")
     vertices = "1 vertex" if graph.n == 1 else f"{graph.n:,} vertices"
     return f"{kind}, {vertices}, {graph.m:,} {edge}{'s' * (graph.m != 1)}"
@@ -190,32 +202,30 @@ def _classify(spec: str) -> tuple[str, str]:
         raise ValueError(f"{spec} is a folder; name the files in it")
     raise ValueError(
         f"{spec!r} is no file, no dataset (see `topo datasets`) and no family "
-        f"({_names(topo.families)}; infinite: {_names(topo.infinite)})"
+        f"({_names(topo.families)}; infinite: {_names(topo.infinite)}; "
+        f"laws: {', '.join(LAWS).replace('_', '-')})"
     )
 
 
-def _build(spec: str) -> Any:
-    name, _, text = spec.partition(":")
-    try:
-        parts = re.split("[x,]", text) if text else []
-        arguments = [float(part) if re.search("[.e]", part) else int(part) for part in parts]
-    except ValueError:
-        raise ValueError(f"cannot read {spec!r}: write numbers, as in path:12, grid:4x5") from None
+def build(spec: str, **keywords: Any) -> Any:
+    """Call the family, infinite graph or law that `spec` names."""
+    name, arguments = spec.partition(":")[0], parse_arguments(spec)
     usages = []
     for make in _makers(name):
-        signature = inspect.signature(make)
-        with suppress(TypeError):
-            signature.bind(*arguments)
+        if takes(make, *arguments):
             break
+        signature = inspect.signature(make)
         names = [p.name for p in signature.parameters.values() if p.kind != p.KEYWORD_ONLY]
         usages.append(f"{name}:{','.join(names).upper()}".rstrip(":"))
     else:
         raise ValueError(f"cannot read {spec!r}: write {' or '.join(usages) or 'a known family'}")
-    return make(*arguments)
+    return make(*arguments, **keywords)
 
 
 def _makers(name: str) -> list[Callable[..., Any]]:
     name = _ALIASES.get(name, name.replace("-", "_"))
+    if name in LAWS:
+        return [getattr(topo.laws, name)]
     return [getattr(m, name) for m in (topo.families, topo.infinite) if name in m.__all__]
 
 

@@ -1,6 +1,5 @@
-"""Local limits of sequences of rooted graphs (Definition 3.8, Lemma 3.9)."""
+"""Local limits: of rooted graphs (Definition 3.8), and of graphs with a uniform root."""
 
-from topo.convergence.limits import local_limit
-from topo.convergence.result import LocalLimit, Subsequence, Term
+import lazy_loader
 
-__all__ = ["LocalLimit", "Subsequence", "Term", "local_limit"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

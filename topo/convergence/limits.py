@@ -135,14 +135,14 @@ def _recurring(classes: list[int], least_run: int) -> list[tuple[int, tuple[int,
 
 def _matches(limit: RootedGraph, radius: int, known: Sequence[LazyGraph]) -> tuple[str, ...]:
     form, names = canonical_form(limit), []
-    for graph in [*known, *_candidates(limit, radius)]:
+    for graph in [*known, *named_graphs_like(limit, radius)]:
         found = largest_ball(graph, graph.root, radius, limit.n)
         if (found.whole or found.radius == radius) and canonical_form(found.ball) == form:
             names.append(graph.name or repr(graph))
     return tuple(names)
 
 
-def _candidates(limit: RootedGraph, radius: int) -> Iterator[LazyGraph]:
+def named_graphs_like(limit: RootedGraph, radius: int) -> Iterator[LazyGraph]:
     """List the named graphs whose root has the degree of this ball's."""
     degree = int(limit.degrees[limit.root_index])
     if degree == 1:

@@ -1,3 +1,4 @@
+from .calls import takes as takes
 from .files import check_writable as check_writable
 from .files import data_path as data_path
 from .files import replacing as replacing

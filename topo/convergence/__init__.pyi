@@ -1,0 +1,10 @@
+from .comparison import CensusComparison as CensusComparison
+from .comparison import compare_censuses as compare_censuses
+from .likeness import TreeLikeness as TreeLikeness
+from .likeness import tree_likeness as tree_likeness
+from .limits import local_limit as local_limit
+from .result import LocalLimit as LocalLimit
+from .result import Subsequence as Subsequence
+from .result import Term as Term
+from .weak import WeakLimit as WeakLimit
+from .weak import weak_limit as weak_limit

@@ -1,0 +1,5 @@
+"""Random rooted graphs: the local limits of sequences of graphs with a uniform root."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from .base import Balls as Balls
+from .base import Law as Law
+from .branching import configuration_tree as configuration_tree
+from .branching import poisson_tree as poisson_tree
+from .mixtures import as_law as as_law
+from .mixtures import canopy_tree as canopy_tree
+from .mixtures import uniform_root as uniform_root
+from .polya import polya_tree as polya_tree
+from .samplers import from_sampler as from_sampler
