@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test test-lowest lint docs bench
 
 demo: .venv/.product
 	$(BIN)/dynamics learn florentine --signal binary:2/3
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto
+
+# The tests again, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: .venv/.dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --upgrade --editable '.[test]'
+	$(LOWEST)/bin/pytest $(or $(ONLY),-n auto)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
