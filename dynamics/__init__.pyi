@@ -12,8 +12,12 @@ from .model.signals import as_signal as as_signal
 from .query.budget import Budget as Budget
 from .reports import Report as Report
 from .reports import report as report
+from .results.differences import Comparison as Comparison
+from .results.differences import Difference as Difference
+from .results.latex import to_latex as to_latex
 from .results.probability import Probabilities as Probabilities
 from .results.probability import Probability as Probability
+from .results.storage import load as load
 from .search import SearchResult as SearchResult
 from .search import generate as generate
 from .search import pessimal as pessimal

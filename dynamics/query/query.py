@@ -47,7 +47,7 @@ class Query:
     tolerance: float | None = None
     budget: Budget = field(default_factory=Budget)
     rng: Seed = None
-    cache: Any = None
+    cache: Any = field(default=None, metadata={"saved": False})
 
     @property
     def graph(self) -> topo.Graph:

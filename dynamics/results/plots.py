@@ -99,6 +99,7 @@ def _draw(ax: Axes, curve: Curve) -> None:
     if not (errors.kind != EXACT).any():
         return
     floor = _DEPTH * np.nanmin(high)
+    look: dict[str, Any]
     if (estimated := errors.kind == ESTIMATED).any():
         look = {"facecolor": to_rgba(color, 0.35), "linewidth": 0}
         _band(ax, x, low, high, estimated, floor, label=f"{name}: 95% bar", **look)

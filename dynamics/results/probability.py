@@ -9,7 +9,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -19,17 +19,23 @@ from numpy.typing import ArrayLike, NDArray
 
 from dynamics.numerics.logs import log_sum
 from dynamics.numerics.rationals import log_fraction
+from dynamics.results.differences import NEAREST, Difference, Ends, Labelled
+from dynamics.results.differences import fraction_text as fraction_text
 
 KINDS = ("exact", "estimated", "bounded")
 EXACT, ESTIMATED, BOUNDED = range(3)
 _LN10 = math.log(10)
 _is_given = np.frompyfunc(partial(operator.is_not, None), 1, 1)
+_SHOWN = 12  # entries in the repr of an array
 _MARGIN = 1e-10  # proved bounds move outwards by this share, which covers their rounding
 
 
 @dataclass(frozen=True, repr=False)
-class Probability:
+class Probability(Labelled):
     """One probability.
+
+    `p - q` is a `Difference`, and `p < q` is a `Comparison`; a plain number may stand for either.
+    `p == q` says whether the two are the same record, label and ends included.
 
     Attributes:
         kind: `"exact"`: the model's value, to a relative 1e-9. `"bounded"`: proved to lie
@@ -116,36 +122,17 @@ class Probability:
         cells, prefix = self.to_dict(), f"{name}_" if prefix is None else prefix
         return {name: cells.pop("value")} | {prefix + key: cell for key, cell in cells.items()}
 
-    def text(self, digits: int = 6) -> str:
-        """Write the number, the interval, or the estimate with its bar. Ends round outwards."""
-        if self.log is not None and self.kind == "exact":
-            return _decimal(self.log, digits, ROUND_HALF_EVEN)
-        low = _decimal(self.log_low, digits, ROUND_FLOOR)
-        interval = f"[{low}, {_decimal(self.log_high, digits, ROUND_CEILING)}]"
-        if self.log is None:
-            return interval
-        return f"{_decimal(self.log, digits, ROUND_HALF_EVEN)} {interval}"
-
-    def __float__(self) -> float:
-        if (value := self.value) is None:
-            raise ValueError(
-                f"this probability is only bounded, in {self.text()}: use .low and .high"
-            )
-        return value
-
-    def __format__(self, spec: str) -> str:
-        return format(float(self), spec) if spec else str(self)
-
-    def __str__(self) -> str:
-        if self.fraction is not None and 1 < self.fraction.denominator < 10**24:
-            return f"{self.fraction} ≈ {self.text()} (exact)"
-        return f"{self.text()} ({self.kind})"
-
-    def __repr__(self) -> str:
-        return f"<Probability {self}>"
+    def signed(self) -> Difference:
+        if self.fraction is not None:
+            return Difference.exact(self.fraction)
+        value = None if self.log is None else _exp(self.log)
+        if value is not None and self.kind == "exact":
+            return Difference.exact(value)
+        ends, proved = (Ends(_exp(p.log_low), _exp(p.log_high)) for p in (self, self.proved))
+        return Difference(self.kind, value, ends, proved)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Probabilities:
     """An array of probabilities, in columns of one shape, so that a million agents stay cheap.
 
@@ -277,6 +264,26 @@ class Probabilities:
         for ours, theirs in zip(self._columns, other._columns, strict=True):
             ours[index] = theirs
 
+    def tolist(self) -> list[Probability]:
+        """Return every entry, in row order."""
+        return [self.at(*index) for index in np.ndindex(self.shape)]
+
+    def __repr__(self) -> str:
+        counts = np.bincount(self.kind.ravel(), minlength=len(KINDS)).tolist()
+        kinds = ", ".join(f"{n:,} {kind}" for n, kind in zip(counts, KINDS, strict=True) if n)
+
+        def entry(place: Any) -> str:
+            return self.at(*map(int, np.unravel_index(place, self.shape))).text(4)
+
+        entries = np.array2string(
+            np.arange(self.kind.size).reshape(self.shape),
+            separator=", ",
+            threshold=_SHOWN,
+            formatter={"int": entry},
+        )
+        gap = "\n" if "\n" in entries else " "
+        return f"<Probabilities ({kinds or 'none'}):{gap}{entries}>"
+
     def at(self, *index: int) -> Probability:
         """Return one entry."""
         kind, log, low, high, fraction, *proved = (x.item(index) for x in self._columns)
@@ -329,11 +336,6 @@ class Probabilities:
         }
 
 
-def fraction_text(fraction: Fraction) -> str:
-    """Write a fraction of any size; `str` refuses integers of over 4,300 digits."""
-    return f"{Decimal(fraction.numerator)}/{Decimal(fraction.denominator)}".removesuffix("/1")
-
-
 def _outwards(log: Any, towards: int) -> Any:
     """An end of an interval as a float that is still a bound after rounding or underflow."""
     return np.where(log == -np.inf, 0.0, np.nextafter(np.exp(log), towards))
@@ -349,9 +351,5 @@ def _log_mean(logs: NDArray[np.float64]) -> float:
     return min(log_sum(logs) - math.log(len(logs)), 0.0)
 
 
-def _decimal(log: float, digits: int, rounding: str) -> str:
-    if log == -math.inf:
-        return "0"
-    precise = Context(prec=20, Emin=-(10**15)).exp(Decimal(log))
-    number = Context(prec=digits, rounding=rounding, Emin=-(10**15)).normalize(precise)
-    return f"{number:f}" if number.adjusted() >= -4 else f"{number:e}"
+def _exp(log: float) -> Decimal:
+    return NEAREST.exp(Decimal(log))

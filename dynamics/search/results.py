@@ -11,6 +11,7 @@ import numpy as np
 import topo
 from dynamics.model.signals import Signal
 from dynamics.results.probability import Probabilities, Probability
+from dynamics.results.storage import Saved
 from dynamics.search.problem import Problem
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ MAX_PLOTTED = 24
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SearchResult:
+class SearchResult(Saved):
     """The worst graphs of a class, or the best.
 
     Attributes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -18,10 +19,13 @@ from dynamics.query.scope import Scope, checked_labels
 from dynamics.results.combining import best_of
 from dynamics.results.curves import EVENTS, Curves
 from dynamics.results.probability import BOUNDED, EXACT, Probabilities, Probability
+from dynamics.results.storage import Saved
 from dynamics.results.tables import Rows, as_html, label_column, percent
 from dynamics.solver import advice
 from dynamics.solver.answering import answer
 from topo.errors import whole_number
+from topo.runtime import task
+from topo.runtime.arrays import Int64s
 
 if TYPE_CHECKING:
     import networkx
@@ -30,11 +34,12 @@ if TYPE_CHECKING:
 
 _LISTED_ROUNDS = 30
 _MOST_CURVES = 6
+_BY_ROUND = ("", "_kind", "_low", "_high", "_log10")  # the columns of each probability
 _SAME = 1e-10  # two logs this close pin whatever lies between them to the precision of "exact"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Solution:
+class Solution(Saved):
     """How well the agents learn. Wherever `t` is `None`, it means the last round asked for,
     or the limit.
 
@@ -49,17 +54,13 @@ class Solution:
     @staticmethod
     def of(query: Query) -> Solution:
         """Solve a checked query."""
-        return Solution(query, answer(query))
+        with task("Solving"):
+            return Solution(query, answer(query))
 
     @property
     def signal(self) -> Signal | dict[Hashable, Signal]:
         """The private signal; or where agents differ, each one's."""
-        model = self.query.model
-        if not model.assignment:
-            return model.signal
-        return {
-            u: model.signals[k] for u, k in zip(self.scope.graph, model.assignment, strict=True)
-        }
+        return self.query.model.signal_by_label(self.scope.graph)
 
     @property
     def ties(self) -> str:
@@ -203,6 +204,15 @@ class Solution:
         """Return the share of `agents` whose error is exact."""
         return float(np.mean(self.errors(t).kind == EXACT))
 
+    def ranking(self, t: int | None = None) -> Int64s:
+        """Return places in `agents`, from the largest error to the smallest, by its upper end.
+
+        Agents whose errors agree are ranked by the rounds before, and then keep their order.
+        """
+        last = min(t or self.rounds_computed, self.rounds_computed)
+        times = [*range(max(last - 2, 1), last + 1), t]
+        return np.lexsort([-self.errors(k).log_high.round(9) for k in times])
+
     def all_correct(self, t: int | None = None) -> Probability:
         """Return the chance that every agent's action is S."""
         return self._event("all_correct", t)
@@ -225,6 +235,41 @@ class Solution:
     def times(self) -> list[int | None]:
         """List the rounds held, followed by `None` if the limit was asked for."""
         return [*range(1, self.rounds_computed + 1), *([] if self.rounds else [None])]
+
+    def mean_errors(self, agents: Iterable[Hashable] | None = None) -> dict[int | str, Probability]:
+        """Return `mean_error` for each round held, and for `"limit"` if that was asked for."""
+        agents = None if agents is None else checked_labels(agents)
+        return {t or "limit": self.mean_error(t, agents) for t in self.times()}
+
+    def by_round(self, agents: Iterable[Hashable] | None = None) -> pandas.DataFrame:
+        """Return a row for each round, and for the limit: the mean error and the three events.
+
+        Each has its value, then `_kind`, `_low`, `_high` and `_log10`. An event that was not
+        computed is bounded by [0, 1]. With `agents`, the mean is theirs; events are about all.
+        """
+        import pandas
+
+        means, unknown = self.mean_errors(agents), Probabilities.unknown(()).at()
+        events = [self.events(t) for t in self.times()]
+        figures = {"mean_error": list(means.values())}
+        figures |= {name: [row.get(name, unknown) for row in events] for name in EVENTS}
+        frame = pandas.DataFrame({"round": list(means)})
+        for name, ps in figures.items():
+            columns = Probabilities.of(ps).columns("")
+            for ending in _BY_ROUND:
+                frame[name + ending] = columns[ending[1:]]
+        frame.attrs = self.model()
+        return frame
+
+    def to_latex(self, path: str | os.PathLike[str] | None = None, **options: Any) -> str:
+        """Write `by_round` as a LaTeX table. The options are those of `dynamics.to_latex`."""
+        from dynamics.results.latex import to_latex
+
+        columns = {"error" if len(self.agents) == 1 else "mean error": self.mean_errors()}
+        for t in self.times() if len(self.agents) > 1 else []:
+            for name, p in self.events(t).items():
+                columns.setdefault(name.replace("_", " "), {})[t or "limit"] = p
+        return to_latex(columns, path, **options)
 
     def to_frame(self, t: int | Literal["all"] | None = None) -> pandas.DataFrame:
         """Return a row for each agent and round, with `error`, `kind`, `low` and `high`.

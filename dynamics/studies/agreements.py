@@ -15,6 +15,7 @@ from dynamics.model.signals import Signal
 from dynamics.query.budget import Budget
 from dynamics.query.query import as_query
 from dynamics.results.probability import Probabilities, Probability
+from dynamics.results.storage import Saved
 from dynamics.solver.solution import Solution
 from topo.runtime import Seed
 
@@ -25,7 +26,7 @@ SETS = ("correct", "wrong", "indifferent")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Agreement:
+class Agreement(Saved):
     """The optimal action sets A_u (Definition 2.6), and the disagreement of actions on the way.
 
     A set is named for how it stands to the state: {S} is `"correct"`, {1 − S} is `"wrong"`, and

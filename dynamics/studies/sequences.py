@@ -11,6 +11,7 @@ import topo
 from dynamics.model.signals import Signal, as_signal
 from dynamics.query.budget import Budget, as_budget
 from dynamics.results.probability import Probability
+from dynamics.results.storage import Saved
 from dynamics.results.tables import as_html
 from dynamics.solver.calls import solve
 from dynamics.solver.solution import Solution
@@ -26,7 +27,7 @@ _LIMIT_SHARE = 0.05  # of the budget
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Sequence:
+class Sequence(Saved):
     """One `Solution` for each graph of a sequence.
 
     Attributes:

@@ -6,10 +6,11 @@ from typing import Any
 import topo
 from dynamics.model import Model, as_model
 from dynamics.model.model import Signals
+from dynamics.results.storage import Saved
 
 
 @dataclass(frozen=True)
-class Hypotheses:
+class Hypotheses(Saved):
     """The conditions of Theorems 1, 3 and 3.49, for one graph or for a sequence.
 
     Attributes:

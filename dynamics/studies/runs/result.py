@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 import topo
 from dynamics.model import Model
 from dynamics.model.signals import Signal
+from dynamics.results.storage import Saved
 from dynamics.results.tables import label_column
 from topo.errors import whole_number
 from topo.runtime.arrays import Floats
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Run:
+class Run(Saved):
     """One run. In the arrays, row k is round k + 1 and the columns follow `agents`.
 
     Attributes:

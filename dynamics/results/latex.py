@@ -1,0 +1,183 @@
+"""Tables for LaTeX, in which digits line up and each figure shows how it is known."""
+
+from __future__ import annotations
+
+import numbers
+import os
+import re
+from collections.abc import Hashable, Iterable, Mapping
+from decimal import Context, Decimal
+from itertools import groupby
+from typing import Any
+
+from dynamics.results.differences import DOWN, NEAREST, UP, Labelled, rounded
+from topo.errors import whole_number
+from topo.runtime import replacing
+
+_LEAST_PLAIN_EXPONENT = -4  # smaller numbers are written with a power of ten
+_ESCAPES = str.maketrans(
+    {c: "\\" + c for c in "&%$#_{}"}
+    | {c: "{" + c + "}" for c in "[*"}  # at the start of a row, \\ would take these for its own
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\`{}"}
+    | {"σ": r"$\sigma$", "−": "$-$"}
+)
+_KEY = {
+    "exact": "Plain numbers are exact.",
+    "bounded": "$[a, b]$ is a proved interval.",
+    "estimated": r"$x \pm e$ is an estimate with its 95\% bar.",
+}
+
+
+def to_latex(
+    columns: Mapping[Any, Mapping[Any, Any] | Iterable[Any]],
+    path: str | os.PathLike[str] | None = None,
+    *,
+    index: str = "round",
+    digits: int = 3,
+    caption: str | None = None,
+    label: str | None = None,
+) -> str:
+    r"""Write probabilities as a LaTeX table, which needs the package `booktabs`.
+
+    Figures line up at the decimal point. A proved interval is in square brackets, an estimate
+    has its 95% bar after ±, and a key below says so. All text is escaped.
+
+    Args:
+        columns: Maps each heading to its cells: a mapping by row, or a list for rows 1, 2, ...
+            Headings that are pairs (group, name) are grouped. A cell is a `Probability`, a
+            `Difference`, a number, text, or `None`.
+        path: A file to write the table to.
+        index: The heading of the rows' names.
+        digits: How many significant digits to show. Ends are rounded outwards.
+        caption: With a caption or a label, the table floats.
+        label: The name for `\ref`.
+
+    >>> from dynamics import Probability
+    >>> to_latex({"error": [Probability.exact(0.25)]}).splitlines()[4]
+    '1 & $0$ & $.250$ \\\\'
+    """
+    digits = whole_number(digits, "digits", 1)
+    if not hasattr(columns, "items") or not len(columns):
+        raise ValueError("the columns must map each heading to its probabilities")
+    cells = {heading: _by_row(heading, column) for heading, column in columns.items()}
+    rows = dict.fromkeys(row for column in cells.values() for row in column)
+    kinds = {x.kind for c in cells.values() for x in c.values() if isinstance(x, Labelled)}
+    lines = [
+        rf"\begin{{tabular}}{{l{' r@{}l' * len(cells)}}}",
+        r"\toprule",
+        *_headings(index, list(cells)),
+        r"\midrule",
+        *(_line(row, (_cell(c.get(row), digits) for c in cells.values())) for row in rows),
+        r"\bottomrule",
+        *(
+            rf"\multicolumn{{{1 + 2 * len(cells)}}}{{l}}{{\footnotesize {text}}} \\"
+            for kind, text in _KEY.items()
+            if kind in kinds and kinds != {"exact"}
+        ),
+        r"\end{tabular}",
+    ]
+    if caption is not None or label is not None:
+        if label is not None and not re.fullmatch(r"[\w:./ +-]+", label):
+            raise ValueError(f"a label may hold letters, digits and :./+-_, unlike {label!r}")
+        top = [r"\begin{table}", r"\centering", rf"\caption{{{_escaped(caption or '')}}}"]
+        lines = [*top, *([rf"\label{{{label}}}"] if label else []), *lines, r"\end{table}"]
+    text = "\n".join(lines) + "\n"
+    if path is not None:
+        with replacing(path) as scratch:
+            scratch.write_text(text, "utf-8", errors="backslashreplace")
+    return text
+
+
+def formula(number: Labelled, digits: int) -> str:
+    """Write one figure, for LaTeX's math mode."""
+    signed, digits = number.signed(), whole_number(digits, "digits", 1)
+    value, (low, high) = signed.middle, signed.ends
+    if value is None:
+        return rf"[{_number(low, digits, DOWN)},\, {_number(high, digits, UP)}]"
+    if signed.kind == "exact":
+        return _number(value, digits, NEAREST)
+    # The margins are measured from the value as it is shown, so that they cover the whole bar.
+    size = rounded(max(value.copy_abs(), UP.subtract(high, low)), digits, NEAREST)
+    power, unit = _scale(size, digits)
+    shown = NEAREST.quantize(NEAREST.scaleb(value, -power), unit)
+    below, above = (
+        UP.quantize(max(Decimal(0), gap), unit)
+        for gap in (
+            UP.subtract(shown, DOWN.scaleb(low, -power)),
+            UP.subtract(UP.scaleb(high, -power), shown),
+        )
+    )
+    lopsided = max(below, above) > 2 * min(below, above) + unit
+    margins = rf"^{{+{above:f}}}_{{-{below:f}}}" if lopsided else rf" \pm {max(below, above):f}"
+    text = f"{shown if shown else abs(shown):f}{margins}"
+    return rf"({text}){_power(power)}" if power else text
+
+
+def _scale(number: Decimal, digits: int) -> tuple[int, Decimal]:
+    """Return the power of ten to take out of a rounded number, and the last place to show."""
+    exponent = number.adjusted() if number else 0
+    power = exponent if exponent < _LEAST_PLAIN_EXPONENT else 0
+    return power, Decimal(1).scaleb(min(exponent - power - digits + 1, 0))
+
+
+def _number(number: Decimal, digits: int, way: Context) -> str:
+    if not number:
+        return "0"
+    short = rounded(number, digits, way)
+    power, unit = _scale(short, digits)
+    return f"{way.quantize(way.scaleb(short, -power), unit):f}{_power(power)}"
+
+
+def _power(power: int) -> str:
+    return rf" \times 10^{{{power}}}" if power else ""
+
+
+def _by_row(heading: Hashable, column: Any) -> dict[Hashable, Any]:
+    if hasattr(column, "items"):
+        return dict(column.items())
+    if isinstance(column, str) or not isinstance(column, Iterable):
+        raise ValueError(f"the column {heading!r} must be a list or a mapping, not {column!r}")
+    return dict(enumerate(column, 1))
+
+
+def _headings(index: str, headings: list[Hashable]) -> list[str]:
+    pairs = [x if isinstance(x, tuple) and len(x) == 2 else ("", x) for x in headings]
+    names = _line(index, (_across(name, 1) for _, name in pairs))
+    groups = [(group, len(list(run))) for group, run in groupby(group for group, _ in pairs)]
+    if [group for group, _ in groups] == [""]:
+        return [names]
+    rules, start = [], 2
+    for group, count in groups:
+        rules += [rf"\cmidrule(lr){{{start}-{start + 2 * count - 1}}}"] * (group != "")
+        start += 2 * count
+    return [_line("", (_across(*group) for group in groups)), " ".join(rules), names]
+
+
+def _line(name: object, cells: Iterable[str]) -> str:
+    return " & ".join([_escaped(name), *cells]) + r" \\"
+
+
+def _cell(cell: object, digits: int) -> str:
+    """Fill the two columns of the table that meet at the decimal point."""
+    if cell is None or cell != cell:
+        return "&"
+    if isinstance(cell, Labelled):
+        text = formula(cell, digits)
+    elif isinstance(cell, numbers.Integral):
+        text = str(cell)
+    elif isinstance(cell, numbers.Real) and abs(float(cell)) < 1e15:
+        text = _number(Decimal(float(cell)), digits, NEAREST)
+    else:
+        return _across(cell, 1)
+    point = re.match(r"\D*\d+", text).end()  # type: ignore[union-attr]
+    rest = text[point:]
+    return f"${text[:point]}$ & " + (f"${'{}' * (rest[0] != '.')}{rest}$" if rest else "")
+
+
+def _across(text: object, count: int) -> str:
+    return rf"\multicolumn{{{2 * count}}}{{c}}{{{_escaped(text)}}}"
+
+
+def _escaped(text: object) -> str:
+    return "".join(c if c.isprintable() else " " for c in str(text)).translate(_ESCAPES)
