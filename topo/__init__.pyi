@@ -2,6 +2,7 @@ from . import datasets as datasets
 from . import drawing as drawing
 from . import families as families
 from . import infinite as infinite
+from . import io as io
 from . import laws as laws
 from .balls import ball as ball
 from .balls import largest_ball as largest_ball

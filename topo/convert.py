@@ -1,6 +1,8 @@
 """The boundary at which other libraries' graphs and matrices become a `Graph`."""
 
 import sys
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -8,27 +10,50 @@ import numpy as np
 
 from topo.errors import warn
 from topo.graph import Graph, Labels
+from topo.tables.cells import is_missing
+from topo.tables.edges import table_listings
+from topo.tables.ends import named_ends
+from topo.tables.layout import Layout
+from topo.tables.listings import Listing, build_graph
+from topo.tables.table import frame_table
+from topo.tables.ties import tied_entries
+
+NOBODY = "dropped the nodes that are NaN or NA, and their edges: a missing id is nobody"
 
 
 def as_graph(
-    graph: Any, *, directed: bool | None = None, reverse: bool = False, labels: Labels | None = None
+    graph: Any,
+    *,
+    directed: bool | None = None,
+    reverse: bool = False,
+    labels: Labels | None = None,
+    columns: Any = None,
+    where: Mapping[Any, Any] | None = None,
+    missing: Any = None,
+    isolates: bool = False,
 ) -> Graph:
-    """Convert a networkx or igraph graph or an adjacency matrix, keeping labels and attributes.
+    """Convert another library's graph, an adjacency matrix or a DataFrame of edges.
 
-    A nonzero A[i, j] means that i observes j. A `Graph` is returned as it is, and keeps any root.
+    A nonzero A[i, j] means that i observes j. Labels and vertex attributes are kept. A `Graph` is
+    returned as it is, and keeps any root.
 
     Args:
-        graph: A `Graph`, a networkx or igraph graph, a scipy or numpy matrix, or a DataFrame
-            whose index matches its columns.
-        directed: `False` makes every edge mutual. `True` confirms that a matrix is directed.
+        graph: A `Graph`, a networkx or igraph graph, a scipy or numpy matrix, or a DataFrame.
+            That is a matrix if its index matches its columns, and otherwise a table of edges.
+        directed: `False` makes every edge mutual. `True` confirms that a matrix is directed, and
+            takes the rows of a table as arcs.
         reverse: Turn the arrows round, for data in which they mean "informs".
-        labels: New names for the vertices, in order.
+        labels: New names for the vertices, in order. For a table of edges, all its labels in the
+            order wanted, along with any isolated vertices that it leaves out.
+        columns: As in `read_graph`, like `where`, `missing` and `isolates`.
 
     >>> as_graph(np.array([[0, 1], [1, 0]]), labels=["a", "b"]).edges()
     [('a', 'b')]
     """
-    if directed not in (None, True, False):
-        raise ValueError(f"directed must be True, False or None, not {directed!r}")
+    check_direction(directed)
+    layout = None
+    if columns is not None or where is not None or missing is not None or isolates:
+        layout = Layout(columns, where, missing, isolates)
     if isinstance(graph, Graph):
         result = graph
     elif comes_from(graph, "networkx", "Graph"):
@@ -36,14 +61,30 @@ def as_graph(
     elif comes_from(graph, "igraph", "Graph"):
         result = _from_igraph(graph)
     else:
-        result = _from_frame(graph) if comes_from(graph, "pandas", "DataFrame") else _matrix(graph)
-        if directed is None and result.directed:
-            warn("the matrix is asymmetric, so it is directed: A[i, j] means that i observes j")
+        if comes_from(graph, "pandas", "DataFrame"):
+            listing = frame_listings(graph, layout or Layout())[None]
+        else:
+            listing = matrix_listing(graph, layout or Layout())
+        result = build_graph(replace(listing, named=not listing.matrix), directed, labels)
+        layout = labels = None
+    if layout:
+        layout.allow(f"a {type(graph).__name__}")
     if directed is not None and not directed and result.directed:
         result = result.mutual()
     if reverse:
         result = result.reverse()
     return result if labels is None else result.with_labels(labels)
+
+
+def check_direction(directed: object) -> None:
+    if directed not in (None, True, False):
+        raise ValueError(f"directed must be True, False or None, not {directed!r}")
+
+
+def missing_nodes(nodes: Collection[Any]) -> list[Any]:
+    """Return the nodes that are NaN or NA, which networkx takes from a table's empty cells."""
+    plain = set(map(type, nodes)) <= {int, str, tuple}
+    return [] if plain else list(filter(is_missing, nodes))
 
 
 def comes_from(value: object, library: str, class_name: str) -> bool:
@@ -67,9 +108,13 @@ def _from_networkx(graph: Any) -> Graph:
     data = [values for _, values in graph.nodes(data=True)]
     names = dict.fromkeys(chain.from_iterable(data))
     attributes = {name: [values.get(name) for values in data] for name in names}
-    return Graph.from_edges(
+    result = Graph.from_edges(
         len(labels), tails, heads, mutual=mutual, labels=labels, attributes=attributes
     )
+    if nobody := [number[node] for node in missing_nodes(labels)]:
+        warn(NOBODY)
+        return result.subgraph(np.delete(np.arange(result.n), nobody))
+    return result
 
 
 def _from_igraph(graph: Any) -> Graph:
@@ -87,29 +132,50 @@ def igraph_label_attribute(graph: Any) -> str | None:
     return next((name for name in ("_nx_name", "name") if name in graph.vs.attributes()), None)
 
 
-def _from_frame(frame: Any) -> Graph:
+def frame_listings(frame: Any, layout: Layout) -> dict[Hashable, Listing]:
+    """Read a DataFrame: a matrix if its rows and columns have the same names, or else edges."""
+    layout.allow("a DataFrame, Stata or Parquet", "columns", "where", "missing", "isolates", "by")
+    matrix = None if set(layout.keys) - {"value", "weight"} else _square_frame(frame)
+    if matrix is None:
+        return table_listings(frame_table(frame), layout)
+    if matrix.isna().to_numpy().any():  # as in a file, a blank is no tie where no cell holds 0
+        matrix = matrix.astype(object).fillna(np.nan if (matrix == 0).any(axis=None) else 0)
+    listing = matrix_listing(matrix.to_numpy(), layout)
+    labels = matrix.index.tolist()
+    if len(set(labels)) < len(labels):
+        raise ValueError("a label of the DataFrame's index names more than one vertex")
+    return {None: replace(listing, labels=labels, named=labels != list(range(len(labels))))}
+
+
+def _square_frame(frame: Any) -> Any:
+    """Return the frame with its columns in the order of its rows, if it is an adjacency matrix."""
+    height, width = frame.shape
+    if width == height + 1 and height > 1 and not named_ends(frame.columns):
+        frame = frame.set_index(frame.columns[0])  # the rows' names may be the first column
+    elif width != height:
+        return None
     rows, columns = frame.index.tolist(), frame.columns.tolist()
     # read_csv(index_col=0) gives numbers in the index and their text in the columns.
-    names = rows if set(rows) == set(columns) else [str(row) for row in rows]
-    if len(rows) != len(columns) or set(names) != set(columns):
-        raise ValueError(
-            "a DataFrame is read as an adjacency matrix, so its index must match its columns; "
-            "for a table of edges use networkx.from_pandas_edgelist"
-        )
-    place = {name: k for k, name in enumerate(columns)}
-    if frame.isna().to_numpy().any():
-        raise ValueError("the adjacency matrix has a NaN entry")
-    return _matrix(frame.iloc[:, [place[name] for name in names]].to_numpy()).with_labels(rows)
+    for names in (rows, list(map(str, rows))):
+        if set(names) == set(columns):
+            place = {name: k for k, name in enumerate(columns)}
+            return frame.iloc[:, [place[name] for name in names]]
+    binary = height > 2 and (frame.isin([0, 1]) | frame.isna()).all(axis=None)
+    if binary and rows != list(range(height)):
+        raise ValueError("for a DataFrame to be a matrix, its index must match its columns")
+    return frame if binary else None  # Stata's columns must have names, such as v1, v2, …
 
 
-def _matrix(matrix: Any) -> Graph:
+def matrix_listing(matrix: Any, layout: Layout) -> Listing:
+    """List the ties of a numpy or scipy matrix. Its diagonal may be NaN."""
+    layout.allow("a matrix", "where", "missing")
     sparse = hasattr(matrix, "tocoo")
     if not sparse and not isinstance(matrix, np.ndarray):
         if hasattr(matrix, "neighbors") and hasattr(matrix, "root"):
             raise ValueError("this needs a finite graph; take a ball of the infinite one")
         raise ValueError(
             f"cannot use a {type(matrix).__name__} as a graph: pass a topo.Graph, a networkx or "
-            "igraph graph or an adjacency matrix, or read a file with topo.read_graph"
+            "igraph graph, a matrix or a DataFrame, or read a file with topo.read_graph"
         )
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"an adjacency matrix must be square, and this has shape {matrix.shape}")
@@ -122,12 +188,12 @@ def _matrix(matrix: Any) -> Graph:
             values = values.astype(float, casting="unsafe" if values.dtype == object else "safe")
         except (TypeError, ValueError):
             raise ValueError("an adjacency matrix must hold real numbers") from None
-    if np.isnan(values).any():
-        raise ValueError("the adjacency matrix has a NaN entry")
-    if (values < 0).any():
-        raise ValueError("the adjacency matrix has a negative entry")
     if entries is None:
         tails, heads = np.nonzero(values)
+        values = values[tails, heads]
     else:
-        tails, heads = entries.row[values != 0], entries.col[values != 0]
-    return Graph.from_edges(matrix.shape[0], tails, heads)
+        tails, heads = entries.row, entries.col
+    values = np.where((tails == heads) & np.isnan(values), 0.0, values)
+    present = tied_entries(values, layout, lambda cause, _: ValueError(f"in the matrix, {cause}"))
+    tails, heads = tails[present], heads[present]
+    return Listing(range(matrix.shape[0]), tails, heads, False, named=False, matrix=True)

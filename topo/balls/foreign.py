@@ -4,19 +4,25 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import chain, filterfalse, islice
 from operator import indexOf
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from topo.balls.reach import Reach, outgrown
-from topo.convert import as_graph, igraph_label_attribute
+from topo.convert import NOBODY, as_graph, igraph_label_attribute, missing_nodes
 from topo.errors import TooLarge, warn
 from topo.graph import Attributes, Graph, RootedGraph
 from topo.lazy import LazyGraph
+from topo.tables.cells import is_missing
+from topo.tables.listings import ASYMMETRIC
 
 MAX_LAZY_DEGREE = 1_000_000
 MAX_LAZY_ARCS = 10_000_000  # or 20 for each vertex that max_vertices allows, if that is more
 
 Row = Collection[Any]
+
+_QUICK_CHECK = 2000  # so many labels or entries cost no more to check than a ball does to find
+_checked: WeakValueDictionary[tuple[int, int], Any] = WeakValueDictionary()
 
 
 class _Search:
@@ -27,6 +33,7 @@ class _Search:
         self.depth: dict[Any, int] = {root: 0}
         self.rows: dict[Any, Row] = {}
         self.rim = [root]
+        self.refused: list[Any] = []  # the part of the next layer that passed the size
 
     def run(self, row_of: Callable[[Any], Row], radius: int, size: int) -> Self:
         while self.rim and self.radius < radius and self._widen(row_of, size):
@@ -43,6 +50,7 @@ class _Search:
         if len(depth) > size:
             for w in layer:
                 del depth[w]
+            self.refused = layer
             return False
         self.rim, self.radius = layer, radius if layer else self.radius
         return True
@@ -141,12 +149,17 @@ def _rim_of_tree(search: _Search, degree: Callable[[Any], int]) -> Callable[[Any
 
 def search_networkx(graph: Any, root: Hashable, radius: int, size: int, colors: Any) -> Reach:
     """Search a networkx graph or view."""
-    if root not in graph:
+    if root not in graph or is_missing(root):
         raise ValueError(f"unknown vertex {root!r}")
     # The public views wrap each row in an object, which would double the cost.
     adjacency, nodes = graph._adj, graph._node
     row_of = adjacency.__getitem__
     search = _Search(root).run(row_of, radius, size)
+    if missing_nodes([*search.depth, *search.refused]):
+        warn(NOBODY)
+        present = graph.copy()
+        present.remove_nodes_from(missing_nodes(graph))
+        return search_networkx(present, root, radius, size, colors)
     # networkx can tell its order only by listing every vertex.
     affordable = isinstance(nodes, dict) and len(nodes) <= 16 * len(search.depth) + 256
     members = list(filter(search.depth.__contains__, nodes) if affordable else search.depth)
@@ -164,6 +177,8 @@ def search_networkx(graph: Any, root: Hashable, radius: int, size: int, colors: 
 def search_igraph(graph: Any, root: Hashable, radius: int, size: int) -> Reach:
     """Search an igraph graph. Its own `neighborhood` and subgraphs cost as much as the graph."""
     label_name = igraph_label_attribute(graph)
+    if label_name:
+        _check_whole(graph, graph.vcount(), lambda: _are_distinct(graph.vs[label_name]))
     start = _igraph_number(graph, root)
 
     def row_of(v: int) -> Any:
@@ -220,7 +235,9 @@ def has_rows(matrix: Any) -> bool:
 
 
 def search_matrix(matrix: Any, root: Any, radius: int, size: int) -> Reach:
-    """Search a dense matrix or one in compressed rows. Only the rows that are read are checked."""
+    """Search a dense matrix or one in compressed rows."""
+    stored = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    _check_whole(matrix, stored.size, lambda: np.asarray(stored).min(initial=0) >= 0)
     if not isinstance(root, int | np.integer) or not 0 <= root < matrix.shape[0]:
         raise ValueError(f"unknown vertex {root!r}")
 
@@ -233,15 +250,35 @@ def search_matrix(matrix: Any, root: Any, radius: int, size: int) -> Reach:
             span = slice(matrix.indptr[v], matrix.indptr[v + 1])
             columns, values = matrix.indices[span], matrix.data[span]
         positive = columns[values > 0].tolist()
-        if len(positive) < len(values) and not (values >= 0).all():
+        if len(positive) < len(values) and ((values < 0) | np.isnan(values) & (columns != v)).any():
             as_graph(matrix)  # raises, naming the bad entry
         return list(positive)
 
     search = _Search(int(root)).run(row_of, radius, size)
     found = search.finish(row_of, sorted(search.depth))
     if found.ball.directed:
-        warn("the matrix is asymmetric, so it is directed: A[i, j] means that i observes j")
+        warn(ASYMMETRIC)
     return found
+
+
+def _check_whole(graph: Any, size: int, is_sound: Callable[[], Any]) -> None:
+    """Refuse what `as_graph` would, even far from the root.
+
+    A large graph is checked only for its first ball. Later ones check just the part they read.
+    """
+    if size > _QUICK_CHECK and _checked.get((id(graph), size)) is graph:
+        return
+    if not is_sound():
+        as_graph(graph, directed=True)  # raises, unless it was only NaN on the diagonal
+    if size > _QUICK_CHECK:
+        _checked[id(graph), size] = graph
+
+
+def _are_distinct(labels: list[Any]) -> bool:
+    try:
+        return len(set(labels)) == len(labels)
+    except TypeError:
+        return False
 
 
 def _hashable(root: Any) -> Any:

@@ -1,6 +1,9 @@
 from .graph6 import from_graph6 as from_graph6
-from .graph6 import read_graphs as read_graphs
 from .graph6 import to_graph6 as to_graph6
+from .reading import Layout as Layout
 from .reading import read_graph as read_graph
-from .reading import read_labels as read_labels
+from .reading import read_graphs as read_graphs
+from .reading import read_networks as read_networks
+from .records import read_labels as read_labels
+from .records import read_rows as read_rows
 from .writing import write_graph as write_graph

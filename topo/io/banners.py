@@ -1,11 +1,14 @@
 """What the comments at the top of an edge list say: SNAP's, KONECT's and our own."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from topo.io.listings import claimed_size
+import numpy as np
+
+from topo.errors import warn
 from topo.io.sources import lines
+from topo.tables.listings import Listing, claimed_size
 
 OURS = "topo edge list, version 1"
 
@@ -51,3 +54,38 @@ def read_banner(text: bytes) -> Banner:
         vertices=claimed_size(int(size[1])) if size else None,
         ours=bool(version),
     )
+
+
+def as_promised(listing: Listing, banner: Banner) -> Listing:
+    """Check the banner's counts, and apply what else it says."""
+    n, m = len(listing.labels), np.size(listing.tails)
+    if banner.edges is not None and m < banner.edges:
+        raise ValueError(
+            f"the banner promises {banner.edges:,} edges and the file has {m:,}, so it looks "
+            "truncated; if the edges were removed on purpose, remove the banner's counts too"
+        )
+    if banner.vertices is not None and n < banner.vertices:
+        warn(f"the banner counts {banner.vertices:,} vertices and {n:,} appear")
+    if banner.bipartite:
+        return _two_sides(listing, banner.numbered or (0, 0))
+    labels = listing.labels
+    if banner.numbered and 0 < n < banner.numbered[0] and not isinstance(labels[0], str):
+        absent = np.setdiff1d(np.arange(1, banner.numbered[0] + 1), np.asarray(labels))
+        labels = np.concatenate([labels, absent]).astype(int)
+    mutual = banner.mutual if listing.mutual is None else listing.mutual
+    return replace(listing, labels=labels, mutual=mutual)
+
+
+def _two_sides(listing: Listing, sizes: tuple[int, ...]) -> Listing:
+    """KONECT numbers each side of a bipartite graph from 1."""
+    warn("the graph is bipartite, so its two columns' vertices are kept apart as L1, … and R1, …")
+    names = np.array([str(label) for label in listing.labels], object)
+    declared = (
+        f"{side}{k + 1}" for side, size in zip("LR", sizes, strict=True) for k in range(size)
+    )
+    number = {name: k for k, name in enumerate(declared)}
+    tails, heads = (
+        [number.setdefault(f"{side}{name}", len(number)) for name in names[np.asarray(ends)]]
+        for side, ends in (("L", listing.tails), ("R", listing.heads))
+    )
+    return replace(listing, labels=list(number), tails=tails, heads=heads, mutual=True)

@@ -4,7 +4,8 @@ import re
 
 FORMATS = (
     *("edgelist", "csv", "tsv", "adjlist", "matrix"),
-    *("gml", "graphml", "gexf", "pajek", "mtx", "graph6", "sparse6", "digraph6"),
+    *("gml", "graphml", "gexf", "pajek", "dl", "mtx", "graph6", "sparse6", "digraph6"),
+    *("excel", "stata", "parquet", "matlab"),
 )
 
 _OTHER_NAMES = {
@@ -14,6 +15,8 @@ _OTHER_NAMES = {
     "paj": "pajek",
     "matrixmarket": "mtx",
     "mm": "mtx",
+    "xlsx": "excel",
+    "dta": "stata",
     "g6": "graph6",
     "s6": "sparse6",
     "d6": "digraph6",
@@ -23,7 +26,8 @@ _SIGNATURES = {
     "graphml": rb"\s*<(\?xml|!--|!DOCTYPE g|(\w+:)?(graphml|gexf)\b)",
     "mtx": rb"\s*%+\s*MatrixMarket",
     "adjlist": rb"#.*\n# GMT \w{3} \w{3} ",  # networkx's banner
-    "pajek": _COMMENTS + rb"\*(vertices|network)\b",
+    "pajek": _COMMENTS + rb"\*(vertices|network|partition|vector)\b",
+    "dl": rb"\s*dl[\s,]+(n[rcm]?[\s=]+\d|format\b)",
     "gml": _COMMENTS + rb'(\w++\s++("[^"]*+"|[\d.]++)\s++){0,9}graph\s*\[',
     "graph6": rb"\s*(>>(graph6|digraph6|sparse6)<<|([&:]?[?-~]++\s*?([\r\n]\s*|\Z))++\Z)",
 }
@@ -36,7 +40,13 @@ _NOT_GRAPHS = {
     "looks like Graphviz DOT; save it as GraphML": (
         rb"\s*(/\*.*\s*)?(strict\s+)?(di)?graph\b[^\n\[,]*\{\s"
     ),
-    "looks like UCINET DL or GDF; save it as GraphML": rb"\s*(dl\s+n\s*=|nodedef>)",
+    "looks like GDF; save it as GraphML": rb"\s*nodedef>",
+}
+_BINARY = {
+    "excel": rb"PK\x03\x04",
+    "stata": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01",
+    "parquet": rb"PAR1\x15",
+    "matlab": rb"MATLAB \d\.\d MAT-file",
 }
 
 
@@ -50,6 +60,13 @@ def checked_format(name: object) -> str:
     if isinstance(name, str) and (format := format_named(name)):
         return format
     raise ValueError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")
+
+
+def binary_format(data: bytes) -> str | None:
+    """Name the format of a file that is not text."""
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError("this is Excel's old format, or has a password; save it as .xlsx or CSV")
+    return next((format for format, start in _BINARY.items() if re.match(start, data)), None)
 
 
 def recognise(start: bytes, suffix: str) -> str | None:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from topo.io.listings import Declarations, Listing, note_ignored
-from topo.io.sources import Fault
+from topo.io.declarations import Declarations
+from topo.tables.listings import Listing, note_ignored
+from topo.tables.table import Fault
 
 _GAP = r"(?:\s|#[^\r\n]*+)*+"
 _ITEM = re.compile(
@@ -20,8 +21,12 @@ Block = dict[str, Any]
 def read_gml(data: bytes) -> Listing:
     """Parse GML. Vertices take their `label` or `name` if those differ, and otherwise their id."""
     found, graphs, weighted = Declarations(), [], False
+    arcs: list[int | None] = []  # Gephi says of each edge whether it is directed
     for path, block, line in _blocks(data.decode().replace("\r\n", "\n").replace("\r", "\n")):
+        if path in (["graph"], ["graph", "edge"]) and block.get("directed") not in (None, 0, 1):
+            raise Fault(f"`directed` must be 0 or 1, not {block['directed']!r}", line)
         if path == ["graph", "edge"]:
+            arcs.append(block.get("directed"))
             found.add_edge(_key(block.get("source")), _key(block.get("target")), line)
             weighted = weighted or "weight" in block or "value" in block
         elif path == ["graph", "node"]:
@@ -30,14 +35,14 @@ def read_gml(data: bytes) -> Listing:
             graphs.append(block)
             if len(graphs) > 1:
                 raise Fault("a second graph starts here; a file must hold one", line)
-            if block.get("directed") not in (None, 0, 1):
-                raise Fault(f"`directed` must be 0 or 1, not {block['directed']!r}", line)
     if not graphs:
         raise ValueError("there is no `graph [ … ]` block, so this is not GML")
     if weighted:
         note_ignored("the edges' weights")
     directed = graphs[0].get("directed")
     listing = found.listing(None if directed is None else not directed, ("label", "name"))
+    if arcs.count(None) < len(arcs):
+        listing.mutual = [not (directed if arc is None else arc) for arc in arcs]
     listing.default_mutual = True
     return listing
 

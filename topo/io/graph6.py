@@ -6,13 +6,14 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from topo.convert import as_graph
 from topo.errors import TooLarge
 from topo.graph import Graph
-from topo.io.listings import Listing, claimed_size
-from topo.io.sources import Fault, Source, naming, opened
+from topo.io.sources import Source, naming, opened
+from topo.runtime.arrays import Array
+from topo.tables.listings import Listing, claimed_size
+from topo.tables.table import Fault
 
 MAX_GRAPH6_VERTICES = 30_000
 
@@ -56,16 +57,8 @@ def from_graph6(text: str | bytes) -> Graph:
     return _decode(_checked_start(line), [line])[0]
 
 
-def read_graphs(source: Source) -> Iterator[Graph]:
-    """Yield each graph of a graph6, digraph6 or sparse6 stream, such as the output of `geng`.
-
-    Args:
-        source: A path (the file may be compressed), "-" for standard input, or an open file.
-
-    >>> import io
-    >>> [graph.m for graph in read_graphs(io.StringIO("Ch\\nC~\\n"))]
-    [3, 6]
-    """
+def graph6_stream(source: Source) -> Iterator[Graph]:
+    """Yield each graph of a graph6, digraph6 or sparse6 stream, such as the output of `geng`."""
     with naming(source), opened(source) as stream:
         done = 0
         while batch := stream.readlines(_BATCH_BYTES):
@@ -152,7 +145,7 @@ def _decode(start: bytes, lines: list[bytes]) -> list[Graph]:
     ]
 
 
-def _bits(digits: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _bits(digits: Array) -> Array:
     return np.unpackbits((digits - 63)[:, None], axis=1)[:, 2:]
 
 

@@ -1,121 +1,73 @@
-"""Tell an edge list's header from its first edge, and find the columns that hold the ends."""
+"""The rules that tell titles and a header from the rows below them."""
 
 import re
-from dataclasses import dataclass
-from itertools import permutations
 
-from topo.errors import warn
-from topo.io.listings import INTEGER
-from topo.io.rows import BLANKS, NUMBER, Row
-from topo.io.sources import Fault
+from topo.errors import plural, warn
+from topo.io.rows import Row, Text
+from topo.tables.cells import INTEGER, NUMBER, is_blank
+from topo.tables.ends import KEY, PERSON, named_ends, plain
+from topo.tables.layout import BLANKS, Layout
+from topo.tables.table import Fault
 
 MAX_TITLE_ROWS = 30
-HOW_TO_HEAD = "put a header that names the columns source and target above the edges"
-PANDAS_NAMES = ["0", "1"], ["0", "1", "2"]  # of columns that nobody has named
+SAY_WHICH = "pass --header or --no-header (in Python, header=), or --skip N for N lines of titles"
 
 
-def _pairs(text: str) -> set[tuple[str, ...]]:
-    return {tuple(pair.split("/")) for pair in text.split()}
+def find_header(text: Text, layout: Layout, wanted: list[str]) -> Row:
+    """Return the last line above the data, and the columns' names if there are any.
 
-
-# Words that mark the two ends. The second kind could also be the names of vertices.
-_SURE = _pairs(
-    "source/target from/to src/dst src/dest src/tgt src/trg source/destination source/dest "
-    "origin/destination origin/dest sender/receiver sender/recipient ego/alter "
-    "observer/observed follower/followee follower/followed citing/cited"
-)
-_LIKELY = _pairs(
-    "1/2 0/1 a/b i/j u/v x/y one/two start/end tail/head parent/child left/right row/col"
-)
-_NOMINEES = {"alter", "friend", "neighbor", "neighbour", "contact", "partner", "choice"}
-_COLUMN_WORDS = _NOMINEES | {
-    *("id", "name", "label", "node", "vertex", "agent", "actor", "user", "person", "member"),
-    *("author", "respondent", "household", "hh", "hhid", "pid"),
-}
-_WEIGHT_WORDS = {"weight", "weights", "w", "value", "count", "strength", "n", "type"}
-
-
-@dataclass(frozen=True)
-class Header:
-    """A header row. `line` is the last line above the edges; `names` is empty under a title."""
-
-    line: int = 0
-    names: tuple[str, ...] = ()
-    source: int = 0
-    target: int = 1
-    guessed: bool = False
-
-
-def sure_header(top: list[Row]) -> Header | None:
-    """Find a row, perhaps below titles, whose words can only be the names of the two ends."""
-    for k, (line, cells) in enumerate(top[:MAX_TITLE_ROWS]):
-        if not (ends := _named_ends(cells, _SURE)):
-            continue
-        below = [row for _, row in top[k + 1 :] if row != cells]
-        if k and any(cells[ends[0]] in row or cells[ends[1]] in row for _, row in top[:k]):
-            return None
-        if words(cells[ends[0]]) != ["source"]:  # in u,v,valid_from,valid_to the ends are u and v
-            ends = min(ends, _named_ends(cells, _LIKELY) or ends, key=min)
-        vertices = {row[end] for row in below for end in ends if end < len(row)}
-        for _, title in top[:k]:
-            if len(title) == len(cells) and not vertices.isdisjoint(title[end] for end in ends):
-                raise Fault("this looks like a header, but there are edges above it", line)
-        return Header(line, tuple(cells), *ends)
-    return None
-
-
-def guessed_header(top: list[Row], delimiter: str) -> Header:
-    """Find titles and a header by how they differ from the rows below them."""
-    titles = _title_count(top)
-    above = Header(top[titles - 1][0] if titles else 0)
+    A row that holds the `wanted` names is certain to be the header.
+    """
+    top = text.top
+    if layout.header is False or not top:
+        return text.skip, []
+    named = next((k for k in range(len(top[:MAX_TITLE_ROWS])) if _names(top, k, wanted)), None)
+    if named is None and not layout.header and (commented := _commented(text, wanted)):
+        return commented
+    titles = 0 if layout.skip is not None else _title_count(top) if named is None else named
     (line, first), below = top[titles], [cells for _, cells in top[titles + 1 :]]
-    if len(first) < 2 or not below or not _stands_out(first, below):
-        return above
-    if delimiter == BLANKS and all(len(cells) != len(first) for cells in below):
-        return Header(line)
-    ends = _named_ends(first, _LIKELY)
-    if ends is None:
-        start = int(not first[0])  # R and pandas write an unnamed column of row numbers
-        ends = start, start + 1
-        _check_unnamed_ends(first[start:], [cells[start:] for cells in below], line)
-    elif any(first[: min(ends)]) and _NOMINEES.intersection(words(first[ends[0]])):
-        raise Fault("these rows seem to list several edges each; give each edge a row", line)
-    values = {cells[end] for cells in below for end in ends if end < len(cells)}
-    if len(first) > 2 < len(below) and values <= {"0", "1"}:
-        raise Fault("this looks like a matrix whose labels are out of place", line)
-    warn(f"read line {line} as a header, with edges from {first[ends[0]]!r} to {first[ends[1]]!r}")
-    return Header(line, tuple(first), *ends, guessed=True)
+    ids = {cell for cells in below for cell in cells[:2]}
+    if any(len(cells) == len(first) and ids & {*cells[:2]} for _, cells in top[:titles]):
+        raise Fault(f"this looks like a header, but there are edges above it; {SAY_WHICH}", line)
+    if titles:
+        warn(f"skipped {plural(titles, 'title row')} above the table")
+    if not (layout.header or wanted or named == titles or _stands_out(first, below)):
+        return top[titles - 1][0] if titles else text.skip, []
+    # R's write.table names its rows, and leaves out the header's cell above those names.
+    names = [cells[0] for cells in below]
+    if below and all(len(cells) == len(first) + 1 for cells in below) and _numbers_rows(names):
+        words = not any(NUMBER.fullmatch(cells[1]) for cells in below)
+        if words or text.line(top[titles + 1][0]).startswith('"'):
+            return line, ["", *first]
+    return line, first
 
 
-def words(name: str) -> list[str]:
-    """Split FromNodeId, from_node_id and node1 into lower-case words."""
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", name)]
+def _names(top: list[Row], k: int, wanted: list[str]) -> bool:
+    """Whether row `k` holds the wanted names, or two that mark the ends and are no ids."""
+    cells = top[k][1]
+    if wanted and set(wanted) <= set(cells):
+        return True
+    names = {cells[end] for pair in named_ends(cells) for end in pair}
+    elsewhere = (cell for _, row in top if row != cells for cell in row)
+    if any(len(name) == 1 or name[-1].isdigit() for name in names):  # u v and node1 node2
+        others = [cell for _, row in top[k + 1 :] if row != cells for cell in row[:2]]
+        serial = {shape(name) for name in names if len(name) > 1} & set(map(shape, others))
+        if serial or not others or any(len(row) == len(cells) for _, row in top[:k]):
+            return False
+    return bool(names) and names.isdisjoint(elsewhere)
 
 
-def serial(label: str) -> str:
-    """What labels such as n1 and n22 have in common."""
-    return re.sub("[0-9]+", "0", label)
-
-
-def counts_rows(column: list[str]) -> bool:
-    """Whether a column runs 0, 1, 2, … or 1, 2, 3, …"""
-    return any(column == [str(k + start) for k in range(len(column))] for start in (0, 1))
-
-
-def is_column_name(name: str) -> bool:
-    return bool(name) and all(word in _COLUMN_WORDS for word in words(name) or [""])
-
-
-def _named_ends(cells: list[str], marks: set[tuple[str, ...]]) -> tuple[int, int] | None:
-    """Find two names that differ in one word, such as from_id and to_id. Bare ones come first."""
-    known = {word for pair in marks for word in pair}
-    split = [(k, name) for k, name in enumerate(map(words, cells[:100])) if known & set(name)]
-    found = []
-    for (i, one), (j, other) in permutations(split, 2):
-        changes = [pair for pair in zip(one, other, strict=False) if pair[0] != pair[1]]
-        if len(one) == len(other) and len(changes) == 1 and changes[0] in marks:
-            found.append((one != ["source"], len(one) > 1, i, j))
-    return min(found)[2:] if found else None
+def _commented(text: Text, wanted: list[str]) -> Row | None:
+    """Use a last comment such as `# id,source,target` if it has a name for each column."""
+    comments: list[Row] = []
+    line, first = next(text.rows(text.skip, comments=comments))
+    for _, (start, *others) in comments[-1:]:
+        names = [name for name in (start.lstrip("#% "), *others) if name]
+        known = named_ends(names) or (wanted and set(wanted) <= set(names))
+        listing = text.delimiter != BLANKS and names and KEY.fullmatch(plain(names[0]))
+        if len(names) == len(first) and (known or listing):
+            return line - 1, names
+    return None
 
 
 def _title_count(top: list[Row]) -> int:
@@ -123,47 +75,39 @@ def _title_count(top: list[Row]) -> int:
     numeric = [all(map(NUMBER.fullmatch, cells[:2])) for _, cells in top]
     start = numeric.index(True) if True in numeric else 0
     if 0 < start <= MAX_TITLE_ROWS and all(numeric[start:]):
-        width = len(top[start][1])
-        if start == 1 or any(len(cells) != width for _, cells in top[:start]):
-            return start - (len(top[start - 1][1]) == width > 1)
+        width = max(len(cells) for _, cells in top[start:])
+        if any(len(cells) != width for _, cells in top[:start]):
+            last = top[start - 1][1]
+            return start - (len(last) == width > 1 or (len(last) == width - 1 > 1))
     lone = next((k for k, (_, cells) in enumerate(top) if len(cells) > 1), 0)
-    if lone and len(top) > lone + 1 and _stands_out(top[lone][1], [c for _, c in top[lone + 1 :]]):
-        return lone
-    return 0
+    return lone if _stands_out(top[lone][1], [cells for _, cells in top[lone + 1 :]]) else 0
 
 
 def _stands_out(first: list[str], below: list[list[str]]) -> bool:
-    if not first[0]:
-        return len(first) > 2 and all(cells[0].isdigit() for cells in below)
-    values = {cell for cells in below for cell in cells[:2]}
-    if first in PANDAS_NAMES:
-        return not any(map(INTEGER.fullmatch, values))
-    if any(map(NUMBER.fullmatch, first)) or not values.isdisjoint(first[:2]):
+    """Whether the first row is words above numbers, or words that name columns of people."""
+    if len(first) < 2 or not below:
         return False
-    columns = [[cells[k] for cells in below if k < len(cells)] for k in range(len(first))]
-    numeric = [bool(column) and all(map(NUMBER.fullmatch, column)) for column in columns]
-    if all(numeric[:2]) or any(
-        is_numeric and name.lower() not in ("na", "nan", "") and (k > 1 or len(below) > 1)
-        for k, (name, is_numeric) in enumerate(zip(first, numeric, strict=True))
-    ):
-        return True
-    if not {*map(serial, first[:2])}.isdisjoint(map(serial, values)):
-        return False  # node1 and node2 above node3 are vertices
-    if all(len(name) == 1 for name in first[:2]):
-        return len(below) > 1 and "".join(first[:2]).lower() in ("uv", "ij")
-    general = all(_COLUMN_WORDS.intersection(words(name)) for name in first[:2])
-    return general or _named_ends(first, _LIKELY) is not None
+    ids = {cell for cells in below for cell in cells[:2]}
+    if not first[0]:  # R and pandas write the row numbers in a column without a name
+        return len(first) > 2 and _numbers_rows([cells[0] for cells in below])
+    if first in (["0", "1"], ["0", "1", "2"]):  # pandas' names for columns that have none
+        return not any(map(NUMBER.fullmatch, ids))
+    words = [not NUMBER.fullmatch(name) and not is_blank(name) for name in first]
+    if not all(words[:2]) or not ids.isdisjoint(first[:2]):
+        return False
+    for k in (k for k, is_word in enumerate(words) if is_word):
+        column = [cells[k] for cells in below if k < len(cells) and not is_blank(cells[k])]
+        if column and all(map(NUMBER.fullmatch, column)):
+            return True
+    people = sum(bool(PERSON.fullmatch(plain(name))) for name in first) > 1
+    numbered = first[0].endswith("1") and first[1] == f"{first[0][:-1]}2"
+    return (people or numbered) and set(map(shape, first[:2])).isdisjoint(map(shape, ids))
 
 
-def _check_unnamed_ends(names: list[str], below: list[list[str]], line: int) -> None:
-    """Refuse to take the first two columns as the ends unless they look like it."""
-    sources = [cells[0] for cells in below if cells]
-    overlap = not set(sources).isdisjoint(cells[1] for cells in below if len(cells) > 1)
-    keyed = words(names[0]) in (["id"], ["node"], ["name"], ["label"], ["vertex"])
-    keys = len(set(sources)) == len(sources) and not (overlap and is_column_name(names[1]))
-    if keyed and (names[1].lower() in ("label", "name") or keys):
-        raise Fault("this looks like a node table: it has no source and target columns", line)
-    weights = [name.lower() in _WEIGHT_WORDS for name in names]
-    numbered = len(below) > 3 and counts_rows(sources)  # the rows' own numbers, or a path
-    if (not overlap and weights[1]) or ((numbered or not overlap) and not all(weights[2:])):
-        raise Fault("there are no source and target columns; give two columns those names", line)
+def _numbers_rows(names: list[str]) -> bool:
+    return len(set(names)) == len(names) and all(map(INTEGER.fullmatch, names))
+
+
+def shape(label: str) -> str:
+    """What serial labels have in common: a and b, or n1 and n22."""
+    return "a" if len(label) == 1 and label.isalpha() else re.sub("[0-9]+", "0", label)

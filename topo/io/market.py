@@ -5,13 +5,15 @@ import re
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
-from topo.errors import plural, warn
-from topo.io.listings import Listing, claimed_size, note_ignored
-from topo.io.matrices import entry
-from topo.io.rows import BLANKS, NUMBER, rows
-from topo.io.sources import Fault
+from topo.errors import plural
+from topo.io.rows import Text
+from topo.runtime.arrays import Floats, Int32s
+from topo.tables.cells import NUMBER
+from topo.tables.layout import BLANKS, Layout
+from topo.tables.listings import Listing, claimed_size
+from topo.tables.table import Fault
+from topo.tables.ties import file_entries, note_zeros
 
 _BANNER = re.compile(
     rb"\s*%+\s*MatrixMarket\s+matrix\s+(coordinate|array)\s+(pattern|real|double|\S*integer)\s+"
@@ -20,16 +22,18 @@ _BANNER = re.compile(
 )
 
 
-def read_market(text: bytes) -> Listing:
+def read_market(data: bytes, layout: Layout) -> Listing:
     """Parse a real or pattern matrix. Its vertices are numbered from 1, as its entries are."""
-    if not (banner := _BANNER.match(text)):
+    layout.allow("a matrix", "where", "missing", "encoding")
+    text = Text(data, BLANKS)
+    if not (banner := _BANNER.match(data)):
         raise Fault(
             "expected `%%MatrixMarket matrix`, then coordinate or array, then pattern, real or "
             "integer, then general or symmetric",
             1,
         )
     dense, symmetric = banner[1].lower() == b"array", banner[3].lower() == b"symmetric"
-    line, size = next(rows(text, BLANKS), (1, []))
+    line, size = next(text.rows(), (1, []))
     if len(size) != 3 - dense or not all(re.fullmatch("[0-9]{1,30}", cell) for cell in size):
         raise Fault(f"expected the numbers of rows, columns{' and entries' * (not dense)}", line)
     n, columns = claimed_size(int(size[0])), int(size[1])
@@ -47,44 +51,37 @@ def read_market(text: bytes) -> Listing:
     else:
         tails, heads = _indices(table[:, :2], n, text, line).T
     if table.shape[1] != 2:
-        present = _nonzero(table[:, -1], text, line)
-        if not dense and not present.all():
-            warn(f"dropped {plural(int((~present).sum()), 'stored zero')}: a zero is no edge")
+        present = file_entries(
+            table[:, -1], layout, lambda k: next(islice(text.rows(line), k, None))[0]
+        )
+        if not dense:
+            note_zeros(table[:, -1])
         tails, heads = tails[present], heads[present]
     return Listing(range(1, n + 1), tails, heads, symmetric, named=False, matrix=True)
 
 
-def _entries(text: bytes, after: int, width: int) -> NDArray[np.float64]:
-    first = next(rows(text, BLANKS, after=after), None)
+def _entries(text: Text, after: int, width: int) -> Floats:
+    first = next(text.rows(after), None)
     if first is None:
         return np.empty((0, width))
     if width == 2 and len(first[1]) == 3:  # a "pattern" with values is common
         width = 3
     try:
-        stream = io.TextIOWrapper(io.BytesIO(text), "utf-8")
+        stream = io.TextIOWrapper(io.BytesIO(text.data), "utf-8")
         table = np.loadtxt(stream, comments="%", skiprows=after, ndmin=2)
         if table.shape[1] == width:
             return table
     except ValueError:
         pass
-    for line, cells in rows(text, BLANKS, after=after):
+    for line, cells in text.rows(after):
         if len(cells) != width or not all(NUMBER.fullmatch(c) and "," not in c for c in cells):
             raise Fault(f"expected {plural(width, 'number')}, not {' '.join(cells)!r}", line)
     raise ValueError("the entries are not plain numbers")
 
 
-def _indices(table: NDArray[np.float64], n: int, text: bytes, after: int) -> NDArray[np.int32]:
+def _indices(table: Floats, n: int, text: Text, after: int) -> Int32s:
     wrong = np.argwhere(~((table >= 1) & (table <= n) & (table == np.floor(table))))
     if len(wrong):
-        line, cells = next(islice(rows(text, BLANKS, after=after), wrong[0, 0], None))
+        line, cells = next(islice(text.rows(after), wrong[0, 0], None))
         raise Fault(f"found index {cells[wrong[0, 1]]}; indices start at 1 and end at {n:,}", line)
     return table.astype(np.int32) - 1
-
-
-def _nonzero(values: NDArray[np.float64], text: bytes, after: int) -> NDArray[np.bool_]:
-    for wrong in np.flatnonzero(~(values >= 0))[:1]:
-        line, cells = next(islice(rows(text, BLANKS, after=after), wrong, None))
-        entry(cells[-1], line)  # which raises
-    if not np.isin(values, (0, 1)).all():
-        note_ignored("the sizes of the nonzero entries")
-    return values > 0

@@ -3,203 +3,221 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
-from itertools import chain
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from topo.errors import plural, warn
-from topo.io.headers import PANDAS_NAMES
-from topo.io.listings import INTEGER, Listing, note_ignored, typed
-from topo.io.rows import NUMBER, SAMPLE_ROWS, Row, rows
-from topo.io.sources import Fault
+from topo.io.rows import TOP_ROWS, Row, Text
 from topo.runtime import unguarded
+from topo.runtime.arrays import Array
+from topo.tables.cells import INTEGER, as_ids, is_blank, is_code, number
+from topo.tables.ends import named_ends
+from topo.tables.layout import Layout
+from topo.tables.listings import Listing
+from topo.tables.table import Fault
+from topo.tables.ties import file_entries
 
-_WORDS = {"true": 1.0, "false": 0.0, **dict.fromkeys(["", "na", "nan", "n/a", "-", "."], np.nan)}
+MAX_ROWS_ABOVE = 10
 
 
-def looks_like_matrix(top: list[Row]) -> bool:
+@dataclass
+class Margins:
+    """What surrounds the entries in a matrix's first rows.
+
+    Attributes:
+        body: The rows below the titles and the columns' names.
+        column_names: Empty if there are none.
+        named_rows: Whether each row starts with its name.
+        matched: Whether the rows and the columns have the same names.
+    """
+
+    titles: int
+    body: list[Row]
+    column_names: list[str]
+    named_rows: bool
+    matched: bool
+
+
+def is_matrix(text: Text, layout: Layout) -> bool:
     """Judge from a table's first rows. A table that reads well both ways is refused."""
-    top = _below_titles(top)
-    (line, first), below = top[0], [cells for _, cells in top[1:]]
-    width = _usual_width(top)
-    if (
-        not first[0]
-        and first[1:] == [cells[0] for cells in below]
-        and first[1:] not in PANDAS_NAMES
-    ):
+    margins = _margins(_names_first(text.top), layout)
+    if margins.matched:
         return True
-    full = [cells for cells in below if len(cells) == width and _numeric(cells[1:])]
-    if width < 3 or 2 * len(full) < len(below) or not full:
+    if any(named_ends(cells) for _, cells in text.top[: margins.titles + 1]):
         return False
-    names = [cells[0] for cells in full]
-    if not first[0]:  # R and pandas also write an edge list with an unnamed column of row numbers
-        block = [cells[1:] for cells in full]
-        numbered = all(map(INTEGER.fullmatch, names)) and width < 5
-        return not numbered or _hollow(block) or _binary(block)
-    if _names_both_sides(first, names, width) or (_hollow(below) and _names_columns(first, below)):
+    rows = [cells[margins.named_rows :] for _, cells in margins.body]
+    if len(rows) < 2 or 2 * sum(all(map(_is_entry, set(cells))) for cells in rows) <= len(rows):
+        return False
+    width = max(len(margins.column_names), *map(len, rows))
+    amounts = {cell: number(cell) or 0 for cell in set().union(*rows)}
+    block = np.array([[amounts[x] for x in cells] + [0] * (width - len(cells)) for cells in rows])
+    square = len(rows) == width or width > len(rows) >= TOP_ROWS - MAX_ROWS_ABOVE
+    if np.isin(block, (-1, 0, 1)).all():
+        bare = not margins.named_rows and not margins.column_names
+        return width > 2 or (square and (bare or not _is_entry(margins.body[0][1][0])))
+    ends = block[:, :2]
+    if width < 3 or not square:
+        return bool(width > 4 and (ends != ends.round()).any() and not margins.column_names)
+    corner = block[:, : len(block)]
+    symmetric, hollow = np.array_equal(corner, corner.T), not corner.diagonal().any()
+    if hollow and (symmetric or width > 3 or margins.named_rows or margins.column_names):
+        # The corner of a matrix with labels may hold 0, which makes it look like one without.
+        if len(set(block[0])) < width or width < 4 or not np.isin(block[1:, 1:], (0, 1)).all():
+            return True
+    elif (ends != ends.round()).any() or width > 8:
         return True
-    block = [first, *full] if len(first) == width and not _names_columns(first, full) else full
-    if not _numeric(names):
-        block = [cells[1:] for cells in block if _numeric(cells[1:])]
-    return _is_adjacency(np.array([[_value(cell) for cell in row] for row in block], float), line)
+    elif margins.column_names or margins.named_rows or (block[:, 2:].all() and not symmetric):
+        return False
+    raise Fault(
+        "this square table could be a matrix or a list of weighted edges; pass --format matrix or "
+        "--format edgelist, or for adjacency lists --format adjlist",
+        margins.body[0][0],
+    )
 
 
-def read_matrix(text: bytes, delimiter: str, top: list[Row]) -> Listing:
+def read_matrix(text: Text, layout: Layout) -> Listing:
     """Parse a matrix in which a nonzero entry in row i and column j means that i observes j."""
-    if not top:
-        return Listing([], [], [], False)
-    body = _below_titles(top)
-    if len(body) < len(top):
-        warn(f"skipped {plural(len(top) - len(body), 'title row')} above the matrix")
-    (line, first), below, width = body[0], [cells for _, cells in body[1:]], _usual_width(body)
-    sides = [cells[0] for cells in below]
-    both = not first[0] or _names_both_sides(first, sides, width)
-    headed = both or _names_columns(first, below)
-    skip = int(both or (bool(sides) and not any(_numeric([side]) for side in sides)))
-    if both:
-        width = len(first) + (len(first) == width - 1 and bool(first[0]))
-    table = rows(text, delimiter, after=line - (not headed), headed=headed)
-    row_names, observed = _entries(table, width, skip)
-    n, column_names = width - skip, [unguarded(name) for name in first[skip - width :]]
-    if len(observed) != n:
-        differ = both and set(row_names) != set(column_names)
+    layout.allow("a matrix", "where", "missing", "header", "skip", "delimiter", "encoding")
+    rows = _names_first(list(text.rows(text.skip)))
+    margins = _margins(rows[:TOP_ROWS], layout)
+    if margins.titles:
+        warn(f"skipped {plural(margins.titles, 'title row')} above the matrix")
+    column_names, skip = list(map(unguarded, margins.column_names)), int(margins.named_rows)
+    rows = rows[margins.titles + bool(column_names) :]
+    row_names = [unguarded(cells[0]) for _, cells in rows] if skip else []
+    n = len(column_names) or max(len(cells) - skip for _, cells in rows)
+    if not column_names and all(number(x) != 0 for _, cells in rows for x in cells):
+        n = max(n, len(rows))  # the last columns may be all blank
+    tails, heads = entries(((line, cells[skip:]) for line, cells in rows), n, layout)
+    if len(rows) != n:
+        differ = row_names and column_names and set(row_names) != set(column_names)
         raise ValueError(
-            f"the matrix is {len(observed):,} by {n:,}, not square"
+            f"the matrix is {len(rows):,} by {n:,}, not square"
             + (", and its row and column labels differ" if differ else "")
             + "; if this is a list of edges, pass --format edgelist"
         )
-    tails = np.repeat(np.arange(n), [len(row) for row in observed])
-    heads = np.fromiter(chain.from_iterable(observed), np.int64)
-    names = row_names if skip else column_names if headed else []
+    names = as_ids(row_names or column_names, (), na_is_name=True)
     if len(set(names)) < len(names):
         raise ValueError(f"the label {Counter(names).most_common(1)[0][0]!r} names two vertices")
-    if both:
-        heads = _column_vertices(row_names, column_names, line)[heads]
-    labels = typed(names) if names else range(n)
-    return Listing(labels, tails, heads, False, named=bool(names), matrix=True)
+    if None in names:
+        raise ValueError("a row or a column of the matrix lacks its label")
+    if row_names and column_names:
+        heads = _column_vertices(row_names, column_names, rows[0][0] - 1)[heads]
+    return Listing(names or range(n), tails, heads, False, named=bool(names), matrix=True)
 
 
-def entry(cell: str, line: int) -> float:
-    """Return the value of an adjacency matrix's entry."""
-    value = _value(cell)
-    if value is None or np.isnan(value):
-        what = f"{cell!r} is not a number" if cell else "an entry is empty"
-        raise Fault(f"{what}; a matrix has 0 where there is no edge", line)
-    if value < 0:
-        raise Fault(f"the matrix has the negative entry {cell}", line)
-    return value
+def entries(rows: Iterable[Row], width: int, layout: Layout) -> tuple[Array, Array]:
+    """Return the row and the column of each tie.
+
+    The diagonal may hold nothing. Any other cell may be empty only if no cell holds 0.
+    """
+    found: list[tuple[int, int, int, str]] = []
+    has_zero, gap, codes = False, None, layout.codes
+    for i, (line, cells) in enumerate(rows):
+        if len(cells) > width:
+            raise Fault(f"this row of the matrix has {len(cells):,} entries, not {width:,}", line)
+        cells = cells + [""] * (width - len(cells))
+        zeros = {cell for cell in set(cells) if number(cell) == 0}
+        has_zero = has_zero or bool(zeros)
+        for j, cell in [(j, cell) for j, cell in enumerate(cells) if cell not in zeros]:
+            if is_code(cell, codes) or (i == j and _is_entry(cell) and number(cell) is None):
+                continue
+            if not cell:
+                gap = gap or line
+            elif number(cell) is None:
+                advice = f"pass --missing {cell} (in Python, missing=) if it means no tie"
+                raise Fault(f"{cell!r} is not a number; {advice}", line)
+            else:
+                found.append((i, j, line, cell))
+    if gap and has_zero:
+        cause = "an entry is empty though others hold 0, so the file may be truncated"
+        raise Fault(f"{cause}; pass --missing '' (in Python, missing=['']) if it is no tie", gap)
+    values = np.array([number(entry[3]) for entry in found], float)
+    present = file_entries(values, layout, lambda k: found[k][2])
+    places = np.array([entry[:2] for entry in found], np.int64).reshape(-1, 2)[present]
+    return places[:, 0], places[:, 1]
 
 
-def _entries(table: Iterable[Row], width: int, skip: int) -> tuple[list[str], list[list[int]]]:
-    names, observed, values = [], [], {"0": 0.0}
-    for line, cells in table:
-        if len(cells) != width:
-            raise Fault(
-                f"this row of the matrix has {len(cells):,} cells and not {width:,}; "
-                "an entry is missing or empty, or the file is truncated",
-                line,
-            )
-        names.append(unguarded(cells[0]))
-        cells = cells[skip:]
-        values.update({cell: entry(cell, line) for cell in set(cells).difference(values)})
-        observed.append([j for j, cell in enumerate(cells) if cell != "0" and values[cell]])
-    if not {0.0, 1.0}.issuperset(values.values()):
-        note_ignored("the sizes of the nonzero entries")
-    return names, observed
+def _names_first(rows: list[Row]) -> list[Row]:
+    """Move the rows' names from the last column to the first, if that is where they are."""
+    (line, names), *below = rows
+    last = {cells[-1] for _, cells in below if len(cells) == len(names) + 1}
+    if len(last) < max(len(below), 2) or not last <= set(names):
+        return rows
+    return [(line, ["", *names]), *((line, cells[-1:] + cells[:-1]) for line, cells in below)]
 
 
-def _column_vertices(row_names: list[str], column_names: list[str], line: int) -> NDArray[np.intp]:
+def _margins(top: list[Row], layout: Layout) -> Margins:
+    """A matrix starts at its first row of entries, or at the columns' names just above that."""
+    starts = (k for k, (_, cells) in enumerate(top) if all(map(_is_entry, set(cells[1:] or cells))))
+    start = next(starts, len(top))
+    if start > MAX_ROWS_ABOVE or start == len(top):
+        return Margins(0, top, [], False, False)
+    for k in [] if layout.header is False else range(max(start - 2, 0), start + 1):
+        first, below = top[k][1], top[k + 1 :]
+        sides = [cells[0] for _, cells in below]
+        if below and (names := _matching_names(first, sides, below)):
+            return Margins(k, below, names, True, True)
+    first, body = top[start][1], top[start:]
+    width = max(len(cells) for _, cells in body)
+    above = top[start - 1][1] if start else []
+    if layout.header is not False and len(above) >= max(width - 1, 2):
+        titles, names = start - 1, above
+    elif layout.header or (layout.header is None and _numbers_columns(first, body[1:])):
+        titles, names, body = start, first, body[1:]
+    else:
+        titles, names = start, []
+    named_rows = all(not _is_entry(cells[0]) for _, cells in body) or (
+        bool(names) and (not names[0] or len(names) < width)
+    )
+    return Margins(titles, body, names[named_rows and len(names) >= width :], named_rows, False)
+
+
+def _matching_names(first: list[str], sides: list[str], below: list[Row]) -> list[str]:
+    """Return the columns' names if the rows start with the same ones, and go on with entries."""
+    whole = len(below) < TOP_ROWS - MAX_ROWS_ABOVE
+    width = max(len(cells) for _, cells in below)
+    names = first if len(first) < width or (whole and len(first) == len(below)) else first[1:]
+    known = set(as_ids(names, ()))
+    if len(known) < max(len(names), 2) or len(set(sides)) < len(sides) or width > len(names) + 1:
+        return []
+    if not set(as_ids(sides, ())) <= known or (whole and len(sides) < len(names)):
+        return []
+    if not any(all(map(_is_entry, set(cells[1:]))) for _, cells in below):
+        return []
+    if not all(map(_is_entry, first)):
+        return names
+    # Numbers need an empty corner or none. Two of them may also be a row with a blank diagonal.
+    if len(names) > 2:
+        return names if names == first or not first[0] else []
+    return (
+        names
+        if not first[0] and all(x[k : k + 1] == ["0"] for k, (_, x) in enumerate(below, 1))
+        else []
+    )
+
+
+def _numbers_columns(first: list[str], below: list[Row]) -> bool:
+    """Whether the first row is distinct integers, above one row for each."""
+    names = first[not first[0] :]
+    square = len(below) == len(names) or len(names) > len(below) >= TOP_ROWS - MAX_ROWS_ABOVE
+    return square and len(set(names)) == len(names) > 2 and all(map(INTEGER.fullmatch, names))
+
+
+def _column_vertices(row_names: list[str], column_names: list[str], line: int) -> Array:
     """Match the columns to the rows by name, allowing for the names that R invents."""
-    number = {name: k for k, name in enumerate(row_names)}
-    if set(column_names) == set(row_names):
-        return np.array([number[name] for name in column_names])
+    place = {name: k for k, name in enumerate(as_ids(row_names, (), na_is_name=True))}
+    names = as_ids(column_names, (), na_is_name=True)
+    if set(names) == set(place):
+        return np.array([place[name] for name in names])
     mangled = [re.sub(r"[^\w.]", ".", re.sub(r"^(?=[\W\d_])", "X", name)) for name in row_names]
     invented = [[f"{letter}{k + 1}" for k in range(len(row_names))] for letter in "VX"]
     if column_names in (mangled, *invented):
         return np.arange(len(row_names))
-    stray = next((name for name in column_names if name not in number), column_names[0])
+    stray = next((name for name in names if name not in place), names[0])
     raise Fault(f"the matrix's row and column labels differ: see the column {stray!r}", line)
 
 
-@lru_cache(1024)
-def _value(cell: str) -> float | None:
-    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else _WORDS.get(cell.lower())
-
-
-def _numeric(cells: list[str]) -> bool:
-    return all(_value(cell) is not None for cell in set(cells))
-
-
-def _binary(block: list[list[str]]) -> bool:
-    return all(_value(cell) in (0, 1) for cell in set(chain.from_iterable(block)))
-
-
-def _hollow(block: list[list[str]]) -> bool:
-    """Whether the block is square, with zeros down its diagonal."""
-    return all(len(row) == len(block) and _value(row[k]) == 0 for k, row in enumerate(block))
-
-
-def _usual_width(top: list[Row]) -> int:
-    widths = Counter(len(cells) for _, cells in top)
-    return max(widths, key=lambda width: (widths[width], width))
-
-
-def _below_titles(top: list[Row]) -> list[Row]:
-    width = _usual_width(top)
-    for k, (_, cells) in enumerate(top[:-1]):
-        heading = _names_both_sides(cells, [top[k + 1][1][0]], width)
-        if len(cells) == width or heading or _numeric(cells) or not cells[0]:
-            return top[k:]
-    return top
-
-
-def _names_both_sides(first: list[str], sides: list[str], width: int) -> bool:
-    """Whether the first row and the first column list the same names."""
-    if len(first) not in (width, width - 1) or len(set(sides)) < len(sides) or not sides:
-        return False
-    names = first[len(first) + 1 - width :]
-    if first[0] == "V1" and len(first) < width:
-        return True
-    if len(set(names)) < len(names) or not set(sides) <= set(names):
-        return False
-    return not _numeric(first) if len(first) == width else width > 3 or not _numeric(first)
-
-
-def _names_columns(first: list[str], below: list[list[str]]) -> bool:
-    """Whether the first row is a header: words, or 0, 1, 2, … above as many rows as columns."""
-    square = len(below) == len(first) or len(first) >= len(below) >= SAMPLE_ROWS - 1
-    numbered = len(set(first)) == len(first) and (all(map(str.isdigit, first)) or _binary(below))
-    spare = square and numbered and (len(first) > 4 or _binary(below) or _hollow(below))
-    worded = [not _numeric([cell]) for cell in first[1:]]
-    return spare or all(worded) or (square and any(worded))
-
-
-def _is_adjacency(block: NDArray[np.float64], line: int) -> bool:
-    """Tell a block of entries from edges with weights, times and so on after them."""
-    count, width = block.shape
-    known = np.nan_to_num(block)
-    if np.isin(known, (-1, 0, 1)).all() and count > 1 and (width > 2 or count == 2):
-        return True
-    ends = known[:, :2]
-    fractions, loops = (ends != abs(ends).round()).any(), ends[:, 0] == ends[:, 1]
-    if count != width or width < 3:
-        return bool(width > 4 and (count <= width + 1 or fractions or loops.mean() > 0.1))
-    symmetric, hollow = np.array_equal(known, known.T), not known.diagonal().any()
-    ambiguous = (
-        symmetric and len(set(known[0])) == width > 3 and np.isin(known[1:, 1:], (0, 1)).all()
-    )
-    if not ambiguous and (fractions or (hollow and (symmetric or width > 3))):
-        return True
-    simple = len(np.unique(ends, axis=0)) == count and not loops.any()
-    if not ambiguous and width > (8 if simple else 4):
-        return True
-    if simple and width < 5 and not symmetric and known[:, 2:].all():
-        warn("read the square table as a list of edges; pass --format matrix if it is a matrix")
-        return False
-    raise Fault(
-        "this square table could be a matrix or a list of weighted edges; pass --format matrix or "
-        "--format edgelist (and leave the corner empty if the matrix has labels)",
-        line,
-    )
+def _is_entry(cell: str) -> bool:
+    return number(cell) is not None or is_blank(cell) or cell == "-"

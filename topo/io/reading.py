@@ -1,35 +1,42 @@
-"""From a file to a `Graph`: parse it, settle the direction, and apply the caller's labels."""
+"""From a file to graphs: choose the parser, and turn what it lists into a `Graph`."""
 
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, overload
 
-import numpy as np
-
-from topo.errors import warn
+from topo.convert import check_direction, frame_listings
 from topo.graph import Graph, Labels
-from topo.io.edgelists import read_adjacency_lists
-from topo.io.formats import checked_format, recognise
+from topo.io.binary import excel_sheets, matlab_parts, read_frame
+from topo.io.delimited import read_delimited
+from topo.io.formats import binary_format, checked_format, recognise
 from topo.io.gml import read_gml
-from topo.io.graph6 import read_graph6
-from topo.io.headers import counts_rows, is_column_name
-from topo.io.listings import INTEGER, Listing, typed
+from topo.io.graph6 import graph6_stream, read_graph6
 from topo.io.market import read_market
-from topo.io.pajek import read_pajek
-from topo.io.rows import BLANKS, likely_delimiter, rows
+from topo.io.pajek import pajek_parts
+from topo.io.parts import Listings, Part, read_parts
 from topo.io.sources import Source, as_utf8, contents, naming, suffix_of
-from topo.io.tables import read_table
+from topo.io.ucinet import ucinet_parts
 from topo.io.xmlgraphs import read_xml
-from topo.runtime import unguarded
+from topo.tables.layout import Layout
+from topo.tables.listings import Listing, build_graph
 
-_PARSERS: dict[str, Callable[[bytes], Listing]] = {
-    "adjlist": read_adjacency_lists,
+__all__ = ["Layout", "Network", "read_graph", "read_graphs", "read_networks"]
+
+_ONE_NETWORK: dict[str, Callable[[bytes], Listing]] = {
     "gml": read_gml,
     **dict.fromkeys(["graphml", "gexf"], lambda text: read_xml(text.decode())),
-    "pajek": read_pajek,
-    "mtx": read_market,
     **dict.fromkeys(["graph6", "sparse6", "digraph6"], read_graph6),
 }
+_TABLES = (None, "edgelist", "csv", "tsv", "adjlist", "matrix")
+
+
+class Network(NamedTuple):
+    """A graph, and a few words on how its file was read: which columns, or which numbering."""
+
+    graph: Graph
+    remark: str
 
 
 def read_graph(
@@ -39,12 +46,19 @@ def read_graph(
     reverse: bool = False,
     labels: Labels | None = None,
     format: str | None = None,
+    columns: Any = None,
+    where: Mapping[Any, Any] | None = None,
+    missing: Any = None,
+    isolates: bool = False,
+    header: bool | None = None,
+    skip: int | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
 ) -> Graph:
-    """Read an edge list, CSV, adjacency matrix, GML, GraphML, GEXF, Pajek, Matrix Market or graph6.
+    """Read a table of edges, a survey, an adjacency matrix or a file in a graph format.
 
     An edge from u to w means that u observes w. The vertices keep the file's order, labels and
-    attributes. Labels are ints if every one is written as an int prints, and text otherwise.
-    Whatever is cleaned or ignored gives a `GraphWarning`.
+    attributes. Whatever is cleaned or ignored gives a `GraphWarning`.
 
     Args:
         path: A file, which may be compressed; "-" for standard input; or an open file.
@@ -54,117 +68,115 @@ def read_graph(
         labels: For a file without labels, the names of its rows. For any other, all its labels
             in the order wanted, along with any isolated vertices that it leaves out.
         format: Where the contents leave it open: "edgelist", "adjlist", "matrix", "gml",
-            "graphml", "gexf", "pajek", "mtx" or "graph6".
+            "graphml", "gexf", "pajek", "dl", "mtx" or "graph6".
+        columns: `(source, target)`, by name or by position from 0. `target` may be a list, as in
+            a survey with one column for each nomination.
+        where: Maps a column to a value, a list of values or a predicate. Rows that fail give no
+            edge. It also selects a "network", "relation", "sheet" or "variable" of a file that
+            has several, and the entries of a matrix by their "value".
+        missing: Further codes that mean "nobody", such as -99.
+        isolates: Keep the ids that appear only in rows that fail `where`.
+        header: Whether the first row names the columns.
+        skip: How many lines of titles come before the table.
+        delimiter: The character between cells. A space stands for any run of blanks.
+        encoding: That of a file that is neither UTF-8 nor UTF-16 with a byte-order mark.
 
     Raises:
         ValueError: The file is malformed, truncated or ambiguous. The message names the file,
-            the line and the cause.
+            the cause and the option that settles it.
 
     >>> import io
     >>> read_graph(io.StringIO("source,target\\nann,bo\\nbo,cy\\n"), directed=True).edges()
     [('ann', 'bo'), ('bo', 'cy')]
     """
-    if directed not in (None, True, False):
-        raise ValueError(f"directed must be True, False or None, not {directed!r}")
+    layout = Layout(columns, where, missing, isolates, None, header, skip, delimiter, encoding)
+    return read_networks(path, layout, directed, reverse, labels, format)[None].graph
+
+
+@overload
+def read_graphs(source: Source) -> Iterator[Graph]: ...
+@overload
+def read_graphs(source: Source, *, by: Hashable, **options: Any) -> dict[Hashable, Graph]: ...
+def read_graphs(
+    source: Source, *, by: Hashable = None, **options: Any
+) -> Iterator[Graph] | dict[Hashable, Graph]:
+    """Read a file of many graphs: a dict with one for each value of `by`, or a stream of graph6.
+
+    Args:
+        source: A path (the file may be compressed), "-" for standard input, or an open file.
+        by: A table's column, or else "network", "relation", "sheet" or "variable". Without it,
+            the result is an iterator over graph6, digraph6 or sparse6, such as `geng` writes.
+        **options: With `by`, those of `read_graph`.
+
+    >>> import io
+    >>> [graph.m for graph in read_graphs(io.StringIO("Ch\\nC~\\n"))]
+    [3, 6]
+    >>> table = io.StringIO("village,ego,alter\\nA,1,2\\nB,1,2\\nB,2,3\\n")
+    >>> read_graphs(table, by="village", directed=True)
+    {'A': <Graph: 2 vertices, 1 arc>, 'B': <Graph: 3 vertices, 2 arcs>}
+    """
+    if by is None:
+        if options:
+            raise ValueError("say which column tells the networks apart, as in by='village'")
+        return graph6_stream(source)
+    how = {x: options.pop(x) for x in ("directed", "reverse", "labels", "format") if x in options}
+    networks = read_networks(source, Layout(by=by, **options), **how)
+    return {name: network.graph for name, network in networks.items()}
+
+
+def read_networks(
+    path: Source,
+    layout: Layout,
+    directed: bool | None = None,
+    reverse: bool = False,
+    labels: Labels | None = None,
+    format: str | None = None,
+) -> dict[Hashable, Network]:
+    """Return a network for each value of `layout.by`, or else the only one, under `None`."""
+    check_direction(directed)
     if isinstance(labels, str | os.PathLike):
         raise ValueError("labels must be a sequence; read a file of them with topo.read_labels")
     format = None if format is None else checked_format(format)
     with naming(path) as name:
-        listing = _parse(contents(path), suffix_of(name), format)
-        if not len(listing.labels):
+        listings = _parse(contents(path, layout.encoding), suffix_of(name), format, layout)
+        if not any(len(listing.labels) for listing in listings.values()):
             raise ValueError("the file holds no vertices or edges")
-        if labels is not None and listing.named:
-            listing = _in_order(listing, list(labels))
-        graph = _graph(listing, None if directed is None else bool(directed))
-        if labels is not None:
-            graph = graph.with_labels(labels)
-    return graph.reverse() if reverse else graph
+        networks = {}
+        for key, listing in listings.items():
+            graph = build_graph(listing, directed, labels)
+            numbered = not listing.named and labels is None and graph.n
+            remark = f"no labels, so numbered from {listing.labels[0]}" if numbered else ""
+            remark = str(listing.layout or remark)
+            networks[key] = Network(graph.reverse() if reverse else graph, remark)
+    return networks
 
 
-def read_labels(path: Source) -> list[Hashable]:
-    """Read labels for `read_graph`: one on each line, or the first column of a CSV or TSV file.
-
-    A first row such as `id` or `name` is a header, and so is a word above numbers.
-
-    >>> import io
-    >>> read_labels(io.StringIO("id\\n1001\\n1002\\n"))
-    [1001, 1002]
-    """
-    with naming(path) as name:
-        text, suffix = as_utf8(contents(path)), suffix_of(name)
-        delimiter = likely_delimiter(text, suffix) if suffix in ("csv", "tsv") else BLANKS
-        table = rows(text, "\t" if delimiter == BLANKS else delimiter, headed=True)
-        texts = _label_column([list(map(unguarded, cells)) for _, cells in table] or [[""]])
-        if not texts or not all(texts):
-            raise ValueError("a label is empty" if texts else "the file holds no labels")
-        return typed(texts)
-
-
-def _label_column(table: list[list[str]]) -> list[str]:
-    (first, *names), below = table[0], [cells[0] for cells in table[1:]]
-    named = bool(names) and (is_column_name(names[0]) or names[0] in ("x", "0"))
-    if not first and named and counts_rows(below):  # R and pandas number the rows
-        return ["".join(cells[1:2]) for cells in table[1:]]
-    kinds = {bool(INTEGER.fullmatch(text)) for text in below}
-    stands_out = (
-        kinds == {False} if first == "0" else kinds == {True} and not INTEGER.fullmatch(first)
-    )
-    return below if not first or is_column_name(first) or stands_out else [first, *below]
-
-
-def _parse(data: bytes, suffix: str, format: str | None) -> Listing:
-    if data.startswith(b"<?xml") and format in (None, "graphml", "gexf"):
-        return read_xml(data)  # which names its own encoding
-    text = as_utf8(data)
+def _parse(data: bytes, suffix: str, format: str | None, layout: Layout) -> Listings:
+    binary = binary_format(data)
+    if binary == "excel":
+        layout = replace(layout, delimiter=",")
+        read = {x: partial(read_delimited, y, "csv", format) for x, y in excel_sheets(data).items()}
+        return read_parts([Part({"sheet": (name,)}, read[name]) for name in read], layout)
+    if binary == "matlab":
+        return read_parts(matlab_parts(data), layout)
+    if binary:
+        return frame_listings(read_frame(data, binary), layout)
+    if data.startswith(b"<?xml") and format in (None, "graphml", "gexf") and not layout.encoding:
+        layout.allow("XML")
+        return {None: read_xml(data)}  # which names its own encoding
+    text = as_utf8(data, layout.encoding)
     if not text or text.isspace():
-        return Listing([], [], [], None)
-    if format in (None, "edgelist", "csv", "tsv", "matrix"):
+        return {}
+    if format in _TABLES:
         recognised = recognise(text[:4096], suffix if format is None else "csv")
         format = format or recognised
-    return _PARSERS[format](text) if format in _PARSERS else read_table(text, suffix, format)
-
-
-def _graph(listing: Listing, directed: bool | None) -> Graph:
-    tails, heads = np.asarray(listing.tails), np.asarray(listing.heads)
-    stated = listing.mutual
-    if stated is None and directed is None:
-        stated = listing.default_mutual
-    mutual = np.asarray(False if stated is None else stated, bool)
-    if directed and mutual.all() and len(tails):
-        warn("the file says that its edges are undirected, so they stay mutual")
-    if directed is not False and mutual.any() and not mutual.all():
-        warn("the file mixes arcs and undirected edges; each of the latter counts as two arcs")
-        back = mutual & (tails != heads)
-        tails, heads = np.concatenate([tails, heads[back]]), np.concatenate([heads, tails[back]])
-    graph = Graph.from_edges(
-        len(listing.labels),
-        tails,
-        heads,
-        mutual=directed is False or bool(mutual.all()),
-        labels=listing.labels,
-        attributes=listing.attributes,
-    )
-    if directed is None and stated is None and graph.directed:
-        raise ValueError(
-            "the file does not say whether its edges are directed, and some have no reverse; "
-            "pass --directed or --undirected (in Python, directed=True or directed=False)"
-        )
-    if directed is None and listing.matrix and graph.directed:
-        warn("the matrix is asymmetric, so it is directed: A[i, j] means that i observes j")
-    return graph
-
-
-def _in_order(listing: Listing, labels: list[Hashable]) -> Listing:
-    """Renumber the vertices as `labels` has them. A file cannot tell 7 from "7", so nor do we."""
-    place = {str(label): k for k, label in enumerate(labels)}
-    try:
-        places = np.array([place[str(label)] for label in listing.labels], np.int32)
-    except KeyError as error:
-        raise ValueError(f"the vertex {error} is not among the labels given") from None
-    old = dict(zip(places.tolist(), range(len(places)), strict=True))
-    attributes = {
-        name: [values[old[k]] if k in old else None for k in range(len(labels))]
-        for name, values in listing.attributes.items()
-    }
-    tails, heads = (places[np.asarray(ends, np.intp)] for ends in (listing.tails, listing.heads))
-    return replace(listing, labels=labels, tails=tails, heads=heads, attributes=attributes)
+    if format in _TABLES:
+        return read_delimited(text, suffix, format, layout)
+    if format in ("pajek", "dl"):
+        return read_parts(pajek_parts(text) if format == "pajek" else ucinet_parts(text), layout)
+    if format == "mtx":
+        return {None: read_market(text, layout)}
+    if format not in _ONE_NETWORK:
+        raise ValueError(f"this is no {format} file, or it is damaged")
+    layout.allow(f"a {format} file", "encoding")
+    return {None: _ONE_NETWORK[format](text)}

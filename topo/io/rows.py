@@ -3,71 +3,107 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 
-from topo.io.sources import Fault, lines
+from topo.io.sources import lines
+from topo.tables.layout import BLANKS
+from topo.tables.table import Fault
 
 Row = tuple[int, list[str]]  # the line number, and the cells up to the last that is not empty
 
-BLANKS = " "  # as a delimiter, any run of spaces and tabs
 DELIMITERS = "\t;,|"  # a later one is likelier to turn up inside the cells of an earlier one
-SAMPLE_ROWS = 100
-NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+TOP_ROWS = 100
 
 _SKIPPED = ("#", "%", "sep=")
 _QUOTED = r'"(?:[^"]|"")*+(?:"|\Z)'
-_NETWORKX_DATA = re.compile(r"""(?<=[\s,;|])\{['"].*\}\s*\Z""")
+_BARE_WORD = re.compile(r"(?<![\w.])(?!(NA|NaN|Inf|TRUE|FALSE)\b)[^\W\d]")
+_NETWORKX_DATA = rb"""\{(?<=[\s,;|]\{)(?=['"}])%b\}(?=[ \t]*(?:[\r\n]|\Z))"""
 _NUMBERED_PAIR = re.compile(r"[0-9]+( +|\t| +\t|\t +)[0-9]+(\s|\Z)")
 _DECIMAL_COMMA = re.compile(r"[^\s,;]+ +[^\s,;]+( +-?[0-9]+(,[0-9]+)?)+")
 
 
-def rows(
-    text: bytes,
-    delimiter: str,
-    *,
-    after: int = 0,
-    headed: bool = False,
-    comments: list[Row] | None = None,
-) -> Iterator[Row]:
-    """Yield the rows below line `after`, without blank rows and comments.
+@dataclass
+class Text:
+    """Delimited UTF-8 text, below `skip` lines of titles. `verbatim` text is `write_graph`'s."""
 
-    Below the header of a CSV file (`headed`), `#red,#blue` is a row and `# note` a comment.
-    """
-    numbered = islice(lines(text), after, None)
-    hashtags = headed and delimiter != BLANKS
-    for number, line in numbered:
-        bare = line.strip()
-        if not bare or (number == 1 and bare[:4] == "sep="):  # Excel's hint
-            continue
-        if bare[0] in "#%" and not (hashtags and bare[1:2] != " " and delimiter in bare):
-            if comments is not None:
-                comments.append((number, _plain_cells(bare, delimiter)))
-            continue
-        if "{" in line:
-            line = _NETWORKX_DATA.sub("{}", line)
-        if '"' in line:
-            cells = _quoted_cells(line, numbered, delimiter, number)
-        else:
-            cells = _plain_cells(line, delimiter)
-        if delimiter == BLANKS and "#" in line:
-            cells = cells[: next((k for k, c in enumerate(cells) if k > 1 and c[:1] == "#"), None)]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield number, cells
+    data: bytes
+    delimiter: str
+    skip: int = 0
+    verbatim: bool = False
+
+    @cached_property
+    def top(self) -> list[Row]:
+        """The first rows, from which the header is told."""
+        return list(islice(self.rows(self.skip), TOP_ROWS))
+
+    def line(self, number: int) -> str:
+        return next(islice(lines(self.data), number - 1, None))[1]
+
+    def quotes_its_words(self, after: int) -> bool:
+        """Whether the first rows below this line quote all their text, as R and Stata do."""
+        top = "".join(line for _, line in islice(lines(self.data), after, after + TOP_ROWS))
+        bare = re.sub(rf"{_QUOTED}|(?m:^#.*)", "", top)
+        return '"' in top and not _BARE_WORD.search(bare)
+
+    def rows(
+        self,
+        after: int = 0,
+        headed: bool = False,
+        comments: list[Row] | None = None,
+        blank_na: bool = False,
+    ) -> Iterator[Row]:
+        """Yield the rows below line `after`, without blank rows and comments.
+
+        Below the header of a CSV file (`headed`), `#red,#blue` is a row and `# note` a comment.
+        So it is once a hashtag has turned up in a later column.
+        `blank_na` empties each NA or full stop that has no quotes.
+        """
+        numbered, delimiter = islice(lines(self.data), after, None), self.delimiter
+        hashtags, mark = headed and delimiter != BLANKS, rf"\s{re.escape(delimiter)}"
+        bare_na = re.compile(rf"({_QUOTED})|(?<![^{mark}])(?:NA|\.)(?![^{mark}])")
+        for number, line in numbered:
+            bare = line.strip()
+            if not bare or (number == 1 and bare[:4] == "sep="):  # Excel's hint
+                continue
+            if bare[0] in "#%" and not (hashtags and bare[1:2] != " " and delimiter in bare):
+                if comments is not None:
+                    comments.append((number, _plain_cells(bare, delimiter)))
+                continue
+            if blank_na:
+                line = bare_na.sub(lambda match: match[1] or '""', line)
+            if '"' in line:
+                cells = _quoted_cells(line, numbered, delimiter, number)
+            else:
+                cells = _plain_cells(line, delimiter)
+            if delimiter == BLANKS and "#" in line:
+                cells = cells[
+                    : next((k for k, x in enumerate(cells) if k > 1 and x[:1] == "#"), None)
+                ]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield number, cells
+                hashtags = hashtags or (delimiter != BLANKS and f"{delimiter}#" in line)
 
 
-def sample(text: bytes, delimiter: str, *, after: int = 0, headed: bool = False) -> list[Row]:
-    return list(islice(rows(text, delimiter, after=after, headed=headed), SAMPLE_ROWS))
+def without_networkx_data(data: bytes) -> tuple[bytes, bool]:
+    """Put its weight in place of each dict that networkx wrote, and say if there were any."""
+    if b"{" not in data[:4096] or not re.search(_NETWORKX_DATA % rb"[^\r\n]*", data[:4096]):
+        return data, False
+    weighted = rb"[^\r\n]*?'weight': (?:np\.\w+\()?(-?[0-9][-+.0-9e]*)[^\r\n]*"
+    data = re.sub(_NETWORKX_DATA % weighted, rb"\1", data.replace(b" {}\n", b" 1\n"))
+    return re.sub(_NETWORKX_DATA % rb"[^\r\n]*", b"1", data), True
 
 
-def likely_delimiter(text: bytes, suffix: str) -> str:
+def likely_delimiter(text: bytes, suffix: str, skip: int = 0) -> str:
     """Choose the delimiter that most of the first lines have outside quotes."""
-    bare = (line.strip(" \r\n") for _, line in lines(text))
+    bare = (line.strip(" \r\n") for _, line in islice(lines(text), skip, None))
     data = islice(
-        (line for line in bare if line.strip() and not line.startswith(_SKIPPED)), SAMPLE_ROWS
+        (line for line in bare if line.strip() and not line.startswith(_SKIPPED)), TOP_ROWS
     )
-    shapes = [re.sub(_QUOTED, "q", _NETWORKX_DATA.sub("{}", line)) for line in data]
+    shapes = [re.sub(_QUOTED, "q", line) for line in data]
     shapes = [re.sub(r"\s#\s.*", "", shape) for shape in shapes]
     counts = {mark: sum(mark in shape for shape in shapes) for mark in DELIMITERS}
     best = max(DELIMITERS, key=counts.__getitem__)
@@ -99,11 +135,12 @@ def _quoted_cells(
     line: str, later: Iterator[tuple[int, str]], delimiter: str, number: int
 ) -> list[str]:
     """Parse one record, which takes further lines if a quoted cell holds a line break."""
+    mark = re.escape(delimiter)
     if delimiter == BLANKS:
         padding, line = r"[ \t]+(?=\s)|[ \t]+\Z|(\t)", line.lstrip()
     else:
-        padding = rf" +(?=[{delimiter}\r\n]|\Z)"
-    pattern = rf"((?<![^\s{delimiter}]){_QUOTED})|{padding}"
+        padding = rf" +(?=[{mark}\r\n]|\Z)"
+    pattern = rf"((?<![^\s{mark}]){_QUOTED})|{padding}"
     line = re.sub(pattern, lambda match: match[1] or " " * (match.lastindex == 2), line)
     record = chain([line], (text for _, text in later))
     try:

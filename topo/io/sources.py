@@ -1,7 +1,7 @@
 """From a path, standard input or a stream to its contents, and from a fault to its place."""
 
+import codecs
 import io
-import json
 import os
 import sys
 import tarfile
@@ -14,23 +14,13 @@ from typing import IO, Any
 from xopen import xopen
 
 from topo.errors import TooLarge
+from topo.tables.table import Fault
 
 MAX_FILE_BYTES = 2**30
 
 Source = str | os.PathLike[str] | IO[Any]
 
 _PACKED = ("gz", "bz2", "xz", "zst", "zip")
-
-
-class Fault(ValueError):
-    """Something wrong at one line of a file. `naming` adds the file's name."""
-
-    def __init__(self, cause: str, line: int) -> None:
-        super().__init__(cause, line)
-        self.cause, self.line = cause, line
-
-    def __str__(self) -> str:
-        return f"line {self.line}: {self.cause}"
 
 
 class MissingFile(FileNotFoundError, ValueError):
@@ -100,14 +90,15 @@ def opened(source: Source) -> Iterator[IO[Any]]:
             raise ValueError(f"the data is damaged or truncated ({error})") from error
 
 
-def contents(source: Source) -> bytes:
+def contents(source: Source, encoding: str | None = None) -> bytes:
     """Return all the source's bytes: decompressed, and out of the archive if it is one."""
     with opened(source) as stream:
-        data = _read_all(stream)
+        data = _read_all(stream, encoding)
         if zipfile.is_zipfile(io.BytesIO(data)):
             archive = zipfile.ZipFile(io.BytesIO(data))
             names = [member.filename for member in archive.infolist() if not member.is_dir()]
-            return _read_all(archive.open(_graph_member(names)))
+            is_workbook = "xl/workbook.xml" in names
+            return data if is_workbook else _read_all(archive.open(_graph_member(names)))
         if tarfile.is_tarfile(io.BytesIO(data)):
             with tarfile.open(fileobj=io.BytesIO(data)) as bundle:
                 names = [member.name for member in bundle if member.isfile()]
@@ -115,19 +106,25 @@ def contents(source: Source) -> bytes:
         return data
 
 
-def as_utf8(data: bytes) -> bytes:
-    """Return UTF-8, UTF-16 or UTF-32 text as UTF-8 without a byte-order mark."""
+def as_utf8(data: bytes, encoding: str | None = None) -> bytes:
+    """Return text as UTF-8. Unless `encoding` is given, it is that, or UTF-16 with its mark."""
+    marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    advice = (
+        "pass its --encoding (in Python, encoding=), such as cp1252 for Excel's CSV on Windows, "
+        "unless it is a binary file or a truncated archive"
+    )
     try:
-        text = data.decode(json.detect_encoding(data))
+        if encoding or not data.isascii():  # ASCII is UTF-8 already, which spares two copies
+            text = data.decode(encoding or ("utf-16" if marked else "utf-8"))
+            data = text.removeprefix("\ufeff").encode()
+    except LookupError:
+        raise ValueError(f"unknown encoding {encoding!r}") from None
     except UnicodeDecodeError as error:
-        raise Fault(
-            "this is not UTF-8 text; save it in that encoding (in Excel, as CSV UTF-8), unless "
-            "it is a binary file or a truncated archive",
-            data.count(b"\n", 0, error.start) + 1,
-        ) from None
-    if "\0" in text:
-        raise ValueError("this holds binary data or a truncated archive, not a graph as text")
-    return data if len(text) == len(data) else text.encode()  # spares a copy
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Fault(f"this is not {error.encoding.upper()} text; {advice}", line) from None
+    if b"\0" in data:
+        raise ValueError(f"this text holds null characters; {advice}")
+    return data
 
 
 def lines(text: bytes) -> Iterator[tuple[int, str]]:
@@ -135,20 +132,25 @@ def lines(text: bytes) -> Iterator[tuple[int, str]]:
     return enumerate(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), 1)
 
 
-def _read_all(stream: Any) -> bytes:
+def _read_all(stream: Any, encoding: str | None = None) -> bytes:
     data = stream.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise TooLarge(f"a graph file may hold {MAX_FILE_BYTES:,} bytes once decompressed")
+    if encoding and isinstance(data, str):
+        raise ValueError("a stream of text is decoded already, so it takes no encoding")
     return data.encode() if isinstance(data, str) else bytes(data)
 
 
 def _graph_member(names: list[str]) -> str:
     """Pick the graph from among the notes that publishers pack with it."""
     if "[Content_Types].xml" in names or "mimetype" in names:
-        raise ValueError("this is an Excel or other office document; save the sheet as CSV")
+        raise ValueError("this office document is no .xlsx workbook; save the sheet as CSV")
     files = {name: PurePosixPath(name).name.lower() for name in names}
     data = [name for name, file in files.items() if not file.startswith((".", "readme"))]
     marked = [n for n in data if files[n].startswith("out.") or suffix_of(n) in ("gml", "mtx")]
     if len(marked or data) != 1:
-        raise ValueError(f"the archive holds {len(data)} files; unpack it and choose one")
+        listed = ", ".join(data[:10])
+        raise ValueError(
+            f"the archive holds {len(data)} files ({listed}); unpack it and choose one"
+        )
     return (marked or data)[0]

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 from xml.parsers import expat
 
-from topo.io.listings import Declarations, Listing, note_ignored
-from topo.io.sources import Fault
+from topo.io.declarations import Declarations
+from topo.tables.listings import Listing, note_ignored
+from topo.tables.table import Fault
 
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 _TYPES: dict[str, Callable[[str], Any]] = {
@@ -51,7 +52,7 @@ class _Reader:
         self.graph_kinds: list[bool | None] = []
         self.graphs = 0
         self.mutual: list[bool | None] = []
-        self.weighted = False
+        self.weighted = self.from_yed = False
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
         parser.EntityDeclHandler = lambda *_: self.refuse("XML entities are not supported")
@@ -116,6 +117,9 @@ class _Reader:
                 self.keys[self.key] = name, values.get("attr.type", values.get("type", "string"))
         elif tag == "attvalue" and self.path[-3:-2] == ["node"] and self.nodes:
             self.store(self.nodes[-1], values.get("for", values.get("id")), values.get("value", ""))
+        elif tag == "NodeLabel":  # yEd keeps a node's name among its graphics
+            self.text, self.from_yed = [], True
+            self.parser.CharacterDataHandler = self.text.append
         elif tag == "default" or (tag == "data" and parent == "node"):
             self.key, self.text = values.get("key", self.key), []
             self.parser.CharacterDataHandler = self.text.append
@@ -128,6 +132,8 @@ class _Reader:
             self.nodes.pop()
         elif tag == "graph":
             self.graph_kinds.pop()
+        elif tag == "NodeLabel" and self.nodes and (label := "".join(self.text).strip()):
+            self.nodes[-1].setdefault("label", label)
         elif tag == "default" or (tag == "data" and self.path[-1] == "node" and self.nodes):
             self.parser.CharacterDataHandler = None
             target = self.defaults if tag == "default" else self.nodes[-1]
@@ -149,7 +155,7 @@ class _Reader:
             note_ignored("the edges' weights")
         # igraph numbers its nodes n0, n1, … and keeps their names in an attribute.
         from_igraph = all(key == f"n{k}" for k, key in enumerate(vertices))
-        name_from = ["label"] if self.root == "gexf" else ["name"] if from_igraph else []
+        name_from = ["label"] if self.root == "gexf" or self.from_yed else ["name"] * from_igraph
         stated = [kind for kind in self.mutual if kind is not None]
         if stated and len(stated) < len(self.mutual) and self.root != "gexf":
             raise ValueError("only some edges state their direction, and there is no edgedefault")

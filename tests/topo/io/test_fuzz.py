@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 import topo
-from topo.io import bulk, edgelists
+from topo.io import arrow, columns
 
 pytestmark = pytest.mark.filterwarnings("ignore::topo.GraphWarning")
 
 TRIALS = int(os.environ.get("TOPO_FUZZ_TRIALS", 3000))
-SAMPLES = sorted(p for p in (Path(__file__).parent / "samples").iterdir() if p.suffix != ".json")
+SAMPLES = sorted(p for p in Path(__file__).parent.glob("s*s/*") if p.suffix != ".json")
 RAISES = (dis.opmap["RAISE_VARARGS"], dis.opmap["RERAISE"])
 PIECES = [*(bytes([c]) for c in b' \t\r\n,;|"#%[]<>*-.01&~\0\xff'), b"NA", b"1e999", b"9" * 12]
 
@@ -45,12 +45,12 @@ def outcome(data, name="", **options):
 
 
 def test_a_damaged_file_gives_a_graph_or_a_message(monkeypatch):
-    monkeypatch.setattr("topo.io.listings.MAX_VERTICES", 10_000)
+    monkeypatch.setattr("topo.tables.listings.MAX_VERTICES", 10_000)
     rng, graphs = random.Random(0), 0
     contents = [(path.name, path.read_bytes()) for path in SAMPLES]
     for _ in range(TRIALS):
         name, data = rng.choice(contents)
-        format = rng.choice([None] * 6 + ["matrix", "edgelist", "pajek", "gml"])
+        format = rng.choice([None] * 6 + ["matrix", "edgelist", "adjlist", "pajek", "gml"])
         result = outcome(damaged(data, rng), name, directed=True, format=format)
         assert not isinstance(result, str) or result.startswith(name)
         graphs += isinstance(result, tuple)
@@ -60,7 +60,13 @@ def test_a_damaged_file_gives_a_graph_or_a_message(monkeypatch):
 def random_table(rng):
     delimiter = rng.choice([",", "\t", " ", ";", ", ", "  "])
     labels = rng.choice(
-        ["0 1 2 3 40 5", "0 7 007 -7 +7 0x7", 'a b "a" é NA "c,d"', "1 2 99999999999"]
+        [
+            "0 1 2 3 40 5",
+            "0 7 007 -7 +7 0x7",
+            'a b "a" é NA "c,d"',
+            "1 2 99999999999",
+            '1 2.0 NA . "3"',
+        ]
     )
     header, extra = rng.choice(
         [
@@ -79,16 +85,13 @@ def random_table(rng):
     return damaged(text.encode(), rng) if rng.random() < 0.3 else text.encode()
 
 
-def test_the_bulk_reader_agrees_with_the_careful_one(monkeypatch):
-    rng, scans, scan_regular = random.Random(0), [], bulk.scan_regular
-    monkeypatch.setattr(
-        bulk, "scan_regular", lambda *a: scans.append(scan_regular(*a)) or scans[-1]
-    )
-    monkeypatch.setattr(bulk, "_PIECE_BYTES", 12)
+def test_pyarrow_cuts_a_table_as_the_csv_module_does(monkeypatch):
+    rng, cuts, cut = random.Random(0), [], arrow.regular_columns
+    monkeypatch.setattr(arrow, "regular_columns", lambda *a: cuts.append(cut(*a)) or cuts[-1])
     for _ in range(TRIALS // 6):
         data, results = random_table(rng), []
         for threshold in (10**9, 0):
-            monkeypatch.setattr(edgelists, "BULK_BYTES", threshold)
+            monkeypatch.setattr(columns, "LARGE_BYTES", threshold)
             results.append(outcome(data, directed=True))
         assert results[0] == results[1], data
-    assert sum(scan is not None for scan in scans) > TRIALS / 18
+    assert sum(found is not None for found in cuts) > TRIALS / 18

@@ -1,44 +1,14 @@
-"""What every parser gives, and the rules on labels that all formats share."""
+"""The vertices and edges of GML, GraphML and GEXF, which declare each vertex under an id."""
 
-import re
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from topo.errors import TooLarge, warn
-from topo.graph import MAX_VERTICES, Attributes, Labels
-from topo.io.sources import Fault
-
-INTEGER = re.compile(r"0|-?[1-9][0-9]{0,999}")
-
-
-@dataclass
-class Listing:
-    """The vertices and edges as a file lists them, before any cleaning.
-
-    Attributes:
-        labels: A label for each vertex.
-        tails: The vertex number at which each edge starts.
-        heads: The vertex number at which it ends.
-        mutual: Whether the edges run both ways: one answer, one for each edge, or `None` if the
-            file does not say.
-        attributes: Vertex attributes.
-        named: False if the labels are only row numbers.
-        default_mutual: The format's own answer, if it has one, where the file does not say.
-        matrix: Whether only the entries' asymmetry would make the graph directed.
-    """
-
-    labels: Labels
-    tails: ArrayLike
-    heads: ArrayLike
-    mutual: ArrayLike | None
-    attributes: Attributes = field(default_factory=dict)
-    named: bool = True
-    default_mutual: bool | None = None
-    matrix: bool = False
+from topo.tables.cells import typed, whole
+from topo.tables.listings import Listing
+from topo.tables.table import Fault
 
 
 class Declarations:
@@ -73,26 +43,13 @@ class Declarations:
         names = dict.fromkeys(name for row in rows for name in row)
         attributes = {name: [row.get(name) for row in rows] for name in names}
         chosen = next((name for name in name_from if identifies(attributes.get(name, ()))), None)
-        texts = [str(value) for value in attributes.pop(chosen)] if chosen else list(number)
+        cells = attributes.pop(chosen) if chosen else list(number)
+        if all(isinstance(x, int | float) and whole(x) is not None for x in cells):
+            cells = list(map(whole, cells))  # igraph stores integers as doubles
+        texts = list(map(str, cells))
         return Listing(typed(texts), tails, heads, mutual, attributes)
 
 
 def identifies(values: Sequence[Any]) -> bool:
     """Whether every vertex has one of these values, and no two have the same."""
     return 0 < len({str(value) for value in values if value not in (None, "")}) == len(values)
-
-
-def typed(texts: Sequence[str]) -> list[Hashable]:
-    """Return ints if every text is exactly how an int prints, so that 007 and 7 stay apart."""
-    return list(map(int, texts)) if all(map(INTEGER.fullmatch, texts)) else list(texts)
-
-
-def claimed_size(n: int) -> int:
-    """Check the number of vertices in a header, before anything of that size is allocated."""
-    if n > MAX_VERTICES:
-        raise TooLarge(f"a graph may have {MAX_VERTICES:,} vertices, and the header claims {n:,}")
-    return n
-
-
-def note_ignored(what: str) -> None:
-    warn(f"ignored {what}: each listed edge counts once, whatever its weight")

@@ -1,0 +1,148 @@
+"""Large delimited files, through pyarrow. They give the cells that `Text.rows` would."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from topo.io.rows import Row, Text
+from topo.io.sources import lines
+from topo.runtime import chunks, cores, parallel_map
+from topo.runtime.arrays import Array, Floats, Int32s
+from topo.tables.cells import INTEGER
+from topo.tables.layout import BLANKS
+from topo.tables.table import Column, objects
+
+
+class ArrowColumn(Column):
+    """A column of integers or of text, which is converted only when it is asked for."""
+
+    def at(self, rows: Sequence[int]) -> list[Any]:
+        if len(rows) < 100:  # `take` would first join the chunks
+            return [self.cells[row].cast(pa.string()).as_py() for row in rows]
+        chosen = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(np.array(rows))])
+        return list(self.cells.take(chosen).cast(pa.string()).to_pylist())
+
+    @cached_property
+    def coded(self) -> tuple[Array, Int32s]:
+        encoded = self.cells.dictionary_encode()
+        values, codes = encoded.chunks[-1].dictionary, [part.indices for part in encoded.chunks]
+        found = _to_numpy([values], 0) if values.type == "int64" else objects(values.to_pylist())
+        return found, _to_numpy(codes, -1)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        with suppress(ValueError):
+            return _to_numpy(parallel_map(lambda x: x.cast("double"), self.cells.chunks), np.nan)
+        return super().numbers
+
+    def naturals(self, bound: int) -> Int32s | None:
+        extremes = pc.min_max(self.cells).as_py() if self.cells.type == "int64" else {"min": -1}
+        fits = (extremes["min"] or 0) >= 0 and (extremes["max"] or 0) < bound
+        return _to_numpy(self.cells.chunks, -1, np.int32) if fits else None
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self.cells.null_count)
+
+
+def regular_columns(text: Text, header: Row, blank_na: bool) -> list[ArrowColumn] | None:
+    """Return the columns below the header, or `None` if some row needs a closer look."""
+    (after, names), data, blanks = header, text.data, text.delimiter == BLANKS
+    if not (top := list(islice(text.rows(after, bool(names), blank_na=blank_na), 100))):
+        return None
+    start = sum(len(line.encode()) for _, line in islice(lines(data), top[0][0] - 1))
+    marks = {mark for mark in ' \t"#%' if data.find(mark.encode(), start) >= 0}
+    if marks & {"#", "%"}:
+        data, start = re.sub(rb"\n[#%] [^\r\n]*", b"", data[start:]), 0
+        if re.search(rb"\s[#%]", data):
+            return None
+    kinds = [[not x or bool(INTEGER.fullmatch(x)) for x in cells] for _, cells in top]
+    delimiter = (" " if " " in marks else "\t") if blanks else text.delimiter
+    columns = (
+        None if blanks and marks >= {" ", "\t"} else _cut(data, start, delimiter, kinds, blank_na)
+    )
+    if blanks and (columns is None or any(column.null_count for column in columns)):
+        columns = None if '"' in marks else _cut(_squeezed(data[start:]), 0, " ", kinds, blank_na)
+    if not columns or (names and len(columns) > len(names)):
+        return None
+    texts = {k: column for k, column in enumerate(columns) if column.type == "string"}
+    if names and texts and data.find(text.line(after).strip().encode(), start) >= 0:
+        return None  # a repeated header
+    if '"' in marks:  # pyarrow does not say which cells had quotes, and only the others lose blanks
+        odd = (pc.match_substring_regex(x, r'^[\s\pZ]|[\s\pZ]$|["\r\n]') for x in texts.values())
+        if any(pc.any(found).as_py() for found in odd) or data.count(b'"', start) % 2:
+            return None
+    elif texts and (marks & {" ", "\t"} - {delimiter} or not data.isascii()):
+        for k, column in texts.items():
+            trimmed = pc.utf8_trim_whitespace(column)
+            columns[k] = pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+    return list(map(ArrowColumn, _filled(columns)))
+
+
+def _cut(
+    data: bytes, start: int, delimiter: str, kinds: list[list[bool]], blank_na: bool
+) -> list[Any] | None:
+    """Read as integers the columns whose first rows are; failing that two of them, or none."""
+    width = data[start : start + (1 << 16)].splitlines()[0].count(ord(delimiter)) + 1
+    whole = [k for k in range(width) if all(row[k : k + 1] != [False] for row in kinds)]
+    whole = whole if whole and not _has_padded_number(data, start, ord(delimiter)) else []
+    for count in sorted({len(whole), min(len(whole), 2), 0}, reverse=True):
+        types = {f"f{k}": "int64" if k in whole[:count] else "string" for k in range(width)}
+        with suppress(ValueError):
+            table = csv.read_csv(
+                pa.py_buffer(data)[start:],
+                csv.ReadOptions(autogenerate_column_names=True, use_threads=cores() > 1),
+                csv.ParseOptions(delimiter=delimiter),
+                csv.ConvertOptions(
+                    column_types=types,
+                    null_values=["", "NA", "."] if blank_na else [""],
+                    strings_can_be_null=True,
+                    quoted_strings_can_be_null=not blank_na,
+                    check_utf8=False,
+                ),
+            )
+            return _filled(table.columns) if table.num_columns <= width else None
+    return None
+
+
+def _filled(columns: list[Any]) -> list[Any]:
+    """Drop the empty columns that delimiters at the ends of lines make."""
+    return columns[: max((k for k, x in enumerate(columns, 1) if x.null_count < len(x)), default=0)]
+
+
+def _has_padded_number(data: bytes, start: int, delimiter: int) -> bool:
+    """Look for a cell such as 007, +7 or 0x7, which pyarrow would take for the integer 7."""
+
+    def search(piece: tuple[int, int]) -> bool:
+        first, last = start + piece[0], start + piece[1]
+        before = data[first - 1 : first] if piece[0] else b"\n"
+        part = np.frombuffer(b"".join([before, data[first : last + 8], b"\n" * 8]), np.uint8)
+        starts = ((part[:-8] < ord(" ")) | (part[:-8] == delimiter)) & (part[1:-7] <= ord("0"))
+        at = np.flatnonzero(starts) + 1
+        for prefix in b' "-':
+            at += part[at] == prefix
+        padded = (part[at] == ord("0")) & (part[at + 1] >= ord("0")) & (part[at + 1] != delimiter)
+        return bool((padded | (part[at] == ord("+")) | (part[at] == ord(" "))).any())
+
+    return any(parallel_map(search, chunks(len(data) - start, 1 << 18)))
+
+
+def _squeezed(data: bytes) -> bytes:
+    """Leave one space between cells, and none at either end of a line."""
+    codes = np.frombuffer(data.replace(b"\t", b" ") + b"\n", np.uint8)
+    kept: bytes = codes[np.append((codes[:-1] != 32) | (codes[1:] > 32), True)].tobytes()
+    return kept.replace(b"\n ", b"\n").replace(b"\r ", b"\r").lstrip()
+
+
+def _to_numpy(parts: Sequence[Any], empty: float, dtype: type | None = None) -> Array:
+    """pyarrow's own `to_numpy` imports pandas, which takes longer than reading a million rows."""
+    arrays = [np.from_dlpack(x.fill_null(empty) if x.null_count else x) for x in parts]
+    return np.concatenate(arrays, dtype=dtype)

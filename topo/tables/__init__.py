@@ -1,0 +1,1 @@
+"""Tables of edges, whether a file or a DataFrame held them, and their way to a `Graph`."""

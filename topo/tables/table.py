@@ -1,0 +1,163 @@
+"""The table that every file of rows and every DataFrame becomes."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from topo.errors import plural
+from topo.runtime.arrays import Array, Floats, Int32s
+from topo.tables.cells import is_missing, number
+
+SAMPLE_ROWS = 20_000
+
+
+class Fault(ValueError):
+    """Something wrong at one line of a file. `naming` adds the file's name."""
+
+    def __init__(self, cause: str, line: int) -> None:
+        super().__init__(cause, line)
+        self.cause, self.line = cause, line
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.cause}"
+
+
+class Column:
+    """The cells of one column: an array of numbers or of objects."""
+
+    def __init__(self, cells: Any) -> None:
+        self.cells = cells
+
+    def at(self, rows: Sequence[int]) -> list[Any]:
+        """Return the cells of a few rows, with `None` for an empty one."""
+        cells = (x if isinstance(x, Hashable) else str(x) for x in self.cells[rows].tolist())
+        return [None if is_missing(x) or _is_empty(x) else x for x in cells]
+
+    @cached_property
+    def coded(self) -> tuple[Array, Int32s]:
+        """The distinct cells, and each row's place among them, which is −1 for an empty cell."""
+        if self.cells.dtype.kind in "if":
+            values, codes = np.unique(self.cells, return_inverse=True)
+            codes[np.isnan(self.cells)] = -1
+            return values[~np.isnan(values)], codes.astype(np.int32)
+        cells = self.cells.tolist()
+        try:
+            filled = [x for x in dict.fromkeys(cells) if not (is_missing(x) or _is_empty(x))]
+        except TypeError:
+            raise ValueError("a cell holds a list; give each entry a row with `explode`") from None
+        places = {cell: k for k, cell in enumerate(filled)}
+        return objects(filled), np.array([places.get(cell, -1) for cell in cells], np.int32)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """Each row's number, or NaN."""
+        if isinstance(self.cells, np.ndarray) and self.cells.dtype.kind in "if":
+            return self.cells
+        return self.apply(lambda cells: [number(cell) for cell in cells], float, None)
+
+    def naturals(self, bound: int) -> Int32s | None:
+        """Return the cells, with −1 for an empty one, if all are integers from 0 below `bound`."""
+        fits = self.cells.dtype.kind == "i" and ((self.cells >= 0) & (self.cells < bound)).all()
+        return self.cells.astype(np.int32) if fits else None
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool((self.coded[1] < 0).any())
+
+    def apply(self, convert: Callable[[list[Any]], list[Any]], dtype: type, empty: Any) -> Array:
+        """Convert the distinct cells, and return the result for each row."""
+        values, codes = self.coded
+        return np.fromiter([*convert(values.tolist()), empty], dtype)[codes]
+
+
+@dataclass
+class Table:
+    """Columns of equal length.
+
+    Attributes:
+        names: The columns' names, or nothing if there is no header.
+        line_of: The line of the file that holds a row. A DataFrame has none.
+        na_is_name: Whether a bare NA has become an empty cell already, so that any other is text.
+        verbatim: Whether `write_graph` wrote the ids, which are then taken as they stand.
+        declared: Whether something besides their look says that the first two columns are edges.
+    """
+
+    columns: list[Column]
+    length: int
+    names: Sequence[Hashable] = ()
+    line_of: Callable[[int], int] | None = None
+    na_is_name: bool = False
+    verbatim: bool = False
+    declared: bool = False
+
+    def place(self, key: Hashable) -> int:
+        """Find a column by its name, or else by its position from 0."""
+        spelled: list[Hashable] = [str(name) for name in self.names]
+        for names in (list(self.names), spelled):
+            if names.count(key) > 1:
+                raise ValueError(f"several columns are named {key!r}; give a position from 0")
+            if key in names:
+                return names.index(key)
+        if str(key).isdecimal() and int(str(key)) < len(self.columns):
+            return int(str(key))
+        known = ", ".join(repr(self.name(k)) for k in range(len(self.columns))[:30])
+        raise ValueError(f"there is no column {key!r}; the columns are {known}")
+
+    def name(self, place: int) -> Hashable:
+        """Return what `columns` and `where` may call a column."""
+        named = self.names and self.names[place] != "" and self.names.count(self.names[place]) == 1
+        return self.names[place] if named else place
+
+    @cached_property
+    def sample(self) -> list[list[Any]]:
+        """Each column's cells in all rows of a small table, and in random ones of a large one."""
+        random = np.random.default_rng(0) if self.length > SAMPLE_ROWS else None
+        rows = random.choice(self.length, SAMPLE_ROWS, replace=False) if random else None
+        chosen = list(range(self.length)) if rows is None else np.sort(rows).tolist()
+        return [column.at(chosen) for column in self.columns]
+
+    def fault(self, cause: str, row: int) -> ValueError:
+        """Return the error for one row."""
+        return (
+            Fault(cause, self.line_of(row)) if self.line_of else ValueError(f"row {row}: {cause}")
+        )
+
+    def unclear(self, cause: str) -> ValueError:
+        """Return a refusal that shows the first rows."""
+        shown = list(range(min(self.length, 4)))
+        columns = [
+            [
+                str(self.name(k)),
+                *("" if x is None else repr(str(x))[1:-1] for x in column.at(shown)),
+            ]
+            for k, column in enumerate(self.columns[:12])
+        ]
+        padded = [[x[:20].ljust(min(max(map(len, cells)), 20)) for x in cells] for cells in columns]
+        lines = "".join(f"\n    {'  '.join(row).rstrip()}" for row in zip(*padded, strict=True))
+        return ValueError(
+            f"{cause}. The table has {plural(self.length, 'row')}, and starts:{lines}"
+        )
+
+
+def frame_table(frame: Any) -> Table:
+    """Take a DataFrame's columns, after any levels of its index that have names."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(levels) if levels else frame
+    columns = []
+    for _, series in frame.items():
+        plain = isinstance(series.dtype, np.dtype) and series.dtype.kind in "if"
+        columns.append(Column(series.to_numpy() if plain else series.astype(object).to_numpy()))
+    names = frame.columns.tolist()
+    return Table(columns, len(frame), () if names == list(range(len(names))) else names)
+
+
+def objects(cells: Sequence[Any]) -> Array:
+    """Make an array of these objects, even if they are tuples."""
+    return np.fromiter(cells, object, len(cells))
+
+
+def _is_empty(cell: Any) -> bool:
+    return isinstance(cell, str) and not cell
