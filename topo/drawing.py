@@ -241,7 +241,11 @@ def _draw_labels(ax: Axes, texts: list[str], points: Points, width: float, scale
     inside = width >= 12 and all(len(text) <= 2 for text in texts)
     offsets = np.zeros_like(points) if inside else _label_offsets(points * scale, sizes, width)
     backing = {"boxstyle": "round,pad=0.08", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
-    for text, point, offset in zip(texts, points, offsets, strict=True):
+    vertices = ax.collections[-1]
+    vertices.update_scalarmappable()
+    brightness = np.reshape(vertices.get_facecolor(), (-1, 4)) @ (0.3, 0.59, 0.11, 0)
+    on_dark = np.resize(brightness < 0.5, len(points)) & inside
+    for text, point, offset, dark in zip(texts, points, offsets, on_dark, strict=True):
         if text:
             ax.annotate(
                 text,
@@ -251,9 +255,9 @@ def _draw_labels(ax: Axes, texts: list[str], points: Points, width: float, scale
                 ha="center",
                 va="center",
                 fontsize=_FONT_SIZE,
-                color=_INK,
+                color="white" if dark else _INK,
                 parse_math=False,
-                bbox=backing,
+                bbox=None if inside else backing,
                 zorder=4,
             )
 

@@ -140,6 +140,13 @@ def test_an_infinite_graph_is_refused():
         dynamics.play(topo.infinite.line(), "binary:2/3", rounds=3)
 
 
+def test_a_majority_run_is_shaded_by_its_actions():
+    run = dynamics.play(families.cycle(5), "binary:2/3", rounds=3, rule="majority")
+    shades = np.array([panel.collections[-1].get_array() for panel in run.plot().child_axes])
+    assert np.array_equal(shades > 0.5, run.actions)
+    pyplot.close("all")
+
+
 def test_plots():
     run = dynamics.play(families.cycle(5), "binary:2/3", rounds=3)
     panels = run.plot().child_axes[:-1]

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import click
 
-from topo.console.bars import ProgressBars
+from topo.console.bars import CommandBars
 from topo.console.interrupts import prompt_interrupts
 from topo.console.output import notice
 from topo.errors import GraphWarning
@@ -43,7 +43,7 @@ class _Group(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings.catch_warnings(), reporting(ProgressBars()), prompt_interrupts():
+            with warnings.catch_warnings(), reporting(CommandBars()), prompt_interrupts():
                 warnings.simplefilter("always", GraphWarning)
                 warnings.showwarning = lambda message, *_, **__: notice(f"Note: {message}")
                 super().invoke(ctx)

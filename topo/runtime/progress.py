@@ -1,9 +1,13 @@
-"""Computing code tells its progress here. Nothing is shown unless a reporter listens."""
+"""Computing code tells its progress here. By default it is shown after two seconds, if anybody
+watches; `reporting` sends it elsewhere.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Protocol
+
+from topo.runtime.bars import ProgressBars
 
 Advance = Callable[[float], None]
 
@@ -16,7 +20,8 @@ class Reporter(Protocol):
     def compiling(self) -> None: ...
 
 
-_reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
+_DEFAULT = ProgressBars(delay=2)
+_reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=_DEFAULT)
 
 
 @contextmanager

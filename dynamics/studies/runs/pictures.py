@@ -7,23 +7,24 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 import topo
+from dynamics.results import axes
+from dynamics.results.words import model_phrases
 from dynamics.studies.runs.result import Run
 
 _MOST_PANELS = 8
 _SHADES = "RdBu"
 _OUTLINES = np.array(["#a50f15", "#08306b"])  # of the actions 0 and 1
-_MARGIN = 0.1  # of the width, for the colour bar
+_MARGIN = 0.9  # inches, for the colour bar
 
 
 def plot_run(run: Run, ax: Axes | None, positions: Any) -> Axes:
     """See `Run.plot`."""
     drawable = run.graph.n <= topo.drawing.MAX_DRAWN and run.graph.m <= topo.drawing.MAX_DRAWN_EDGES
     ax = _panels(run, ax, positions) if drawable else _curves(run, ax)
-    state = "" if run.state is None else f", S = {run.state}"
-    ax.set_title(f"{str(run.rules)[:70]}{state}", parse_math=False)
+    state = [] if run.state is None else [f"S = {run.state}"]
+    axes.set_title(ax, model_phrases(run.rules) + state + ["estimated rules"] * run.estimated)
     return ax
 
 
@@ -38,10 +39,14 @@ def _panels(run: Run, ax: Axes | None, positions: Any) -> Axes:
     flat = spans[1] < spans[0] / 5
     rows = len(shown) if flat else math.ceil(len(shown) / 4)
     columns = math.ceil(len(shown) / rows)
-    size = (6, 0.9 * rows + 1) if flat else (2.7 * columns + 1.2, 2.7 * rows + 0.6)
-    ax = ax or pyplot.subplots(figsize=size, gridspec_kw={"left": 0.02, "right": 0.98})[1]
+    across, down = (6.4, 0.9 * rows + 1.4) if flat else (2.7 * columns + 1.2, 2.7 * rows + 1)
+    edges = {"left": 0.02, "right": 0.98, "top": 1 - 0.7 / down, "bottom": 0.45 / down}
+    ax = ax or pyplot.subplots(figsize=(across, down), gridspec_kw=edges)[1]
     ax.set_axis_off()
-    width, height, beliefs = (1 - _MARGIN) / columns, 1 / rows, run.beliefs
+    believes = not np.isnan(run.beliefs).any()  # agents who follow a majority hold no beliefs
+    shades = run.beliefs if believes else 0.2 + 0.6 * run.actions
+    margin = min(_MARGIN * ax.figure.dpi / ax.bbox.width, 0.4) * believes
+    width, height = (1 - margin) / columns, 1 / rows
     for k, row in enumerate(shown):
         left, top = k % columns * width, 1 - k // columns * height
         panel = ax.inset_axes((left, top - height, width, 0.9 * height))
@@ -50,7 +55,7 @@ def _panels(run: Run, ax: Axes | None, positions: Any) -> Axes:
             "limits": (0, 1),
             "labels": None if k == 0 else False,
         }
-        topo.draw(run.graph, panel, values=beliefs[row], positions=positions, **options)
+        topo.draw(run.graph, panel, values=shades[row], positions=positions, **options)
         vertices = panel.collections[-1]
         vertices.set(
             edgecolor=_OUTLINES[run.actions[row]], linewidth=1.8 if run.graph.n < 60 else 0.7
@@ -63,9 +68,14 @@ def _panels(run: Run, ax: Axes | None, positions: Any) -> Axes:
             va="top",
             transform=ax.transAxes,
         )
-    bar = ax.inset_axes((1 - 0.85 * _MARGIN, 0.15, 0.15 * _MARGIN, 0.7))
-    ax.figure.colorbar(vertices, cax=bar, ticks=[0, 0.5, 1], label="belief that S = 1")
-    rings = [Line2D([], [], ls="", marker="o", mfc="white", mec=c, mew=1.8) for c in _OUTLINES]
+    if believes:
+        bar = ax.inset_axes((1 - 0.85 * margin, 0.15, 0.15 * margin, 0.7))
+        ax.figure.colorbar(vertices, cax=bar, ticks=[0, 0.5, 1], label="belief that S = 1")
+    fills = ["white"] * 2 if believes else vertices.to_rgba(np.array([0.2, 0.8]))
+    rings = [
+        Line2D([], [], ls="", marker="o", mfc=fill, mec=outline, mew=1.8)
+        for fill, outline in zip(fills, _OUTLINES, strict=True)
+    ]
     ax.legend(
         rings,
         ["plays 0", "plays 1"],
@@ -78,15 +88,17 @@ def _panels(run: Run, ax: Axes | None, positions: Any) -> Axes:
 
 
 def _curves(run: Run, ax: Axes | None) -> Axes:
-    ax = ax or pyplot.subplots(figsize=(6.4, 4), layout="constrained")[1]
+    ax = ax or axes.new_axes()
     rounds, beliefs = np.arange(1, run.rounds + 1), run.beliefs
-    low, middle, high = np.quantile(beliefs, [0.1, 0.5, 0.9], axis=1)
     ax.plot(rounds, run.actions.mean(axis=1), marker="s", label="share of agents that play 1")
-    (line,) = ax.plot(rounds, middle, marker="o", label="median belief that S = 1")
-    ax.fill_between(
-        rounds, low, high, color=line.get_color(), alpha=0.18, lw=0, label="middle 80% of beliefs"
-    )
-    ax.set(xlabel="round", ylim=(-0.02, 1.02))
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.legend(frameon=False)
+    if believes := not np.isnan(beliefs).any():
+        low, middle, high = np.quantile(beliefs, [0.1, 0.5, 0.9], axis=1)
+        (line,) = ax.plot(rounds, middle, marker="o", label="median belief that S = 1")
+        look: dict[str, Any] = {"color": line.get_color(), "alpha": 0.18, "linewidth": 0}
+        ax.fill_between(rounds, low, high, label="middle 80% of beliefs", **look)
+    ax.set(xlabel="round", ylabel="share of agents" + ", or belief" * believes)
+    ax.update_datalim([(1, 0), (1, 1)])
+    ax.autoscale_view()
+    axes.counting_axis(ax)
+    axes.set_legend(ax)
     return ax
