@@ -1,13 +1,10 @@
 """Arrays of arcs, and their way into compressed rows."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from topo.errors import plural, warn
-
-Rows = tuple[NDArray[np.int64], NDArray[np.int32]]
+from topo.runtime.arrays import Array, Int32s, Int64s, Rows
 
 
 def simple_rows(n: int, tails: ArrayLike, heads: ArrayLike, mutual: bool) -> Rows:
@@ -31,7 +28,7 @@ def simple_rows(n: int, tails: ArrayLike, heads: ArrayLike, mutual: bool) -> Row
     return rows(kept, n)
 
 
-def vertex_numbers(values: ArrayLike, n: int) -> NDArray[np.int32]:
+def vertex_numbers(values: ArrayLike, n: int) -> Int32s:
     """Check that these are vertex numbers of a graph of size n."""
     numbers = np.asarray(values)
     if numbers.size == 0:
@@ -43,7 +40,7 @@ def vertex_numbers(values: ArrayLike, n: int) -> NDArray[np.int32]:
     return numbers.astype(np.int32, copy=False)
 
 
-def pack(tails: NDArray[np.int32], heads: NDArray[np.int32]) -> NDArray[np.int64]:
+def pack(tails: Int32s, heads: Int32s) -> Int64s:
     """Return one integer for each arc, so that a plain sort puts arcs in row order."""
     keys = tails.astype(np.int64)
     keys <<= 32
@@ -51,31 +48,29 @@ def pack(tails: NDArray[np.int32], heads: NDArray[np.int32]) -> NDArray[np.int64
     return keys
 
 
-def distinct(keys: NDArray[Any]) -> NDArray[Any]:
+def distinct(keys: Array) -> Array:
     """Sort in place, and return each value once."""
     keys.sort()
     repeats = np.flatnonzero(keys[1:] == keys[:-1])
     return np.delete(keys, repeats) if len(repeats) else keys
 
 
-def rows(keys: NDArray[np.int64], n: int) -> Rows:
+def rows(keys: Int64s, n: int) -> Rows:
     """Unpack sorted keys."""
     return row_starts(np.bincount(keys >> 32, minlength=n)), keys.astype(np.int32)
 
 
-def row_starts(degrees: NDArray[Any]) -> NDArray[np.int64]:
+def row_starts(degrees: Array) -> Int64s:
     """Return where each row starts, and where the last one ends."""
     starts = np.zeros(degrees.size + 1, np.int64)
     degrees.cumsum(out=starts[1:])
     return starts
 
 
-def neighbors_of(
-    indptr: NDArray[np.int64], indices: NDArray[np.int32], vertices: NDArray[Any]
-) -> NDArray[np.int32]:
+def neighbors_of(indptr: Int64s, indices: Int32s, vertices: Array) -> Int32s:
     """Return the rows of these vertices, end to end."""
     starts = indptr[vertices]
     degrees = indptr[vertices + 1] - starts
     bounds = row_starts(degrees)
-    arcs: NDArray[np.int64] = np.repeat(starts - bounds[:-1], degrees) + np.arange(bounds[-1])
+    arcs: Int64s = np.repeat(starts - bounds[:-1], degrees) + np.arange(bounds[-1])
     return indices[arcs]

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from topo.arcs import (
-    Rows,
     distinct,
     neighbors_of,
     pack,
@@ -22,6 +21,7 @@ from topo.arcs import (
     vertex_numbers,
 )
 from topo.errors import TooLarge, plural, whole_number
+from topo.runtime.arrays import Rows
 
 if TYPE_CHECKING:
     import igraph

@@ -59,6 +59,8 @@ def on_hard_shapes():
         ("royal family, 100,000 vertices", families.royal_family(100_000), 3),
         ("complete graph, 2,000 vertices", families.complete(2000), 3),
         ("path, 10,000 vertices", families.path(10_000), 1000),
+        ("path, 1,000,000 vertices", families.path(1_000_000), 200_000),
+        ("ladder, 4,000 vertices", families.ladder(2_000), 400),
     ]:
         seconds, found = timed(partial(classes, graph, radius), repeats=2)
         row(name, radius, f"{max(found) + 1:,}", duration(seconds))

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import topo
 from tests.strategies import graphs
 from topo import families, infinite
+from topo.balls import ball_sizes
 
 pytestmark = pytest.mark.filterwarnings("ignore:the matrix is asymmetric")
 
@@ -169,3 +170,16 @@ def test_igraph_names_of_mixed_types():
     graph = topo.families.path(3).with_labels([np.int64(1), (1, 2), ()])
     for root in graph:
         assert topo.ball(graph.to_igraph(), root, 1) == topo.ball(graph, root, 1)
+
+
+@given(graphs(max_n=9), st.integers(0, 30))
+def test_ball_sizes_are_those_of_the_balls_within_the_limit(graph, max_arcs):
+    def size(root, radius):
+        inner = topo.ball(graph, root, radius - 1).labels if radius else []
+        followed = graph.degrees[list(inner)].sum()
+        return topo.ball(graph, root, radius).n if followed <= max_arcs else -1
+
+    radii = [0, 1, 1, 3, 50]
+    expected = [[size(root, radius) for radius in radii] for root in graph]
+    assert ball_sizes(graph, range(graph.n), radii, max_arcs).tolist() == expected
+    assert ball_sizes(graph, [0], [50]).tolist() == [[topo.ball(graph, 0, 50).n]]

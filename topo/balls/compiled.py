@@ -1,149 +1,106 @@
-"""The ball of a graph in compressed rows, with no work or memory in proportion to the graph."""
+"""Balls of a graph in compressed rows: one in full, or the sizes of many."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from topo.balls.breadth_first import (
+    Found,
+    arcs_from,
+    begin,
+    forget,
+    next_sphere,
+    slot_of,
+    write_induced,
+)
 from topo.runtime import kernel
+from topo.runtime.arrays import Int32s, Int64s, Rows, wide
 
-Ints = NDArray[np.int32]
-Longs = NDArray[np.int64]
+_FIRST_ROOM = 64
 
 
 @kernel
 def search(
-    indptr: Longs, indices: Ints, root: int, radius: int, size: int
-) -> tuple[Ints, Ints, Longs, Ints, int, int, bool]:
-    """Find the largest ball within `radius` and `size`.
+    indptr: Int64s, indices: Int32s, root: int, radius: int, size: int
+) -> tuple[Int32s, Int32s, Int64s, Int32s, int, int, bool]:
+    """Find the largest ball within `radius` and `size`, at a cost that depends only on the ball.
 
     Returns its vertices in order, their depths, its rows, the root's place, its radius, and
     whether no arc leaves it.
     """
-    n = len(indptr) - 1
-    found, depth_found, count = _breadth_first(indptr, indices, root, radius, size)
+    rows, n = (indptr, indices), len(indptr) - 1
+    unordered, ends = _spheres(rows, root, radius, size)
+    count, room = len(unordered), 1
     members, depths = np.empty(count, np.int32), np.empty(count, np.int32)
-    by_number = _radix_order(found, count, n)
+    by_number, depth_found = _radix_order(unordered, n), np.empty(count, np.int32)
+    for depth in range(len(ends) - 1):
+        for k in range(ends[depth], ends[depth + 1]):
+            depth_found[k] = depth
     for k in range(count):
-        members[k], depths[k] = found[by_number[k]], depth_found[by_number[k]]
-    table = _table(members, count, n)
-    starts, heads, whole = _induced(indptr, indices, members, table)
-    place = table[_slot(table, members, root, n)] - 1
-    return members, depths, starts, heads, place, depth_found[count - 1], whole
-
-
-@kernel
-def _breadth_first(
-    indptr: Longs, indices: Ints, root: int, radius: int, size: int
-) -> tuple[Ints, Ints, int]:
-    found, depths = np.empty(64, np.int32), np.empty(64, np.int32)
-    found[0], depths[0] = root, 0
-    head, count = 0, 1
-    while True:
-        head, count = _advance(indptr, indices, found, depths, head, count, radius, size)
-        if count > size or head == count or depths[head] >= radius:
-            break
-        found, depths = _grown(found), _grown(depths)
-    if count > size:
-        last = depths[count - 1]
-        while depths[count - 1] == last:
-            count -= 1
-    return found, depths, count
-
-
-@kernel
-def _advance(
-    indptr: Longs,
-    indices: Ints,
-    found: Ints,
-    depths: Ints,
-    head: int,
-    count: int,
-    radius: int,
-    size: int,
-) -> tuple[int, int]:
-    """Search on until the radius is reached, the size is passed or the arrays are full."""
-    n = len(indptr) - 1
-    table = _table(found, count, n)
-    while head < count and depths[head] < radius:
-        for arc in range(indptr[found[head]], indptr[found[head] + 1]):
-            slot = _slot(table, found, indices[arc], n)
-            if table[slot] == 0:
-                if count == len(found) or count > size:
-                    return head, count
-                found[count], depths[count] = indices[arc], depths[head] + 1
-                count += 1
-                table[slot] = count
-        head += 1
-    return head, count
-
-
-@kernel
-def _induced(indptr: Longs, indices: Ints, members: Ints, table: Ints) -> tuple[Longs, Ints, bool]:
-    n, count, room = len(indptr) - 1, len(members), 0
-    for v in members:
+        v = members[k] = unordered[by_number[k]]
+        depths[k] = depth_found[by_number[k]]
         room += min(indptr[v + 1] - indptr[v], count)
+    found = _with_room(members, count, n)
     starts, heads = np.empty(count + 1, np.int64), np.empty(room, np.int32)
-    filled, whole, starts[0] = 0, True, 0
-    for k in range(count):
-        low, high = indptr[members[k]], indptr[members[k] + 1]
-        if high - low > 16 * count:  # a hub on the rim: look the ball up in its row
-            for place in range(count):
-                if _holds(indices, low, high, members[place]):
-                    heads[filled] = place
-                    filled += 1
+    write_induced(rows, found, count, starts, heads)
+    place, whole = found.slots[slot_of(found, n, root)] - 1, starts[-1] == arcs_from(rows, members)
+    return members, depths, starts, heads[: starts[-1]], place, len(ends) - 2, whole
+
+
+@kernel(borrows=True)
+def count_balls(
+    rows: Rows, found: Found, roots: Int64s, radii: Int64s, max_arcs: int, stint: int, sizes: Int64s
+) -> int:
+    """Fill in what `ball_sizes` returns, until the work passes `stint`. Count the roots done."""
+    work = 0
+    for k, root in enumerate(roots):
+        if work > stint:
+            return k
+        (start, stop), depth, arcs = begin(rows, found, root), 0, 0
+        for column, radius in enumerate(radii):
+            while depth < radius and start < stop and arcs <= max_arcs:
+                arcs += arcs_from(rows, found.members[start:stop])
+                if arcs <= max_arcs:
+                    start, stop, depth = stop, next_sphere(rows, found, start, stop), depth + 1
+            sizes[k, column] = stop if arcs <= max_arcs else -1
+        forget(found, stop)
+        work += stop + min(arcs, max_arcs)
+    return len(roots)
+
+
+@kernel
+def _spheres(rows: Rows, root: int, radius: int, size: int) -> tuple[Int32s, list[int]]:
+    """Return the vertices of the spheres that fit, and the bounds between the spheres."""
+    n = len(rows[0]) - 1
+    found = _with_room(np.empty(0, np.int32), min(_FIRST_ROOM, size), n)
+    start, stop = begin(rows, found, root)
+    ends = [start, stop]
+    while len(ends) - 2 < radius:
+        end = next_sphere(rows, found, start, stop)
+        if end > stop:
+            start, stop = stop, end
+            ends.append(end)
+        elif end == stop or len(found.members) == size:
+            break
         else:
-            for arc in range(low, high):
-                entry = table[_slot(table, members, indices[arc], n)]
-                if entry:
-                    heads[filled] = entry - 1
-                    filled += 1
-        starts[k + 1] = filled
-        whole &= filled - starts[k] == high - low
-    return starts, heads[:filled], whole
+            found = _with_room(found.members[:stop], min(4 * len(found.members), size), n)
+    return found.members[:stop], ends
 
 
 @kernel
-def _table(members: Ints, count: int, n: int) -> Ints:
-    """Make a hash table of 1 + the place of each vertex, with room for all of `members`."""
+def _with_room(members: Int32s, room: int, n: int) -> Found:
+    """Return these vertices as found, with room for this many in all."""
     slots = 16
-    while slots < 4 * len(members):
+    while slots < 4 * room:
         slots *= 2
-    table = np.empty(n if n <= 8 * slots else slots, np.int32)
-    for slot in range(len(table)):
-        table[slot] = 0
-    for k in range(count):
-        table[_slot(table, members, members[k], n)] = k + 1
-    return table
+    found = Found(np.empty(room, np.int32), np.zeros(n if n <= 8 * slots else slots, np.int32))
+    for place, v in enumerate(members):
+        found.slots[slot_of(found, n, wide(v))], found.members[place] = place + 1, v
+    return found
 
 
 @kernel
-def _slot(table: Ints, members: Ints, vertex: int, n: int) -> int:
-    if len(table) == n:
-        return vertex
-    slot = (vertex * 0x9E3779B1 >> 12) & (len(table) - 1)
-    while table[slot] and members[table[slot] - 1] != vertex:
-        slot = (slot + 1) & (len(table) - 1)
-    return slot
-
-
-@kernel
-def _holds(row: Ints, low: int, high: int, vertex: int) -> bool:
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if row[middle] <= vertex else (low, middle)
-    return bool(row[low] == vertex)
-
-
-@kernel
-def _grown(values: Ints) -> Ints:
-    longer = np.empty(4 * len(values), np.int32)
-    for k in range(len(values)):
-        longer[k] = values[k]
-    return longer
-
-
-@kernel
-def _radix_order(values: Ints, count: int, n: int) -> Ints:
-    """Return the order that sorts the first `count` values, which are below n."""
+def _radix_order(values: Int32s, n: int) -> Int32s:
+    """Return the order that sorts these values, which are below n."""
+    count = len(values)
     bits = 6 if count < 500 else 11
     order, spare = np.empty(count, np.int32), np.empty(count, np.int32)
     starts, mask, shift = np.empty((1 << bits) + 1, np.int32), (1 << bits) - 1, 0

@@ -66,12 +66,39 @@ def refine(graph: Colored, root: int) -> Partition:
     """Return the coarsest equitable partition. The root, unless −1, is first and colours ascend."""
     n = len(graph.colors)
     partition, scratch = by_color(graph.colors, root), new_scratch(n)
-    start, cells = 0, wide(0)
-    while start < n:
-        scratch.splitters[cells], scratch.waiting[start] = start, 1
-        start, cells = partition.end[start], cells + 1
+    cells = _queue_all(partition.end, scratch)
     progress = Progress(cells, cells, wide(0), wide(0))
     propagate(both_ways(graph), partition, scratch, progress, n, flag(True), None)
+    return partition
+
+
+@kernel
+def refine_in_rounds(graph: BothWays, colors: Int32s, rounds: int, since: Int32s) -> Partition:
+    """Cut the cells by their arcs from the cells of the round before, for this many rounds.
+
+    Only the first n rows are read. For each place at which a cell starts, `since` gets the round
+    from which one does.
+    """
+    partition, scratch = by_color(colors, wide(-1)), new_scratch(len(colors))
+    end, hits, due = partition.end, scratch.hits, np.empty((len(colors), 2), np.int64)
+    waiting = _queue_all(end, scratch)
+    for start in scratch.splitters[:waiting]:
+        since[start] = 0
+    for round in range(1, rounds + 1):
+        turns, waiting = waiting, wide(0)
+        for turn, low in enumerate(scratch.splitters[:turns]):
+            due[turn, 0], due[turn, 1], scratch.waiting[low] = low, end[low], 0
+        for turn in range(turns):
+            count, _ = _count_arcs(graph, partition, scratch, 0, due[turn, 0], due[turn, 1])
+            for key in scratch.hit_cells[:count]:
+                start = key >> 32
+                stop, front = end[start], end[start] - hits[start]
+                hits[start] = 0
+                if _divide(partition, start, front, scratch.tally, scratch.keys)[0]:
+                    waiting = _queue(end, start, stop, scratch, waiting)
+                    while end[start] < stop:
+                        start = end[start]
+                        since[start] = round
     return partition
 
 
@@ -89,35 +116,22 @@ def propagate(
 
     New cells become splitters too, unless the stack was filled from an earlier history.
     """
-    (starts, heads), (order, _, cell, end) = graph, partition
-    tally, touched, hits = scratch.tally, scratch.touched, scratch.hits
-    n, (cells, waiting, steps, work) = len(order), progress
+    end, hits, n = partition.end, scratch.hits, len(partition.end)
+    cells, waiting, steps, work = progress
     while waiting and cells < n and steps < last_step:
         waiting -= 1
         low = scratch.splitters[waiting]
         high, cells_at_start, digest, scratch.waiting[low] = end[low], cells, 0, 0
-        for side in range(0, len(starts) - 1, n):
-            count = wide(0)
-            for k in range(low, high):
-                row = unsigned(side + order[unsigned(k)])
-                first, last = starts[row], starts[unsigned(row + 1)]
-                work += last - first
-                for arc in range(first, last):
-                    w = unsigned(heads[unsigned(arc)])
-                    if tally[w] == 0:
-                        if end[unsigned(cell[w])] - cell[w] == 1:
-                            continue
-                        touched[unsigned(count)] = w
-                        count += 1
-                    tally[w] += 1
-            count = _gather(partition, touched[:count], hits, scratch.hit_cells)
+        for side in range(0, len(graph.starts) - 1, n):
+            count, arcs = _count_arcs(graph, partition, scratch, side, low, high)
+            work += arcs
             if count > 1 and queue_new_cells:
                 sort_by_high_half(scratch.hit_cells, count)
             for k in range(count):
                 start = scratch.hit_cells[k] >> 32
                 stop, front = end[start], end[start] - hits[start]
                 hits[start] = 0
-                added, tallies = _divide(partition, start, front, tally, scratch.keys)
+                added, tallies = _divide(partition, start, front, scratch.tally, scratch.keys)
                 if added:
                     if history is not None:
                         _note_cut(history.cuts, start, stop, cells, cells + added)
@@ -203,6 +217,31 @@ def by_color(colors: Int32s, root: int) -> Partition:
     return Partition(order, place, cell, end)
 
 
+@kernel(inline=True)
+def _count_arcs(
+    graph: BothWays, partition: Partition, scratch: Scratch, side: int, low: int, high: int
+) -> tuple[int, int]:
+    """Tally the arcs from `order[low:high]`, in the rows from `side` on, and `_gather` their heads.
+
+    Returns the numbers of cells hit and of arcs.
+    """
+    (starts, heads), (order, _, cell, end) = graph, partition
+    tally, touched, count, arcs = scratch.tally, scratch.touched, 0, 0
+    for k in range(low, high):
+        row = unsigned(side + order[unsigned(k)])
+        first, last = starts[row], starts[unsigned(row + 1)]
+        arcs += last - first
+        for arc in range(first, last):
+            w = unsigned(heads[unsigned(arc)])
+            if tally[w] == 0:
+                if end[unsigned(cell[w])] - cell[w] == 1:
+                    continue
+                touched[unsigned(count)] = w
+                count += 1
+            tally[w] += 1
+    return _gather(partition, touched[:count], scratch.hits, scratch.hit_cells), arcs
+
+
 @kernel(borrows=True)
 def _gather(partition: Partition, touched: Int32s, hits: Int32s, hit_cells: Int64s) -> int:
     """Move the touched vertices to the backs of their cells, list those cells, and count them."""
@@ -249,6 +288,16 @@ def _divide(
             digest = digest * 1_000_003 + (previous << 32 | at)
         order[unsigned(at)], place[w], cell[w], end[unsigned(start)] = w, at, start, at + 1
     return added, digest
+
+
+@kernel(borrows=True)
+def _queue_all(end: Int32s, scratch: Scratch) -> int:
+    """Stack every cell, and count them."""
+    start, cells = 0, 0
+    while start < len(end):
+        scratch.splitters[cells], scratch.waiting[start] = start, 1
+        start, cells = end[start], cells + 1
+    return cells
 
 
 @kernel(borrows=True)

@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 from topo.balls import ball
 from topo.canonical import CanonicalForm, canonical_form
 from topo.censuses import storage
-from topo.censuses.hashing import Numbers
 from topo.censuses.hierarchy import Hierarchy, classify
 from topo.colors import BALL_COLOR, color_codes, color_values
 from topo.convert import as_graph
 from topo.errors import whole_number
 from topo.graph import Graph, RootedGraph
 from topo.runtime import Seed, generator, task
+from topo.runtime.arrays import Int32s
 
 if TYPE_CHECKING:
     import pandas
@@ -98,7 +98,7 @@ class Census:
         hierarchy: Their classes at every smaller radius.
     """
 
-    def __init__(self, graph: Graph, radius: int, roots: Numbers, hierarchy: Hierarchy) -> None:
+    def __init__(self, graph: Graph, radius: int, roots: Int32s, hierarchy: Hierarchy) -> None:
         self.graph, self.radius, self.roots, self.hierarchy = graph, radius, roots, hierarchy
         self.classes = hierarchy.classes(radius)
         self.classes.flags.writeable = False
@@ -232,7 +232,7 @@ class Census:
         return SampledCensus(graph, radius, roots, hierarchy, confidence)
 
     @cached_property
-    def _leaders(self) -> Numbers:
+    def _leaders(self) -> Int32s:
         leads = self.hierarchy.leaders(self.radius) == np.arange(len(self.roots))
         return np.asarray(self.roots[leads][np.argsort(self.classes[leads])])
 
@@ -269,7 +269,7 @@ class SampledCensus(Census):
     """
 
     def __init__(
-        self, graph: Graph, radius: int, roots: Numbers, hierarchy: Hierarchy, confidence: float
+        self, graph: Graph, radius: int, roots: Int32s, hierarchy: Hierarchy, confidence: float
     ) -> None:
         super().__init__(graph, radius, roots, hierarchy)
         self.confidence = confidence

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from topo.balls import ball, graph_and_root
 from topo.censuses.counting import colored
 from topo.censuses.extraction import extract, room_for_ball
-from topo.censuses.hashing import Numbers
 from topo.censuses.hierarchy import NEVER, Hierarchy, classify
 from topo.censuses.splitting import rows_of
 from topo.censuses.unions import side_by_side
@@ -22,6 +21,7 @@ from topo.errors import TooLarge, whole_number
 from topo.graph import Graph
 from topo.lazy import LazyGraph
 from topo.metric import Distance
+from topo.runtime.arrays import Int32s
 
 if TYPE_CHECKING:
     import pandas
@@ -118,7 +118,7 @@ class DistanceMatrix:
     def __init__(
         self,
         graph: Graph,
-        vertices: Numbers,
+        vertices: Int32s,
         hierarchy: Hierarchy,
         labels: list[Hashable],
         places: NDArray[np.intp],

@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from topo.censuses.hashing import Numbers, combined, first_equal, spread
-from topo.censuses.splitting import Splitter, followed, shared
+from topo.censuses.forests import NEVER as NEVER
+from topo.censuses.forests import forest_splits, is_forest
+from topo.censuses.hashing import combined, first_equal, neighbor_sums
+from topo.censuses.splitting import Splitter, chain_ends, in_larger_group
 from topo.connectivity.strong import numbered_by_size
 from topo.graph import Graph
-
-NEVER = np.iinfo(np.int32).max
+from topo.runtime.arrays import Array, Int32s
 
 _SINGLE_STEPS = 4
 _SLOW_GROWTH = 8
+_SMALL_FOREST = 1000  # vertices; too few to be worth compiling another method for
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,15 @@ class Hierarchy:
         parent: Its leader at the radius before that; itself if it leads from radius 0.
     """
 
-    born: Numbers
-    parent: Numbers
+    born: Int32s
+    parent: Int32s
 
-    def leaders(self, radius: int) -> Numbers:
+    def leaders(self, radius: int) -> Int32s:
         """Return the leader of each root's class."""
         own = np.arange(len(self.born), dtype=np.int32)
-        return followed(np.where(self.born <= min(radius, NEVER - 1), own, self.parent))
+        return chain_ends(np.where(self.born <= min(radius, NEVER - 1), own, self.parent))
 
-    def classes(self, radius: int) -> Numbers:
+    def classes(self, radius: int) -> Int32s:
         """Return the number of each root's class, largest first."""
         return numbered_by_size(self.leaders(radius))
 
@@ -60,34 +61,37 @@ class Hierarchy:
 
 
 def classify(
-    graph: Graph, colors: Numbers | None, radius: int, roots: Numbers | None = None
+    graph: Graph, colors: Int32s | None, radius: int, roots: Int32s | None = None
 ) -> Hierarchy:
     """Sort the balls around these increasing vertex numbers, or around all, at each radius."""
     colors = np.zeros(graph.n, np.int32) if colors is None else np.array(colors, np.int32)
     own = np.arange(graph.n, dtype=np.int32)
     roots = own if roots is None else roots.astype(np.int32)
-    splitter, tree = (
-        Splitter(graph, colors),
-        Hierarchy(np.full(graph.n, NEVER, np.int32), own.copy()),
-    )
+    if radius > _SINGLE_STEPS and graph.n > _SMALL_FOREST and is_forest(graph):
+        return Hierarchy(*forest_splits(graph, colors, radius, roots))
+    splitter = Splitter(graph, colors)
+    tree = Hierarchy(np.full(graph.n, NEVER, np.int32), own.copy())
+    # A vertex's proxy stands for it from now on, since an automorphism exchanges the two.
     leader, proxy = own.copy(), own.copy()
     leader[roots] = roots[first_equal(colors[roots])]
     tree.born[leader[roots]] = 0
     # A ball holds the next smaller ball around each neighbour, so `marks` is an invariant of it.
-    marks: NDArray[np.integer] = colors
-    active, low = roots, 0
+    marks: Array = colors
+    active, low = roots, 0  # the roots whose classes may still split beyond the radius `low`
     while low < radius:
         proxy[active] = active[first_equal(splitter.symmetric[active])]
         proxy = proxy[proxy]
         active = active[(proxy[active] == active) & ~splitter.whole[leader[active]]]
-        active = active[shared(leader[active])]
+        active = active[in_larger_group(leader[active])]
         if not len(active):
             break
         high = min(radius, _next_radius(splitter, active, low))
-        marks = combined(marks, spread(splitter.rows, leader if len(roots) == graph.n else marks))
+        marks = combined(
+            marks, neighbor_sums(splitter.rows, leader if len(roots) == graph.n else marks)
+        )
         finer = splitter.split(active, combined(marks[active], leader[active]), high)
         leaders = active[finer == active]
-        _date(splitter, tree, leaders, leader[leaders], low, high)
+        _record_splits(splitter, tree, leaders, leader[leaders], low, high)
         leader[active] = finer
         leader, low = leader[proxy], high
     place = np.empty(graph.n, np.int32)
@@ -97,16 +101,16 @@ def classify(
     )
 
 
-def _next_radius(splitter: Splitter, roots: Numbers, radius: int) -> int:
-    """Double a large radius while the balls grow slowly. `_date` fills in the radii between."""
+def _next_radius(splitter: Splitter, roots: Int32s, radius: int) -> int:
+    """Double a large radius while balls grow slowly. `_record_splits` fills in those between."""
     if radius < _SINGLE_STEPS:
         return radius + 1
     now, doubled = (splitter.typical_work(roots, r) for r in (radius, 2 * radius))
     return 2 * radius if doubled <= _SLOW_GROWTH * now else radius + 1
 
 
-def _date(
-    splitter: Splitter, tree: Hierarchy, roots: Numbers, leaders: Numbers, low: int, high: int
+def _record_splits(
+    splitter: Splitter, tree: Hierarchy, roots: Int32s, leaders: Int32s, low: int, high: int
 ) -> None:
     """Record when each root came to lead a class, as all do at `high`, given those at `low`."""
     new = roots != leaders
@@ -114,8 +118,10 @@ def _date(
         tree.born[roots[new]], tree.parent[roots[new]] = high, leaders[new]
     elif new.any():
         middle = (low + high) // 2
-        company = shared(first_equal(leaders))
-        roots, leaders = roots[company], leaders[company]
+        undecided = in_larger_group(first_equal(leaders))
+        roots, leaders = roots[undecided], leaders[undecided]
         between = splitter.split(roots, leaders, middle)
-        _date(splitter, tree, roots[between == roots], leaders[between == roots], low, middle)
-        _date(splitter, tree, roots, between, middle, high)
+        _record_splits(
+            splitter, tree, roots[between == roots], leaders[between == roots], low, middle
+        )
+        _record_splits(splitter, tree, roots, between, middle, high)

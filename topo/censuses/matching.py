@@ -3,10 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from topo.censuses.extraction import Ball, Places, extract, room_for_ball
-from topo.censuses.hashing import Hashes, Numbers, Rows, mix, wide
 from topo.censuses.orderings import (
     Cells,
     Ordering,
@@ -17,6 +15,8 @@ from topo.censuses.orderings import (
     room_for_ordering,
 )
 from topo.runtime import kernel
+from topo.runtime.arrays import Flags, Int32s, Int64s, Rows, wide
+from topo.runtime.bits import mix
 from topo.runtime.sweeps import STINT, sweep
 
 _SLOTS = 4096  # relabellings remembered for one bucket; one that is forgotten only delays a merge
@@ -27,64 +27,77 @@ _REFINING_COST = 8  # in multiples of the work of extracting the ball
 class Matches(NamedTuple):
     """What is learned about each root of a list."""
 
-    same: Numbers  # an earlier position whose ball is isomorphic, or the root's own
-    hashes: Hashes  # equal on isomorphic balls
-    whole: NDArray[np.bool_]  # whether the ball stopped short of the radius
+    same: Int32s  # an earlier position whose ball is isomorphic, or the root's own
+    hashes: Int64s  # equal on isomorphic balls
+    whole: Flags  # whether the ball stopped short of the radius
+
+
+class _Question(NamedTuple):
+    """The arguments of `match`, for its kernel."""
+
+    rows: Rows
+    colors: Int32s
+    roots: Int32s
+    buckets: Int32s
+    radius: int
+    directed: bool
+    refine: bool
+    mask: int
+
+
+class _Memory(NamedTuple):
+    """The relabelled balls of one bucket, indexed by hash. A new one may displace an old one."""
+
+    store: Places  # the relabellings, one after another
+    hashes: Int64s
+    positions: Int64s  # of each one's root in the list, or −1
+    offsets: Int64s  # of each one in the store
 
 
 def match(
     rows: Rows,
-    colors: Numbers,
-    roots: Numbers,
-    buckets: Numbers,
+    colors: Int32s,
+    roots: Int32s,
+    buckets: Int32s,
     radius: int,
     *,
     directed: bool,
     refine: bool,
     mask: int,
 ) -> Matches:
-    """Compare the balls of the roots in each bucket. A bucket's roots are consecutive."""
+    """Compare the balls of the roots in each bucket. A bucket's roots are consecutive.
+
+    `refine` orders each ball by refinement and not by search, and `mask` keeps some bits of each
+    hash.
+    """
     n, arcs, count = len(colors), len(rows[1]), len(roots)
+    question = _Question(rows, colors, roots, buckets, radius, directed, refine, mask)
     found = Matches(np.empty(count, np.int32), np.empty(count, np.int64), np.empty(count, np.bool_))
 
     def step(start: int, stop: int) -> int:
         ball, ordering = room_for_ball(rows), room_for_ordering(n)
         cells = room_for_cells(n * refine, arcs * (refine and directed))
         store = np.empty(2 * (2 + 2 * n + arcs) + _SPARE_STORE, np.uint32)
-        slots = np.full((min(_SLOTS, 2 << (stop - start).bit_length()), 3), -1, np.int64)
-        scratch = ball, ordering, cells, store, slots
-        options = radius, directed, refine, mask, STINT
-        return _match(rows, colors, roots, buckets, start, stop, *options, *scratch, found)
+        index = np.full((3, min(_SLOTS, 2 << (stop - start).bit_length())), -1, np.int64)
+        room = ball, ordering, cells, _Memory(store, *index)
+        return _match(question, start, stop, STINT, room, found)
 
     sweep(step, count, f"Balls of radius {radius}")
     return found
 
 
-@kernel
+@kernel(borrows=True)
 def _match(
-    rows: Rows,
-    colors: Numbers,
-    roots: Numbers,
-    buckets: Numbers,
+    question: _Question,
     start: int,
     stop: int,
-    radius: int,
-    directed: bool,
-    refine: bool,
-    mask: int,
     stint: int,
-    ball: Ball,
-    ordering: Ordering,
-    cells: Cells,
-    store: Places,
-    slots: NDArray[np.int64],
+    room: tuple[Ball, Ordering, Cells, _Memory],
     found: Matches,
 ) -> int:
-    """Fill `found` from `start` until `stop` or the end of a stint, and return how far it got.
-
-    A row of `slots` holds a stored relabelling's hash, its root's position, and its offset.
-    """
-    same, hashes, whole = found
+    """Fill `found` from `start` until `stop` or the end of a stint, and return how far it got."""
+    rows, colors, roots, buckets, radius, directed, refine, mask = question
+    ball, ordering, cells, memory = room
     # Starting one early links this stretch to the last, where a bucket spans both.
     oldest = start - 1 if start and buckets[start - 1] == buckets[start] else start
     used = work = wide(0)
@@ -99,24 +112,25 @@ def _match(
         else:
             order_by_search(ball, size, ordering)
         length = 2 + 2 * size + ball.starts[size]
-        if buckets[k] != buckets[oldest] or used + length > len(store):
+        if buckets[k] != buckets[oldest] or used + length > len(memory.store):
             oldest, used = k, 0
-        code = _write(ball, size, colors, ordering, store, used) & mask
-        slot, earlier = code & (len(slots) - 1), k
-        known = slots[slot, 0] == code and slots[slot, 1] >= oldest
-        if known and _equal(store, slots[slot, 2], used, ordering.keys):
-            earlier = slots[slot, 1]
+        code = _write(ball, size, colors, ordering, memory.store, used) & mask
+        slot, earlier = code & (len(memory.hashes) - 1), k
+        known = memory.hashes[slot] == code and memory.positions[slot] >= oldest
+        if known and _equal(memory.store, memory.offsets[slot], used, ordering.keys):
+            earlier = memory.positions[slot]
         else:
-            slots[slot, 0], slots[slot, 1], slots[slot, 2] = code, k, used
+            memory.hashes[slot], memory.positions[slot], memory.offsets[slot] = code, k, used
             used += length
         if k >= start:
-            same[k], hashes[k], whole[k] = earlier, invariant & mask, ball.depths[size - 1] < radius
+            found.same[k], found.hashes[k] = earlier, invariant & mask
+            found.whole[k] = ball.depths[size - 1] < radius
     return stop
 
 
-@kernel
+@kernel(borrows=True)
 def _write(
-    ball: Ball, size: int, colors: Numbers, ordering: Ordering, store: Places, at: int
+    ball: Ball, size: int, colors: Int32s, ordering: Ordering, store: Places, at: int
 ) -> int:
     """Store the size, the root, and each vertex's colour, degree and row. Return their hash."""
     members, _, starts, heads, _ = ball
@@ -137,8 +151,8 @@ def _write(
     return code
 
 
-@kernel
-def _equal(store: Places, ours: int, theirs: int, seen: Hashes) -> bool:
+@kernel(borrows=True)
+def _equal(store: Places, ours: int, theirs: int, seen: Int64s) -> bool:
     """Compare two stored relabellings exactly. Their rows are sets, in no particular order."""
     size = wide(store[ours])
     if size != store[theirs] or store[ours + 1] != store[theirs + 1]:

@@ -7,11 +7,13 @@ canonical: equal relabellings prove isomorphism, and unequal ones prove nothing.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from topo.censuses.extraction import Ball, Places
-from topo.censuses.hashing import Hashes, Numbers, mix, wide
 from topo.runtime import kernel
+from topo.runtime.arrays import Flags, Int32s, Int64s, wide
+from topo.runtime.bits import mix
+
+_REVERSE_WEIGHT = 0x9E3779B1  # one count serves both directions; a clash only loses a split
 
 
 class Ordering(NamedTuple):
@@ -19,20 +21,20 @@ class Ordering(NamedTuple):
 
     order: Places  # order[new] = old
     place: Places  # place[old] = new
-    shapes: Hashes  # of what hangs below each vertex
-    keys: Hashes
+    shapes: Int64s  # of what hangs below each vertex
+    keys: Int64s
 
 
 class Cells(NamedTuple):
     """A partition of an order into runs, each named by its first place."""
 
-    cell: Numbers  # of each vertex
-    end: Numbers  # of each cell
-    waiting: NDArray[np.bool_]  # whether a cell is on the stack
-    stack: Numbers  # cells that the others have still to be split against
-    counts: Hashes  # arcs to and from the splitting cell; all 0 between splits
+    cell: Int32s  # of each vertex
+    end: Int32s  # of each cell
+    waiting: Flags  # whether a cell is on the stack
+    stack: Int32s  # cells that the others have still to be split against
+    counts: Int64s  # arcs to and from the splitting cell; all 0 between splits
     touched: Places
-    in_starts: NDArray[np.int64]
+    in_starts: Int64s
     in_tails: Places
 
 
@@ -49,8 +51,8 @@ def room_for_cells(n: int, arcs: int) -> Cells:
     return Cells(cell, end, waiting, stack, counts, touched, *reverse)
 
 
-@kernel
-def hash_shapes(ball: Ball, size: int, colors: Numbers, ordering: Ordering, mask: int) -> int:
+@kernel(borrows=True)
+def hash_shapes(ball: Ball, size: int, colors: Int32s, ordering: Ordering, mask: int) -> int:
     """Hash each vertex with all that lies below it, and the degrees of its other neighbours."""
     members, depths, starts, heads, _ = ball
     shapes, fresh = ordering.shapes, ordering.keys
@@ -74,7 +76,7 @@ def hash_shapes(ball: Ball, size: int, colors: Numbers, ordering: Ordering, mask
     return total
 
 
-@kernel
+@kernel(borrows=True)
 def order_by_search(ball: Ball, size: int, ordering: Ordering) -> None:
     """Search breadth first, taking children in order of shape. On a tree that is canonical."""
     starts, heads = ball.starts, ball.heads
@@ -98,7 +100,7 @@ def order_by_search(ball: Ball, size: int, ordering: Ordering) -> None:
         place[order[k]] = k
 
 
-@kernel
+@kernel(borrows=True)
 def order_by_refinement(
     ball: Ball, size: int, directed: bool, ordering: Ordering, cells: Cells
 ) -> int:
@@ -125,7 +127,7 @@ def order_by_refinement(
     return trace
 
 
-@kernel
+@kernel(borrows=True)
 def _refine(ball: Ball, directed: bool, ordering: Ordering, cells: Cells, height: int) -> int:
     """Split cells by their arcs to and from each cell on the stack. Return a hash of the splits."""
     order, place, _, keys = ordering
@@ -144,7 +146,7 @@ def _refine(ball: Ball, directed: bool, ordering: Ordering, cells: Cells, height
                         if not counts[w]:
                             touched[found] = w
                             found += 1
-                        counts[w] += 1 + direction * 0x9E3779B0
+                        counts[w] += _REVERSE_WEIGHT if direction else 1
         for k in range(found):
             keys[k] = (wide(cell[touched[k]]) << 32) + (counts[touched[k]] & 0xFFFFFFFF)
             counts[touched[k]] = 0
@@ -173,7 +175,7 @@ def _refine(ball: Ball, directed: bool, ordering: Ordering, cells: Cells, height
     return trace
 
 
-@kernel
+@kernel(borrows=True)
 def _transpose(ball: Ball, size: int, cells: Cells) -> None:
     starts, heads, in_starts, in_tails = ball.starts, ball.heads, cells.in_starts, cells.in_tails
     for v in range(size + 2):
@@ -188,8 +190,8 @@ def _transpose(ball: Ball, size: int, cells: Cells) -> None:
             in_starts[heads[arc] + 1] += 1
 
 
-@kernel
-def _sort(keys: Hashes, items: Places, start: int, stop: int) -> None:
+@kernel(borrows=True)
+def _sort(keys: Int64s, items: Places, start: int, stop: int) -> None:
     """Shell-sort a stretch of both arrays by key."""
     gap = 1
     while 9 * gap < stop - start:

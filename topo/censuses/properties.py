@@ -7,20 +7,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from topo.balls.breadth_first import Found, arcs_from, begin, forget, next_sphere, room_to_search
 from topo.censuses.counting import Census, census
-from topo.censuses.hashing import Numbers, Rows
 from topo.censuses.splitting import rows_of
 from topo.errors import whole_number
 from topo.graph import RootedGraph
 from topo.runtime import kernel, task
+from topo.runtime.arrays import Flags, Int32s, Rows, wide
 from topo.runtime.sweeps import STINT
 
 if TYPE_CHECKING:
     import pandas
-
-_SEEN, _TAKEN = 1, 2
 
 
 def local_property(
@@ -58,7 +56,7 @@ class LocalProperty:
         holds: Whether each vertex has the property, in vertex order.
     """
 
-    def __init__(self, classes: Census, holds: NDArray[np.bool_]) -> None:
+    def __init__(self, classes: Census, holds: Flags) -> None:
         self.census, self.holds = classes, holds
 
     @cached_property
@@ -86,10 +84,10 @@ class LocalProperty:
         radius = min(whole_number(radius, "radius"), graph.n)
         roots = np.flatnonzero(self.holds).astype(np.int32)
         roots = roots[np.argsort(graph.degrees[roots], kind="stable")]
-        state, queue = np.zeros((2, graph.n), np.int32)
-        chosen, done = np.zeros(graph.n, np.bool_), 0
+        chosen, taken = np.zeros((2, graph.n), np.bool_)
+        rows, found, done = rows_of(graph), room_to_search(graph.n), 0
         while done < len(roots):
-            done += _pack(rows_of(graph), roots[done:], radius, state, queue, chosen, STINT)
+            done += _choose_disjoint(rows, found, roots[done:], radius, taken, chosen)
         return graph.labels_at(np.flatnonzero(chosen))
 
     def to_frame(self) -> pandas.DataFrame:
@@ -105,39 +103,26 @@ class LocalProperty:
         )
 
 
-@kernel
-def _pack(
-    rows: Rows,
-    roots: Numbers,
-    radius: int,
-    state: Numbers,
-    queue: Numbers,
-    chosen: NDArray[np.bool_],
-    stint: int,
+@kernel(borrows=True)
+def _choose_disjoint(
+    rows: Rows, found: Found, roots: Int32s, radius: int, taken: Flags, chosen: Flags
 ) -> int:
-    """Choose each root whose ball meets none taken before. Return how many roots were tried."""
-    indptr, indices = rows
+    """Choose each root whose ball has no vertex that is taken, and take that ball.
+
+    Returns how many roots were tried in one stint.
+    """
     work = 0
     for k, root in enumerate(roots):
-        if work > stint:
+        if work > STINT:
             return k
-        if state[root] == _TAKEN:
-            continue
-        queue[0], state[root] = root, _SEEN
-        place, end, level_end, depth, free = 0, 1, 1, 0, True
-        while free and place < end and depth < radius:
-            for arc in range(indptr[queue[place]], indptr[queue[place] + 1]):
-                w, work = indices[arc], work + 1
-                if state[w] == _TAKEN:
-                    free = False
-                    break
-                if not state[w]:
-                    queue[end], state[w] = w, _SEEN
-                    end += 1
-            place += 1
-            if place == level_end:
-                level_end, depth = end, depth + 1
+        (start, stop), depth, free = begin(rows, found, wide(root)), 0, not taken[root]
+        while free and depth < radius and start < stop:
+            work += arcs_from(rows, found.members[start:stop])
+            start, stop, depth = stop, next_sphere(rows, found, start, stop), depth + 1
+            for v in found.members[start:stop]:
+                free &= not taken[v]
         chosen[root] = free
-        for place in range(end):
-            state[queue[place]] = _TAKEN if free else 0
+        for v in found.members[:stop]:
+            taken[v] |= free
+        forget(found, stop)
     return len(roots)

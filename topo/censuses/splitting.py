@@ -3,15 +3,15 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from topo.canonical import canonize
+from topo.canonical import canonize, find_orbits
 from topo.censuses.extraction import extract, room_for_ball
-from topo.censuses.hashing import Numbers, Rows, combined, find_twins, first_equal
+from topo.censuses.hashing import combined, find_twins, first_equal
 from topo.censuses.matching import match
 from topo.convert import as_graph
 from topo.graph import Graph
 from topo.runtime import task
+from topo.runtime.arrays import Array, Flags, Int32s, Int64s, Rows
 
 HASH_MASK = -1  # the bits of each hash that are used; the classes are right with none at all
 
@@ -22,10 +22,10 @@ _ORBITS_OVERHEAD = 20_000_000
 
 def rows_of(graph: Graph) -> Rows:
     """Return a graph's arrays as the kernels take them."""
-    return graph.indptr, graph.indices.view(np.uint32)
+    return graph.indptr, graph.indices
 
 
-def twins(graph: Any) -> Numbers:
+def twins(graph: Any) -> Int32s:
     """Give each vertex the number of an earlier twin, or else its own.
 
     Two vertices are twins if exchanging them, and no others, maps the graph to itself. Each twin
@@ -39,18 +39,18 @@ def twins(graph: Any) -> Numbers:
     return _twins(graph, np.zeros(graph.n, np.int32))
 
 
-def _twins(graph: Graph, colors: Numbers) -> Numbers:
+def _twins(graph: Graph, colors: Int32s) -> Int32s:
     forward = rows_of(graph)
     backward = rows_of(graph.reverse()) if graph.directed else forward
     return find_twins(forward, backward, colors, HASH_MASK)
 
 
-def shared(first: Numbers) -> NDArray[np.bool_]:
-    """Tell which positions have company, given the first position of each one's group."""
+def in_larger_group(first: Int32s) -> Flags:
+    """Tell which positions are not alone in their group, given each group's first position."""
     return np.asarray(np.bincount(first)[first] > 1)
 
 
-def followed(links: Numbers) -> Numbers:
+def chain_ends(links: Int32s) -> Int32s:
     """Follow each link to the end of its chain."""
     while not np.array_equal(further := links[links], links):
         links = further
@@ -66,13 +66,13 @@ class Splitter:
         whole: Whether each vertex is known to have reached all that it can.
     """
 
-    def __init__(self, graph: Graph, colors: Numbers) -> None:
+    def __init__(self, graph: Graph, colors: Int32s) -> None:
         self.graph, self.colors, self.rows = graph, colors, rows_of(graph)
         self.symmetric = _twins(graph, colors)
         self.whole = np.zeros(graph.n, np.bool_)
         self._has_orbits = False
 
-    def split(self, roots: Numbers, keys: NDArray[np.integer[Any]], radius: int) -> Numbers:
+    def split(self, roots: Int32s, keys: Array, radius: int) -> Int32s:
         """Return for each of the increasing roots the first one with an isomorphic ball.
 
         `keys` may be anything that is equal on isomorphic balls.
@@ -100,14 +100,14 @@ class Splitter:
                 pending, buckets = _undecided(pending, same, keys)
         if len(pending):
             same[pending] = pending[self._by_canonical_form(roots[pending], buckets, radius)]
-        return roots[followed(same)]
+        return roots[chain_ends(same)]
 
-    def typical_work(self, roots: Numbers, radius: int) -> float:
+    def typical_work(self, roots: Int32s, radius: int) -> float:
         """Estimate the steps that it takes to extract one of these balls."""
         ball, probes = room_for_ball(self.rows), roots[:: len(roots) // _PROBES + 1].tolist()
         return sum(extract(self.rows, root, radius, ball)[1] for root in probes) / len(probes)
 
-    def _by_canonical_form(self, roots: Numbers, buckets: Numbers, radius: int) -> list[int]:
+    def _by_canonical_form(self, roots: Int32s, buckets: Int32s, radius: int) -> list[int]:
         ball, same = room_for_ball(self.rows), []
         first: dict[bytes, int] = {}
         with task("Canonical forms", len(roots)) as advance:
@@ -121,7 +121,7 @@ class Splitter:
                 advance(1)
         return same
 
-    def _orbits_are_cheaper(self, roots: Numbers, radius: int) -> bool:
+    def _orbits_are_cheaper(self, roots: Int32s, radius: int) -> bool:
         """Tell whether these balls cover the graph so many times that its symmetries are a help."""
         if self._has_orbits or len(roots) < _ORBITS_COST:
             return False
@@ -131,15 +131,12 @@ class Splitter:
         )
 
     def _find_orbits(self) -> None:
-        found = canonize(self.graph.indptr, self.graph.indices, self.colors, orbits=True)
-        self.symmetric, self._has_orbits = found.orbits, True
+        self.symmetric, self._has_orbits = find_orbits(*self.rows, self.colors), True
 
 
-def _undecided(
-    positions: Numbers, same: Numbers, keys: NDArray[np.int64]
-) -> tuple[Numbers, Numbers]:
+def _undecided(positions: Int32s, same: Int32s, keys: Int64s) -> tuple[Int32s, Int32s]:
     """Return the unmerged positions that share a key, in order within buckets, and the buckets."""
     positions = positions[same[positions] == positions]
     first = first_equal(keys[positions])
-    packed = np.sort((first.astype(np.int64) << 32 | positions)[shared(first)])
+    packed = np.sort((first.astype(np.int64) << 32 | positions)[in_larger_group(first)])
     return packed.astype(np.int32), (packed >> 32).astype(np.int32)

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from topo.censuses.hashing import Numbers
 from topo.censuses.hierarchy import Hierarchy
 from topo.colors import BALL_COLOR, color_codes, stored_color
 from topo.errors import whole_number
 from topo.graph import Graph
 from topo.runtime import replacing
+from topo.runtime.arrays import Int32s
 
 FORMAT, VERSION = "topo-census", 1
 
@@ -33,7 +33,7 @@ _DAMAGE = (
 class Stored(NamedTuple):
     graph: Graph
     radius: int
-    roots: Numbers
+    roots: Int32s
     hierarchy: Hierarchy
     confidence: float | None
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from topo.connectivity.searches import Numbers, Rows, distances_from, search_arcs
+from topo.connectivity.searches import distances_from, search_arcs
 from topo.connectivity.strong import component_numbers
 from topo.graph import Graph
 from topo.runtime import cores, parallel_map
+from topo.runtime.arrays import Flags, Int32s, Int64s, Rows
 from topo.runtime.sweeps import STINT, sweep
 
 NO_WAY = np.iinfo(np.int32).max
@@ -24,12 +24,10 @@ _HUBS = 4
 _FIRST_TRIED = 64
 _CUT_COST = 8  # steps of a search that one deleted vertex is worth, for each arc
 
-Arcs = NDArray[np.int64]
-
 
 def measure(
     graph: Graph, limit: int = NO_WAY - 1, *, until_failure: bool = False, longest: bool = False
-) -> Numbers:
+) -> Int32s:
     """Return each arc's return length, or `limit + 1` where it is more than `limit`.
 
     With `until_failure`, stop at the first such arc, and leave the unmeasured ones like it.
@@ -62,7 +60,7 @@ def measure(
     return lengths
 
 
-def trace(graph: Graph, arcs: Arcs, lengths: Numbers) -> list[Numbers]:
+def trace(graph: Graph, arcs: Int64s, lengths: Int32s) -> list[Int32s]:
     """Return a shortest way back, as vertex numbers, for arcs with these finite return lengths."""
     search = _Search(graph, arcs, lengths + 1)
     search.way_starts = np.concatenate([[0], np.cumsum(search.lengths, dtype=np.int64)])
@@ -72,7 +70,7 @@ def trace(graph: Graph, arcs: Arcs, lengths: Numbers) -> list[Numbers]:
     return [ways[k] for k in np.argsort(search.arcs).tolist()]
 
 
-def with_arcs(graph: Graph, kept: NDArray[np.bool_]) -> Graph:
+def with_arcs(graph: Graph, kept: Flags) -> Graph:
     """Return the unlabelled graph on the same vertices with only these arcs."""
     return Graph(np.concatenate([[0], np.cumsum(kept)])[graph.indptr], graph.indices[kept])
 
@@ -80,7 +78,7 @@ def with_arcs(graph: Graph, kept: NDArray[np.bool_]) -> Graph:
 class _Search:
     """Increasing arc numbers of a graph and bounds on their return lengths, regrouped by head."""
 
-    def __init__(self, graph: Graph, arcs: Arcs, lengths: Numbers) -> None:
+    def __init__(self, graph: Graph, arcs: Int64s, lengths: Int32s) -> None:
         reverse = graph.reverse()
         self.graph = graph
         self.forward: Rows = graph.indptr, graph.indices
@@ -116,7 +114,7 @@ class _Search:
         return failed
 
 
-def _pieces(graph: Graph, arcs: Arcs, component: Numbers) -> Iterator[tuple[Graph, Arcs, bool]]:
+def _pieces(graph: Graph, arcs: Int64s, component: Int32s) -> Iterator[tuple[Graph, Int64s, bool]]:
     """Yield each large component and then all the small ones, with their arcs' numbers."""
     large = int(np.count_nonzero(np.bincount(component) > _SMALL_COMPONENT))
     if not component.any():
@@ -152,7 +150,7 @@ def _cheap_cut(search: _Search) -> list[int]:
     return level.tolist() if len(level) <= affordable else []
 
 
-def _contenders(search: _Search, lengths: Numbers) -> tuple[Numbers, _Search]:
+def _contenders(search: _Search, lengths: Int32s) -> tuple[Int32s, _Search]:
     """Bound each arc by its way back through a hub, and keep those that may still be longest."""
     graph = search.graph
     hubs = np.argsort(-graph.degrees * np.diff(search.backward[0]))[:_HUBS]
@@ -164,11 +162,11 @@ def _contenders(search: _Search, lengths: Numbers) -> tuple[Numbers, _Search]:
     return lengths, _Search(graph, contenders, lengths[contenders])
 
 
-def _lengths_through(search: _Search, cut: list[int]) -> Numbers:
+def _lengths_through(search: _Search, cut: list[int]) -> Int32s:
     """Return each arc's shortest way back among those that touch the cut."""
     tails, heads = search.graph.tails.astype(np.intp), search.graph.indices.astype(np.intp)
 
-    def through(vertex: int) -> Numbers:
+    def through(vertex: int) -> Int32s:
         to_cut = distances_from(search.backward, vertex)
         return to_cut.take(heads) + distances_from(search.forward, vertex).take(tails)
 

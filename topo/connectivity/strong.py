@@ -5,14 +5,16 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from topo.connectivity.searches import distances_from
 from topo.convert import as_graph
 from topo.graph import Graph
-from topo.runtime import kernel
+from topo.runtime.arrays import Int32s
+
+_SMALL = 1000  # vertices
 
 
-def component_numbers(graph: Any) -> NDArray[np.int32]:
+def component_numbers(graph: Any) -> Int32s:
     """Return the number of each vertex's strong component, in vertex order.
 
     The largest component is number 0. Those of equal size go by their first vertex.
@@ -21,12 +23,23 @@ def component_numbers(graph: Any) -> NDArray[np.int32]:
     [1, 0, 0]
     """
     graph = as_graph(graph)
-    first = np.full(graph.n, -1, np.int32)
-    _tarjan(graph.indptr, graph.indices, first, np.zeros((5, graph.n), np.int32))
-    return numbered_by_size(first)
+    if graph.n <= _SMALL and _reaches_all(graph) and _reaches_all(graph.reverse()):
+        return np.zeros(graph.n, np.int32)  # a small command need not wait for scipy to load
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    arrays = np.ones(len(graph.indices)), graph.indices.copy(), graph.indptr.astype(np.int32)
+    count, labels = connected_components(csr_array(arrays, (graph.n,) * 2), connection="strong")
+    first = np.full(count, graph.n, np.int32)
+    np.minimum.at(first, labels, np.arange(graph.n, dtype=np.int32))
+    return numbered_by_size(first[labels])
 
 
-def numbered_by_size(first: NDArray[np.int32]) -> NDArray[np.int32]:
+def _reaches_all(graph: Graph) -> bool:
+    return graph.n < 2 or distances_from((graph.indptr, graph.indices), 0).min() >= 0
+
+
+def numbered_by_size(first: Int32s) -> Int32s:
     """Number the parts of a partition, largest first, given the first vertex of each one's part."""
     sizes = np.bincount(first)
     leaders = np.flatnonzero(sizes)
@@ -67,44 +80,3 @@ def is_strongly_connected(graph: Any) -> bool:
     """
     numbers = component_numbers(graph)
     return len(numbers) > 0 and not numbers.any()
-
-
-@kernel
-def _tarjan(
-    indptr: NDArray[np.int64],
-    indices: NDArray[np.int32],
-    first: NDArray[np.int32],
-    scratch: NDArray[np.int32],
-) -> None:
-    """Write the least vertex of each vertex's component into `first`, which starts at -1."""
-    entered, low, followed, path, stack = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
-    clock = height = 0
-    for start in range(len(first)):
-        depth = -1 if entered[start] else 0
-        path[0] = start
-        while depth >= 0:
-            u = path[depth]
-            if not entered[u]:
-                clock += 1
-                entered[u] = low[u] = clock
-                stack[height] = u
-                height += 1
-            arc, end = indptr[u] + followed[u], indptr[u + 1]
-            while arc < end and entered[indices[arc]]:
-                if first[indices[arc]] < 0:
-                    low[u] = min(low[u], low[indices[arc]])
-                arc += 1
-            if arc < end:
-                followed[u] = arc - indptr[u]
-                depth += 1
-                path[depth] = indices[arc]
-                continue
-            depth -= 1
-            if low[u] == entered[u]:
-                top, least = height, u
-                while stack[height - 1] != u:
-                    height -= 1
-                    least = min(least, stack[height])
-                height -= 1
-                for k in range(height, top):
-                    first[stack[k]] = least

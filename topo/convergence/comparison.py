@@ -9,7 +9,6 @@ import numpy as np
 
 from topo.canonical import canonical_form
 from topo.censuses.counting import Census, census, colored, listed_radii
-from topo.censuses.hashing import Numbers
 from topo.censuses.hierarchy import classify
 from topo.censuses.rewiring import rewired
 from topo.censuses.unions import side_by_side
@@ -19,6 +18,7 @@ from topo.graph import Graph
 from topo.laws.base import Law, checked_radius
 from topo.lazy import LazyGraph
 from topo.runtime import Seed, generator
+from topo.runtime.arrays import Int32s
 
 if TYPE_CHECKING:
     import pandas
@@ -258,14 +258,14 @@ def _common_radius(sides: list[Any], radius: int | None) -> int:
     return radii[0]
 
 
-def _side(side: Any, colors: Any) -> tuple[Graph, Numbers]:
+def _side(side: Any, colors: Any) -> tuple[Graph, Int32s]:
     graph = side.graph if isinstance(side, Census) else colored(side, colors)
     if graph.n == 0:
         raise ValueError("a graph without vertices has no distribution of balls")
     return graph, side.roots if isinstance(side, Census) else np.arange(graph.n, dtype=np.int32)
 
 
-def _rows(sides: list[tuple[Graph, Numbers]], radius: int) -> list[dict[str, Any]]:
+def _rows(sides: list[tuple[Graph, Int32s]], radius: int) -> list[dict[str, Any]]:
     union, offsets = side_by_side([graph for graph, _ in sides])
     roots = [own + offset for (_, own), offset in zip(sides, offsets, strict=True)]
     hierarchy = classify(union, color_codes(union, None)[0], radius, np.concatenate(roots))

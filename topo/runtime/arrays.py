@@ -11,6 +11,7 @@ Floats = NDArray[np.float64]
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
 Words = NDArray[np.uint64]
+Rows = tuple[Int64s, Int32s]  # a graph's `indptr` and `indices`
 
 # Casts for kernels, typed loosely because numba treats their results as plain integers.
 wide: Any = np.int64  # numba would compile a callee again for each literal and each integer width

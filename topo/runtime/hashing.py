@@ -12,6 +12,11 @@ from topo.runtime.jit import kernel
 _MULTIPLIER = 0x2545F4914F6CDD1D
 
 
+def new_slots(count: int) -> Int32s:
+    """Return empty slots for up to this many keys."""
+    return np.zeros(2 << count.bit_length(), np.int32)
+
+
 @kernel
 def scramble(key: int) -> int:
     """Hash a key cheaply to 40 bits, which are good enough to choose a slot."""
@@ -27,6 +32,17 @@ def find_slot(slots: Int32s, keys: Array, key: int) -> int:
     while slots[slot] and keys[slots[slot] - 1] != key:
         slot = (slot + 1) & mask
     return slot
+
+
+@kernel(borrows=True)
+def remove(slots: Int32s, keys: Array, key: int) -> None:
+    """Free a key's slot, and place again the keys whose probes may have passed over it."""
+    mask, slot = len(slots) - 1, find_slot(slots, keys, key)
+    slots[slot] = 0
+    while slots[(slot + 1) & mask]:
+        slot = (slot + 1) & mask
+        moved, slots[slot] = slots[slot], 0
+        slots[find_slot(slots, keys, keys[moved - 1])] = moved
 
 
 @kernel

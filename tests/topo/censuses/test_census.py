@@ -10,7 +10,7 @@ import topo
 from tests.strategies import graphs
 from tests.topo.censuses.literal import classes_of, literal_classes
 from topo import families
-from topo.censuses import matching, splitting
+from topo.censuses import hierarchy, matching, splitting
 from topo.censuses.unions import side_by_side
 
 # Directed or not; classes and singletons at radii 1 to 3; the largest component's return lengths.
@@ -152,6 +152,34 @@ def test_every_smaller_radius_is_known():
         assert deep.at_radius(radius).by_radius() == direct.by_radius()
         assert deep.by_radius()[radius]["classes"] == len(direct.sizes)
     assert [row["classes"] for row in deep.by_radius()[:22]] == [1, *range(3, 22), 21, 21]
+
+
+@given(st.integers(1, 40), st.sampled_from([5, 6, 9, 10**30]), st.booleans(), st.randoms())
+def test_refinement_in_rounds_gives_the_classes_of_a_forest(n, radius, mutual, random):
+    edges = [(v, random.randrange(max(0, v - 2), v)) for v in range(1, n) if random.random() < 0.95]
+    edges = np.array([edge[:: random.choice([1, 1, 1, -1])] for edge in edges], int).reshape(-1, 2)
+    graph = copies(topo.Graph.from_edges(n, *edges.T, mutual=mutual))
+    colors = [random.random() < 0.05 for _ in graph]
+    calls = topo.census, lambda *a, **k: topo.sampled_census(*a, n, **k)
+    expected = [call(graph, radius, colors=colors).hierarchy for call in calls]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hierarchy, "_SMALL_FOREST", 0)
+        patch.setattr(hierarchy, "Splitter", None)
+        found = [call(graph, radius, colors=colors).hierarchy for call in calls]
+    for ours, theirs in zip(found, expected, strict=True):
+        assert ours.born.tolist() == theirs.born.tolist()
+        assert ours.parent.tolist() == theirs.parent.tolist()
+
+
+@given(graphs(max_n=6))
+def test_only_forests_are_taken_for_forests(graph):
+    mixed = graph.directed and graph.mutual().m < graph.m
+    assert hierarchy.is_forest(graph) == (nx.is_forest(graph.mutual().to_networkx()) and not mixed)
+
+
+def test_a_long_path_at_a_long_radius_reads_no_ball(monkeypatch):
+    monkeypatch.setattr(splitting, "match", None)
+    assert topo.census(families.path(100_000), 20_000).sizes == [60_000, *[2] * 20_000]
 
 
 def test_counts_can_be_compared_between_graphs():
