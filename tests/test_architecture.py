@@ -4,14 +4,17 @@ import ast
 import importlib
 import inspect
 import re
+from functools import cache
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
 import dynamics
 import topo
 
 ROOT = Path(__file__).parents[1]
+PACKAGE_NAME = r"(topo|dynamics)\.[.\w]+"
 
 FIXED = {
     topo: "read_graph as_graph Graph RootedGraph LazyGraph TooLarge components largest_component "
@@ -21,15 +24,56 @@ FIXED = {
 }
 
 
+def names_used(node):
+    """Yield the dotted names that this code imports, at any depth, or reads from a package."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    elif isinstance(node, ast.Attribute) and re.fullmatch(PACKAGE_NAME, ast.unparse(node)):
+        yield ast.unparse(node)
+    for child in ast.iter_child_nodes(node):
+        yield from names_used(child)
+
+
 def imports(package):
     for path in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((path, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ((path, f"{node.module}.{alias.name}") for alias in node.names)
-            elif isinstance(node, ast.Attribute) and re.fullmatch(r"topo[.\w]+", ast.unparse(node)):
-                yield path, ast.unparse(node)
+        for name in names_used(ast.parse(path.read_text(encoding="utf-8"))):
+            yield path, name
+
+
+@cache
+def home(name):
+    """Return the file that defines a dotted name, following the stubs of lazy packages."""
+    path = ROOT
+    for word in name.split("."):
+        if (path / f"{word}.py").exists():
+            return path / f"{word}.py"
+        if not (path / word / "__init__.py").exists():
+            stub = path / "__init__.pyi"
+            pattern = rf"from \.([.\w]+) import {word} as"
+            if stub.exists() and (found := re.search(pattern, stub.read_text(encoding="utf-8"))):
+                return home(".".join([*path.relative_to(ROOT).parts, found[1], word]))
+            break
+        path /= word
+    return path / "__init__.py"
+
+
+def circles(package, depth=None):
+    """Find import circles among a package's files, or among its entries this many folders deep."""
+    graph = nx.DiGraph()
+    for path, name in imports(package):
+        if name.startswith(f"{package}."):
+            ends = ["/".join(end.relative_to(ROOT).parts[:depth]) for end in (path, home(name))]
+            graph.add_edge(*ends)
+    return [sorted(part) for part in nx.strongly_connected_components(graph) if len(part) > 1]
+
+
+@pytest.mark.parametrize("package", ["topo"])
+@pytest.mark.parametrize("depth", [None, 2], ids=["files", "folders"])
+def test_there_is_no_import_circle(package, depth):
+    """Imports inside functions and those for annotations count too."""
+    assert circles(package, depth) == []
 
 
 def test_topo_knows_nothing_of_learning():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topo.balls.breadth_first import (
+from topo.breadth_first import (
     Found,
     arcs_from,
     begin,

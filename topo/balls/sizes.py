@@ -25,8 +25,8 @@ def ball_sizes(
     [[2, 3, -1], [3, 5, -1]]
     """
     # Imported here, so that a foreign graph's ball need not wait for numba.
-    from topo.balls.breadth_first import room_to_search
     from topo.balls.compiled import count_balls
+    from topo.breadth_first import room_to_search
 
     numbers, steps = vertex_numbers(roots, graph.n).astype(np.int64), np.array(radii, np.int64)
     if (np.diff(steps, prepend=0) < 0).any():

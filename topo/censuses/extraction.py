@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topo.balls.breadth_first import (
+from topo.breadth_first import (
     Found,
     begin,
     forget,

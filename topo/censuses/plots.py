@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from matplotlib import colormaps, pyplot
@@ -16,16 +16,30 @@ from numpy.typing import NDArray
 
 from topo.colors import Palette, color_codes
 from topo.drawing import MAX_DRAWN, MAX_DRAWN_EDGES, draw
-
-if TYPE_CHECKING:
-    from topo.censuses.counting import Census
+from topo.graph import Graph, RootedGraph
+from topo.runtime.arrays import Int32s
 
 BLUE, ORANGE = "#3b6ea5", "#d9822b"
 _BARS = 0.5  # of the height; the balls are drawn above
 _MAX_NAMED = 60
 
 
-def plot_census(census: Census, ax: Axes | None, top: int) -> Axes:
+class _Census(Protocol):
+    """What a picture reads of a `Census`."""
+
+    graph: Graph
+    radius: int
+    roots: Int32s
+
+    @property
+    def kind(self) -> str: ...
+    @property
+    def sizes(self) -> list[int]: ...
+    def commonest(self, top: int) -> list[dict[str, Any]]: ...
+    def representative(self, k: int) -> RootedGraph: ...
+
+
+def plot_census(census: _Census, ax: Axes | None, top: int) -> Axes:
     """Draw a bar for each of the largest classes, with its ball above."""
     rows = census.commonest(top)
     if not rows:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topo.balls.breadth_first import Found, arcs_from, begin, forget, next_sphere, room_to_search
+from topo.breadth_first import Found, arcs_from, begin, forget, next_sphere, room_to_search
 from topo.censuses.counting import Census, census
 from topo.censuses.splitting import rows_of
 from topo.errors import whole_number

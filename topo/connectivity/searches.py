@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topo.balls.breadth_first import Found, begin, next_sphere
+from topo.breadth_first import Found, begin, next_sphere
 from topo.runtime import kernel
 from topo.runtime.arrays import Int32s, Int64s, Rows, flag, wide
 
