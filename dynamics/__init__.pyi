@@ -30,6 +30,9 @@ from .studies.agreements import agreement as agreement
 from .studies.runs import Run as Run
 from .studies.runs import play as play
 from .studies.runs import play_many as play_many
+from .studies.scoring import Scores as Scores
+from .studies.scoring import ScoreSummary as ScoreSummary
+from .studies.scoring import score as score
 from .studies.sequences import Sequence as Sequence
 from .studies.sequences import sequence as sequence
 from .studies.theorems import Hypotheses as Hypotheses

@@ -1,6 +1,7 @@
 """The options that describe the model, which all the `dynamics` commands take."""
 
 import functools
+from collections import Counter, defaultdict
 from typing import Any
 
 import click
@@ -10,7 +11,10 @@ from topo.console import Command, notice
 
 
 def model_options(command: Command) -> Command:
-    """Add `--signal`, `--ties` and `--rounds`. `signal` is passed on as a `Signal`."""
+    """Add `--signal`, `--ties`, `--prior`, `--tremble` and `--rounds`.
+
+    `signal` is passed on as a `Signal`, and `prior` and `tremble` only if they are given.
+    """
 
     @click.option(
         "--signal",
@@ -21,16 +25,48 @@ def model_options(command: Command) -> Command:
     @click.option(
         "--ties",
         default="own",
+        show_default=True,
         metavar="RULE",
-        help="An indifferent agent plays: own (its first action; default), previous, zero or one.",
+        help="An indifferent agent plays: own (its first action), previous, zero, one or random.",
     )
+    @click.option("--prior", metavar="P", help="The chance that S = 1. Default: 1/2.")
+    @click.option("--tremble", metavar="P", help="The chance that an action comes out reversed.")
     @click.option("--rounds", type=int, help="How many rounds to play. Default: to the limit.")
     @functools.wraps(command)
-    def wrapped(signal: str, ties: str, **others: Any) -> None:
-        model = dynamics.as_signal(signal)
-        beliefs = ("atomic" if model.atomic else "non-atomic", "" if model.bounded else "un")
-        notice("Signal: {} ({}, {}bounded beliefs), ties: {}".format(model, *beliefs, ties))
-        command(signal=model, ties=ties, **others)
+    def wrapped(
+        signal: str, ties: str, prior: str | None, tremble: str | None, **others: Any
+    ) -> None:
+        law = dynamics.as_signal(signal)
+        given = {name: x for name, x in (("prior", prior), ("tremble", tremble)) if x is not None}
+        beliefs = ("atomic" if law.atomic else "non-atomic", "" if law.bounded else "un")
+        rest = "".join(f", {name}: {x}" for name, x in {"ties": ties, **given}.items())
+        notice("Signal: {} ({}, {}bounded beliefs){}".format(law, *beliefs, rest))
+        command(signal=law, ties=ties, **given, **others)
+
+    return wrapped
+
+
+def agent_signals_option(command: Command) -> Command:
+    """Add `--agent-signals`, below `model_options`. It turns `signal` into a mapping."""
+
+    @click.option(
+        "--agent-signals",
+        metavar="FILE",
+        help="A table of agent and signal (a spec, or none). The others get --signal, or none.",
+    )
+    @functools.wraps(command)
+    def wrapped(signal: Any, agent_signals: str | None, **others: Any) -> None:
+        if agent_signals is None:
+            return command(signal=signal, **others)
+        from topo.io import read_rows
+
+        rows = read_rows(agent_signals, ["agent", "signal"], ids=["agent"])
+        listed = defaultdict(lambda: signal, {row["agent"]: row["signal"] for row in rows})
+        if len(listed) < len(rows):
+            twice = Counter(row["agent"] for row in rows).most_common(1)[0][0]
+            raise ValueError(f"{agent_signals} lists the agent {twice!r} twice: keep one row")
+        notice(f"Signals of their own: {len(listed):,} agents, from {agent_signals}")
+        command(signal=listed, **others)
 
     return wrapped
 
@@ -51,6 +87,12 @@ def budget_options(command: Command) -> Command:
 
 
 rule_option = click.option(
-    "--rule", default="bayes", metavar="RULE", help="bayes (default), majority, degroot or pooled."
+    "--rule",
+    default="bayes",
+    metavar="RULE",
+    help="bayes (default), majority, majority-self, degroot or pooled.",
+)
+estimate_option = click.option(
+    "--estimate/--no-estimate", default=True, help="Whether to estimate where exact answers end."
 )
 seed_option = click.option("--seed", type=int, help="The seed for whatever is sampled.")

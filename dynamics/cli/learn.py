@@ -8,7 +8,14 @@ import click
 
 import dynamics
 import topo
-from dynamics.cli._options import budget_options, model_options, rule_option, seed_option
+from dynamics.cli._options import (
+    agent_signals_option,
+    budget_options,
+    estimate_option,
+    model_options,
+    rule_option,
+    seed_option,
+)
 from dynamics.results.tables import percent
 from topo import console
 from topo.runtime import task
@@ -17,13 +24,17 @@ if TYPE_CHECKING:
     import pandas
 
 _LISTED_AGENTS = 40
+_QUICK_WORK = 1e8
 
 
 @click.command()
 @click.argument("graphs", metavar="GRAPH...", nargs=-1, required=True)
 @model_options
+@agent_signals_option
+@click.option("--state", type=click.IntRange(0, 1), help="Give the errors when S has this value.")
 @click.option("--agent", "agents", multiple=True, help="Solve only this agent. May be repeated.")
 @click.option("--exact", is_flag=True, help="Refuse rather than bound or estimate.")
+@estimate_option
 @rule_option
 @click.option("--method", default="auto", help="auto (default), whole or cone.")
 @budget_options
@@ -120,6 +131,8 @@ def _text(solution: dynamics.Solution) -> Iterator[str | console.Table]:
         yield f"Limit error{', 1 − p(G)' * bayesian}: {solution.error()}"
     else:
         yield f"{'Mean error' if count > 1 else 'Error'} in {when}: {solution.mean_error()}"
+    for state, given in _by_state(solution).items():
+        yield f"Mean error if S = {state}: {given}"
     for name, chance in solution.events().items():
         yield f"{name.replace('_', ' ').capitalize()}: {chance}"
     yield f"Method: {solution.method}"
@@ -130,6 +143,15 @@ def _text(solution: dynamics.Solution) -> Iterator[str | console.Table]:
         yield from _agents(
             solution, min(3, solution.rounds_computed) if shared else solution.rounds
         )
+
+
+def _by_state(solution: dynamics.Solution) -> dict[int, dynamics.Probability]:
+    """The mean error under each state, where only the tie rule parts them and that is quick."""
+    query = solution.query
+    shown = query.model.ties_break_symmetry and query.state is None and solution.rule == "bayes"
+    if not shown or solution.curves.work > _QUICK_WORK:
+        return {}
+    return {state: solution.given(state).mean_error() for state in (0, 1)}
 
 
 def _agents(solution: dynamics.Solution, t: int | None) -> Iterator[str | console.Table]:

@@ -6,7 +6,14 @@ from typing import Any
 import click
 
 import dynamics
-from dynamics.cli._options import budget_options, model_options, seed_option
+from dynamics.cli._options import (
+    agent_signals_option,
+    budget_options,
+    estimate_option,
+    model_options,
+    rule_option,
+    seed_option,
+)
 from topo import console
 
 _LISTED_AGENTS = 40
@@ -16,6 +23,9 @@ _LISTED_ROUNDS = 12
 @click.command()
 @click.argument("graph")
 @model_options
+@agent_signals_option
+@rule_option
+@estimate_option
 @click.option("--signals", metavar="W,W,...", help="The private signals, in the graph's order.")
 @click.option("--state", type=click.IntRange(0, 1), help="Fix the state S.")
 @click.option("--agent", help="Show this agent's Z = Z(1) + Y, round by round.")
@@ -48,16 +58,21 @@ def command(
         return frame if label is None else frame[network.index(label) :: network.n]
 
     facts = {"state": run.state, **run.model()}
-    progress = {"rounds": run.rounds, "settled": run.settled, "notes": run.notes}
+    progress = {
+        "rounds": run.rounds,
+        "settled": run.settled,
+        "estimated": run.estimated,
+        "notes": run.notes,
+    }
     output.emit(
         text=lambda: _text(run, label),
         data=lambda: {"version": 1, "graph": graph, **facts, **progress, "agents": rows()},
         frame=lambda: rows().assign(**facts),
         plot=run.plot,
     )
-    if options["rounds"] is None:  # otherwise they came as warnings
-        for note in run.notes:
-            console.notice(f"Note: {note}")
+    warned = options["rounds"] not in (None, run.rounds)  # of the first note
+    for note in run.notes[warned:]:
+        console.notice(f"Note: {note}")
 
 
 def _number(text: str) -> float:
@@ -88,7 +103,11 @@ def _text(run: dynamics.Run, agent: Any) -> Iterator[str | console.Table]:
     yield console.Table(
         ["agent", "signal", *(f"round {t}" for t in times)],
         [
-            (u, f"{w:.4g}", *(f"{run.action(u, t)} {run.belief(u, t):.3f}" for t in times))
+            (
+                u,
+                f"{w:.4g}",
+                *(f"{run.action(u, t)} {run.belief(u, t):.3f}".removesuffix(" nan") for t in times),
+            )
             for u, w in zip(run.agents, run.signals, strict=True)
         ],
     )

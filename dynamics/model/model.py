@@ -78,7 +78,8 @@ class Model:
     @cached_property
     def standard(self) -> bool:
         """Whether this is the paper's model: one signal, an even prior and no random actions."""
-        return len(self.signals) == 1 and self.prior == HALF and not self.random
+        one_signal = len(self.signals) == 1 and self.levels > 1
+        return one_signal and self.prior == HALF and not self.random
 
     @cached_property
     def symmetric(self) -> bool:

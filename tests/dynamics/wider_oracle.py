@@ -22,7 +22,7 @@ class WiderLiteral:
         if not isinstance(signals, dict):
             signals = dict.fromkeys(graph.labels, signals)
         self.signals = signals
-        laws = [_law(signals[label]) for label in graph.labels]
+        self.laws = laws = [_law(signals[label]) for label in graph.labels]
         self.observes = [graph.row(u).tolist() for u in range(graph.n)]
         self.ties, self.tremble, self.rule = ties, Fraction(tremble), rule
         self.prior = 1 - Fraction(prior), Fraction(prior)

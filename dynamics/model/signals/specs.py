@@ -1,7 +1,7 @@
 """Signals written as text, as the commands take them."""
 
 from dynamics.model.signals.base import Signal
-from dynamics.model.signals.finite import Binary, Finite
+from dynamics.model.signals.finite import Binary, Finite, NoSignal
 from dynamics.model.signals.parametric import Gaussian, Linear
 
 
@@ -14,6 +14,8 @@ def as_signal(signal: Signal | str) -> Signal:
     if isinstance(signal, Signal):
         return signal
     match [part.strip() for part in str(signal).lower().split(":")]:
+        case ["none"]:
+            return NoSignal()
         case ["binary", accuracy]:
             return Binary(accuracy)
         case ["finite", mu0, mu1]:
