@@ -18,7 +18,7 @@ plugins:
 nav:
   - index.md
   - model.md
-  - Tutorials: [tutorials/topology.md, tutorials/search.md, tutorials/dataset.md]
+  - Tutorials: [tutorials/topology.md, tutorials/search.md, tutorials/dataset.md, tutorials/experiment.md]
   - Topology:
       - topology/graphs.md
       - topology/balls.md
@@ -31,11 +31,12 @@ nav:
       - learning/sequences.md
       - learning/play.md
       - learning/rules.md
+      - learning/score.md
       - learning/proof.md
       - paper.md
   - Pessimal graphs: [search/pessimal.md, search/atlas.md]
   - Data: [data/files.md, data/datasets.md, data/report.md]
-  - Algorithms: [methods/whole-graph.md, methods/light-cone.md, methods/bounds.md, methods/search.md]
+  - Algorithms: [methods/whole-graph.md, methods/light-cone.md, methods/views.md, methods/bounds.md, methods/search.md]
   - Reference:
       - commands.md
       - reference/topo.md

@@ -158,3 +158,14 @@ def test_majority_with_coins_is_exact_for_a_continuous_signal():
 def test_bad_models_name_the_cause(options, cause):
     with pytest.raises(ValueError, match=cause):
         solve(families.path(3), **{"signal": "binary:2/3"} | options)
+
+
+def test_only_agents_with_the_same_signals_around_them_are_merged():
+    graph = families.cycle(30)
+    signals = {u: None if u % 5 == 0 else "binary:2/3" for u in graph}
+    options = {"rounds": 3, "ties": "random", "exact": True}
+    together = solve(graph, signals, **options)
+    for u in range(5, 10):
+        alone = solve(graph, signals, agents=[u], **options)
+        assert together.error(u).value == pytest.approx(alone.error(u).value)
+    assert together.error(5).value != pytest.approx(together.error(7).value)

@@ -71,7 +71,8 @@ class Elimination:
         cone = self._cone(u, t)
         self._afford_table(len(cone.view))
         order, views = self._order(cone, whole=True), 2.0 ** len(cone.view)
-        work = self._work(cone, order, 1, 2) + views * (_VIEW_WORK + 2 * t * _ROW_WORK)
+        # The thresholds of those it observes, and the test of ties, cost about as much again each.
+        work = 3 * self._work(cone, order, 1, 2) + views * (_VIEW_WORK + 2 * t * _ROW_WORK)
         return work, max(views * _VIEW_BYTES, order.largest * _ROW_BYTES)
 
     def _members(self, u: int) -> list[int]:

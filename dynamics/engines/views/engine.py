@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+import topo
 from dynamics.engines.protocol import Cost, Engine, Replay
 from dynamics.engines.views import enumeration
 from dynamics.engines.views.elimination import Elimination
@@ -17,9 +18,10 @@ from dynamics.query.query import Query
 from dynamics.results.curves import Curves
 from dynamics.results.probability import Probabilities, Probability
 from topo.runtime import generator, task
-from topo.runtime.arrays import Array
+from topo.runtime.arrays import Array, Int64s
 
 _ROUNDS_FOR_LIMIT = 30  # at most, where they only bound it
+_LEAST_CENSUS, _MOST_CENSUS_DEGREE = 25, 16  # where sorting the balls first is worth its cost
 _SAMPLED_AGENTS = 20  # whose cones a forecast looks at
 
 
@@ -91,44 +93,55 @@ class _Elimination(ViewEngine):
 
     def forecast(self, query: Query) -> Cost:
         engine, work, memory = self.reader(query), 0.0, 0.0
-        order = query.agents[np.argsort(-query.graph.degrees[query.agents], kind="stable")]
-        sample = order[:: 1 + len(order) // _SAMPLED_AGENTS].tolist()
         try:
             for t in range(3, _last_round(query) + 1):
+                solved = np.unique(_representatives(query, query.agents, t))
+                order = solved[np.argsort(-query.graph.degrees[solved], kind="stable")]
+                sample = order[:: 1 + len(order) // _SAMPLED_AGENTS].tolist()
                 costs = np.array([engine.forecast(u, t) for u in sample])
                 work, memory = work + costs[:, 0].mean() * len(order), costs[:, 1].max()
         except OutOfBudget:
             return Cost(min(work, query.budget.work), memory)
         fits = work <= query.budget.work and memory <= query.budget.memory
-        return Cost(
-            min(work, query.budget.work), memory, fits and _last_round(query) == query.rounds
-        )
+        complete = fits and _last_round(query) == query.rounds
+        return Cost(min(work, query.budget.work), memory, complete)
 
     def reader(self, query: Query) -> Elimination:
         return Elimination(query.graph, query.model, query.budget)
 
     def run(self, query: Query, known: Curves) -> Curves:
         engine, weights, rows = self.reader(query), np.array(query.weights, float), []
-        waiting = np.argsort(query.graph.degrees[query.agents], kind="stable").tolist()
-        for t in range(1, _last_round(query) + 1):
+        waiting = np.argsort(query.graph.degrees[query.agents], kind="stable")
+        while len(waiting) and (t := len(rows) + 1) <= _last_round(query):
             rows.append(np.full(len(query.agents), np.nan))
-            exact = known.errors.kind[t - 1, query.agents] == 0 if t <= len(known.errors) else None
-            with task(f"Dense light cones, round {t}", len(waiting)) as advance:
-                later = []
-                for k in waiting:
+            if t <= len(known.errors) and not known.errors.kind[t - 1, query.agents].any():
+                continue
+            alike = _representatives(query, query.agents[waiting], t).tolist()
+            found = dict.fromkeys(alike, math.nan)
+            with task(f"Dense light cones, round {t}", len(found)) as advance:
+                for u in found:
                     with suppress(OutOfBudget):
-                        if exact is None or not exact[k]:
-                            rows[-1][k] = weights @ engine.errors(int(query.agents[k]), t)
-                        later.append(k)
+                        found[u] = weights @ engine.errors(u, t)
                     advance(1)
-            if not (waiting := later):
-                break
+            rows[-1][waiting] = [found[u] for u in alike]
+            waiting = waiting[~np.isnan(rows[-1][waiting])]
         with np.errstate(divide="ignore"):
             errors = Probabilities.exact_where_known(np.log(rows))
         return Curves(errors, vertices=query.agents, method=self.name, work=engine.meter.spent)
 
 
 ENUMERATION, ELIMINATION = _Enumeration(), _Elimination()
+
+
+def _representatives(query: Query, agents: Int64s, t: int) -> Int64s:
+    """For each agent, one with the same error in round t: the first with an isomorphic ball."""
+    graph, model = query.graph, query.model
+    if len(agents) < max(graph.n, _LEAST_CENSUS) or graph.degrees.max() > _MOST_CENSUS_DEGREE:
+        return agents
+    numbered = topo.Graph(graph.indptr, graph.indices)
+    colors = dict(enumerate(model.assignment)) if model.assignment else None
+    classes = topo.census(numbered, t - 1, colors=colors).classes
+    return np.asarray(np.unique(classes, return_index=True)[1][classes[agents]])
 
 
 def _last_round(query: Query) -> int:
