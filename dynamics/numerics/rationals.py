@@ -46,9 +46,10 @@ def _simplest_between(low: Fraction, high: Fraction) -> Fraction:
 
 def log_fraction(value: Fraction) -> float:
     """Return the natural log to full relative precision, even near 1 or below 1e-308."""
-    if value == 0:
+    above, below = value.as_integer_ratio()
+    if not above:
         return -math.inf
-    if 0.5 < value < 2:
-        return math.log1p(value - 1)
-    shift = value.numerator.bit_length() - value.denominator.bit_length()
-    return math.log(value / Fraction(2) ** shift) + shift * math.log(2)
+    if below < 2 * above < 4 * below:
+        return math.log1p((above - below) / below)
+    shift = above.bit_length() - below.bit_length()
+    return math.log((above << max(-shift, 0)) / (below << max(shift, 0))) + shift * math.log(2)

@@ -17,14 +17,18 @@ def best_of(old: Probabilities, new: Probabilities) -> tuple[Probabilities, bool
     new = new.broadcast(old.shape)
     if old.is_unknown().all() and not _meet(new.log_low, new.log_high)[new.kind == BOUNDED].any():
         return new, not new.is_unknown().all()
+    if not old.kind.any() and new.kind.all():
+        return old, False
     exact = (new.kind == EXACT) & (old.kind != EXACT)
-    exact |= (old.kind == EXACT) & new.has_fraction() & ~old.has_fraction()
-    best = old.copy()
+    if (both := (new.kind == EXACT) & (old.kind == EXACT)).any():
+        exact[both] = new[both].has_fraction() & ~old[both].has_fraction()
+    loose = (old.kind != EXACT) & ~exact & ~new.is_unknown()
+    if not (exact.any() or loose.any()):
+        return old, False
+    best, narrowed = old.copy(), False
     best[exact] = new[exact]
-    loose = (best.kind != EXACT) & ~new.is_unknown()
-    if not loose.any():
-        return best, bool(exact.any())
-    best[loose], narrowed = _narrowed(old[loose], new[loose])
+    if loose.any():
+        best[loose], narrowed = _narrowed(old[loose], new[loose])
     return best, narrowed or bool(exact.any())
 
 

@@ -54,10 +54,18 @@ class Curves:
 
     def columns(self, which: Int64s) -> "Curves":
         """Keep these columns, in this order."""
+        place = as_index(which)
         return replace(
             self,
-            errors=self.errors[:, which],
+            errors=self.errors[:, place],
             vertices=which if self.vertices is None else self.vertices[which],
-            last_change=None if self.last_change is None else self.last_change[which],
-            limit_errors=None if self.limit_errors is None else self.limit_errors[which],
+            last_change=None if self.last_change is None else self.last_change[place],
+            limit_errors=None if self.limit_errors is None else self.limit_errors[place],
         )
+
+
+def as_index(columns: Int64s) -> Int64s | slice:
+    """Return consecutive numbers as a slice, which indexes without copying."""
+    if len(columns) and columns[0] >= 0 and (columns[1:] - columns[:-1] == 1).all():
+        return slice(int(columns[0]), int(columns[-1]) + 1)
+    return columns

@@ -176,8 +176,9 @@ class Probabilities:
     @staticmethod
     def unknown(shape: tuple[int, ...]) -> Probabilities:
         """Make probabilities of which nothing is known: each is bounded by [0, 1]."""
-        cells = np.int8(BOUNDED), np.nan, -np.inf, 0.0, None, -np.inf, 0.0
-        return Probabilities(*(np.full(shape, cell) for cell in cells))
+        kind, log, low = (np.full(shape, cell) for cell in (np.int8(BOUNDED), np.nan, -np.inf))
+        high, fraction = np.zeros(shape), np.empty(shape, object)
+        return Probabilities(kind, log, low, high, fraction, low.copy(), np.zeros(shape))
 
     @staticmethod
     def estimated(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> Probabilities:
@@ -252,6 +253,8 @@ class Probabilities:
 
     def has_fraction(self) -> NDArray[np.bool_]:
         """Return which entries are known as fractions."""
+        if not np.count_nonzero(self.fraction) and not (self.log_high == -np.inf).any():
+            return np.zeros(self.shape, bool)  # found far sooner, and usual for large arrays
         return np.asarray(_is_given(self.fraction), bool)
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from dynamics.model.model import Signals
+from dynamics.model.model import HALF, Signals
 from dynamics.numerics.rationals import Number
 from dynamics.query.budget import Budget
 from dynamics.query.query import as_query
@@ -25,7 +25,7 @@ def solve(
     rounds: int | None = None,
     agents: Iterable[Hashable] | None = None,
     ties: str = "own",
-    prior: Number = "1/2",
+    prior: Number = HALF,
     tremble: Number = 0,
     state: int | None = None,
     exact: bool = False,

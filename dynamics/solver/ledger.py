@@ -1,10 +1,12 @@
 """Gather what the engines find, keeping the best that is known of each figure."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from dynamics.query.query import Query
 from dynamics.results.combining import best_of
-from dynamics.results.curves import EVENTS, Curves
+from dynamics.results.curves import EVENTS, Curves, as_index
 from dynamics.results.probability import BOUNDED, Probabilities
 from topo.runtime.arrays import Int64s
 
@@ -17,7 +19,7 @@ class Ledger:
     """
 
     def __init__(self, query: Query) -> None:
-        self._query, self._n = query, query.graph.n
+        self._query, self._n, self._agents = query, query.graph.n, as_index(query.agents)
         most = query.rounds or max(3, _FIGURES_BEFORE_LIMIT // self._n)
         self._most_rounds = min(most, query.scope.horizon or most)
         # A limit comes with the rounds that were played on the way, and Bayes with three at least.
@@ -48,16 +50,21 @@ class Ledger:
             work=self._work,
         )
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether no engine has added a figure yet."""
+        return not self._methods
+
     def exact_rounds(self) -> int:
         """Count the first rounds in which every agent asked about is exact."""
-        loose = self._table.kind[:-1, self._query.agents].any(axis=1)
+        loose = self._table.kind[:-1, self._agents].any(axis=1)
         return int(np.append(loose, True).argmax())
 
     def answers_exactly(self) -> bool:
         """Whether the rounds asked for, or the limit, are exact for every agent asked about."""
         if self._query.rounds:
             return self.exact_rounds() == self._query.rounds
-        return not self._table.kind[-1, self._query.agents].any()
+        return not self._table.kind[-1, self._agents].any()
 
     def has_nothing_open(self) -> bool:
         """Whether the rounds on the way to a limit are exact too."""
@@ -68,7 +75,7 @@ class Ledger:
         if (self._query.rounds or 0) > self._rounds:
             return True
         kinds = self._table.kind[-2 if self._query.rounds else -1]
-        return kinds[-1] == BOUNDED and BOUNDED in kinds[self._query.agents]
+        return kinds[-1] == BOUNDED and BOUNDED in kinds[self._agents]
 
     def record(self, found: Curves) -> None:
         """Take in an engine's result."""
@@ -113,9 +120,20 @@ class Ledger:
         return gained
 
     def _merge(self, rows: slice, columns: Int64s, found: Probabilities) -> bool:
-        best, gained = best_of(self._table[rows, columns], found)
-        if gained:
-            self._table[rows, columns] = best
+        """Rows that hold nothing yet are copied, which is most of a large result."""
+        start, stop, _ = rows.indices(len(self._table))
+        found, place, gained = (
+            found.broadcast((stop - start, len(columns))),
+            as_index(columns),
+            False,
+        )
+        blank = np.asarray(self._table[start:stop, place].is_unknown().all(axis=1))
+        changes = (np.flatnonzero(blank[1:] != blank[:-1]) + 1).tolist()
+        for first, last in pairwise([0, *changes, stop - start]):
+            block = slice(start + first, start + last), place
+            best, better = best_of(self._table[block], found[first:last])
+            if better:
+                self._table[block], gained = best, True
         return gained
 
     def _hold(self, rounds: int) -> None:

@@ -46,13 +46,12 @@ def run_steps(query: Query, steps: Iterable[Step]) -> Outcome:
             if step.engine.gives == "estimated" and query.may_estimate:
                 passed_over.append(f"No estimate was made by {step.engine.name}: {reason}.")
             continue
-        known = ledger.known()
         try:
-            found = step.engine.run(step.query, known)
+            found = step.engine.run(step.query, ledger.known())
         except topo.TooLarge as error:
             refusal = refusal or error
             continue
-        if not known.method and _settles(query, found):
+        if ledger.is_empty and _settles(query, found):
             return Outcome(found, True, len(found.errors))
         ledger.record(found)
         if ledger.has_nothing_open():

@@ -22,6 +22,7 @@ from dynamics.results.probability import Probabilities, Probability
 from topo.runtime.arrays import Floats, Int64s
 
 _MOST_COUNTS = 2**21  # combinations of counts, where those observed have different signals
+_MOST_FRACTIONS = 64  # agents; for more, fractions would slow down every mean and frame
 _CASE_WORK = 30_000
 
 # Those whom an agent observes: for each of their signals, that signal's model and how many have it.
@@ -42,6 +43,8 @@ class _ClosedForm(Engine):
         model, degrees = query.model, query.graph.degrees
         kinds = range(len(model.signals))
         firsts = Probabilities.of(first_error(model.alone(k), query.state) for k in kinds)
+        if len(degrees) > _MOST_FRACTIONS:
+            firsts.fraction[:] = None
         errors = firsts[model.signal_numbers(len(degrees))[None]]
         if _rounds(query) == 1:
             return Curves(errors, method=self.name)
@@ -63,6 +66,7 @@ def _rounds(query: Query) -> int:
     return min(query.rounds or 2, query.scope.horizon or 2, 2)
 
 
+@lru_cache(maxsize=1024)
 def first_error(model: Model, state: int | None = None) -> Probability:
     """Return the error in round 1 where all share a signal, given the state if there is one."""
     weights = model.weights(state)

@@ -110,7 +110,8 @@ class _Elimination(ViewEngine):
         return Elimination(query.graph, query.model, query.budget)
 
     def run(self, query: Query, known: Curves) -> Curves:
-        engine, weights, rows = self.reader(query), np.array(query.weights, float), []
+        engine, weights = self.reader(query), np.array(query.weights, float)
+        rows: list[Array] = []
         waiting = np.argsort(query.graph.degrees[query.agents], kind="stable")
         while len(waiting) and (t := len(rows) + 1) <= _last_round(query):
             rows.append(np.full(len(query.agents), np.nan))

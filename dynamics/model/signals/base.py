@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -58,10 +59,15 @@ class Signal(ABC):
         return str(self)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Signal) and self._key() == other._key()
+        return self is other or (isinstance(other, Signal) and self._key() == other._key())
 
     def __hash__(self) -> int:
-        return hash(self._key())
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Of numbers alone, so that it still holds when a signal is sent to another process."""
+        return hash((self.levels, self.z_range))
 
     def __repr__(self) -> str:
         return f"<Signal {self}>"

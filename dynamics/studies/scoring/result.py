@@ -11,6 +11,7 @@ import numpy as np
 from dynamics.engines.views import SCORED
 from dynamics.numerics.rationals import Number
 from dynamics.query.query import Query
+from dynamics.results.storage import Saved
 from dynamics.results.tables import label_column
 from dynamics.studies.scoring.games import ABSENT, Games
 from dynamics.studies.scoring.predictions import STATUSES, Predictions
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Scores:
+class Scores(Saved):
     """Each decision beside what each rule would have done.
 
     Attributes:

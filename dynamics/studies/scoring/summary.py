@@ -14,10 +14,11 @@ import numpy as np
 from dynamics.engines.views import SCORED
 from dynamics.numerics.rationals import Number, rational
 from dynamics.query.query import Query
+from dynamics.results.storage import Saved
 from dynamics.studies.scoring.games import Games
 from dynamics.studies.scoring.predictions import STATUSES, Predictions, predict
 from topo.runtime import task
-from topo.runtime.arrays import Flags, Floats
+from topo.runtime.arrays import Array, Flags, Floats
 
 if TYPE_CHECKING:
     import pandas
@@ -27,7 +28,7 @@ _TAIL = 0.025
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ScoreSummary:
+class ScoreSummary(Saved):
     """Frames that sum up a `Scores`. Printing it shows all but `by_subject` and `likelihoods`.
 
     A share is the mean chance that the rule intends the action that was played, so a coin counts
@@ -105,7 +106,7 @@ def summarise(
                 for rule, found in predictions.items():
                     chosen = (x[part][subset[part]] for x in (game_of, matches[rule], found.status))
                     rows.append(
-                        {**key, "decisions": name, "rule": rule, **_share(*chosen, tremble)}
+                        {**key, "decisions": name, "rule": rule, **_share(tremble, *chosen)}
                     )
         return pandas.DataFrame(rows)
 
@@ -142,7 +143,7 @@ def _log_likelihood(match: Floats, tremble: Fraction) -> Floats:
     return np.asarray(np.log(float(tremble) + float(1 - 2 * tremble) * match))
 
 
-def _share(game: Any, match: Floats, status: Any, tremble: Fraction) -> dict[str, Any]:
+def _share(tremble: Fraction, game: Array, match: Floats, status: Array) -> dict[str, Any]:
     """One row of figures for some decisions."""
     counts = np.bincount(status, minlength=len(STATUSES)).tolist()
     game, match = game[status == SCORED], match[status == SCORED]
@@ -153,7 +154,7 @@ def _share(game: Any, match: Floats, status: Any, tremble: Fraction) -> dict[str
     return row | ({"log_likelihood": _log_likelihood(match, tremble).sum()} if tremble else {})
 
 
-def _share_with_bar(matches: Floats, sizes: Floats) -> tuple[float, float, float]:
+def _share_with_bar(matches: Array, sizes: Array) -> tuple[float, float, float]:
     """A Clopper–Pearson interval at the sample size that the spread between games implies.
 
     That size is at most the number of decisions. If the games show no spread, it is their number.
@@ -191,7 +192,7 @@ def _fit(
                     found = predict(other, games, rule, common)
                 logs[rule, tremble] = _log_likelihood(_match(games, found), tremble)
             advance(1)
-    common = ~np.isnan(list(logs.values())).any(axis=0)
+    common = ~np.isnan(sum(logs.values()))
     played = common.any(axis=(1, 2))
     by_game = {key: np.where(common, x, 0).sum(axis=(1, 2))[played] for key, x in logs.items()}
     best = {rule: max(grid, key=lambda x: by_game[rule, x].sum()) for rule in predictions}

@@ -40,6 +40,11 @@ RESULTS = {
     ),
     "sequence": lambda: dynamics.sequence(families.path, [2, 3], BITS),
     "run": lambda: dynamics.play(PATH, BITS, rng=1),
+    "scores": lambda: dynamics.score(
+        PATH,
+        BITS,
+        dynamics.play(PATH, BITS).to_frame().rename(columns={"W": "signal"}).assign(game="a"),
+    ),
     "agreement": lambda: dynamics.agreement(PATH, BITS),
     "search": lambda: dynamics.pessimal(4, BITS, k=2),
 }
