@@ -18,12 +18,13 @@ from dynamics.model.first_actions import as_played
 from dynamics.numerics.logs import log_add
 from dynamics.numerics.rationals import log_fraction
 from dynamics.query.query import Query
-from dynamics.query.reach import ball_sizes
+from dynamics.query.reach import heard_by_round
 from dynamics.results.curves import Curves
 from dynamics.results.probability import EXACT, Probabilities
 from topo.runtime import kernel
 from topo.runtime.arrays import Floats
 
+_SHARE_BEFORE_LIMIT = 0.1  # of the work, for rounds that were not asked for
 _EVERY_COUNT = 128  # larger numbers of signals are rounded up by a few per cent
 
 
@@ -73,7 +74,8 @@ def _round_intervals(query: Query, known: Probabilities, limits: Probabilities) 
         low, high = _spread_ends(query, known, limits)
         open_agents = gaps.any(axis=0)
         heard = np.ones(gaps.shape, np.int64)
-        heard[:, open_agents] = ball_sizes(graph, agents[open_agents], len(known))
+        work = query.budget.work * (1 if query.rounds else _SHARE_BEFORE_LIMIT)
+        heard[:, open_agents] = heard_by_round(graph, agents[open_agents], len(known), work)
         pooling = _pooled_floor(query, heard[gaps])
         floor = np.maximum(low[:, agents][gaps], pooling)
         result[gaps] = Probabilities.bounded(floor, high[:, agents][gaps])

@@ -13,7 +13,7 @@ from dynamics.model.signals import Finite, Signal
 from dynamics.numerics.binomial import log_multinomial
 from dynamics.numerics.logs import log_sum
 from dynamics.query.query import Query
-from dynamics.query.reach import ball_sizes
+from dynamics.query.reach import heard_by_round
 from dynamics.results.curves import Curves
 from dynamics.results.probability import Probabilities
 from topo.runtime.arrays import Floats
@@ -33,7 +33,7 @@ class _Pooling(Engine):
         return Cost(complete=not pooled(query.model.signal, [query.graph.n]).kind.any())
 
     def run(self, query: Query, known: Curves) -> Curves:
-        counts = ball_sizes(query.graph, query.agents, query.rounds or 3)
+        counts = heard_by_round(query.graph, query.agents, query.rounds or 3, query.budget.work)
         if query.rounds is None:
             counts = np.vstack([counts, query.scope.reach])
         errors = pooled(query.model.signal, np.where(counts < 0, query.graph.n, counts).ravel())
