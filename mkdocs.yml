@@ -44,3 +44,4 @@ nav:
       - limits.md
       - performance.md
       - architecture.md
+      - glossary.md

@@ -69,7 +69,7 @@ def circles(package, depth=None):
     return [sorted(part) for part in nx.strongly_connected_components(graph) if len(part) > 1]
 
 
-@pytest.mark.parametrize("package", ["topo"])
+@pytest.mark.parametrize("package", ["topo", "dynamics"])
 @pytest.mark.parametrize("depth", [None, 2], ids=["files", "folders"])
 def test_there_is_no_import_circle(package, depth):
     """Imports inside functions and those for annotations count too."""
@@ -100,10 +100,15 @@ def test_only_commands_import_the_terminal_libraries(package):
     assert {path.parent.name for path in paths} <= {"cli", "console"}
 
 
-def test_engines_do_not_look_upwards():
-    above = ("solver", "solution", "scope", "search", "reports", "sequences")
-    upward = tuple(f"dynamics.{name}." for name in above)
-    assert [found for found in imports("dynamics/engines") if found[1].startswith(upward)] == []
+def test_each_layer_of_dynamics_imports_only_from_those_below():
+    layers = "numerics model query results engines solver studies proof search atlas.py reports cli"
+    rank = {name: k for k, name in enumerate(layers.split())}
+
+    def layer(path):
+        return rank.get(path.relative_to(ROOT).parts[1], -1)
+
+    used = [(path, name) for path, name in imports("dynamics") if name.startswith("dynamics.")]
+    assert [(path, name) for path, name in used if layer(home(name)) > layer(path)] == []
 
 
 @pytest.mark.parametrize("package", FIXED)
