@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dynamics.engines.protocol import Forecast, RoundPlan
+from dynamics.engines.protocol import Cost, Forecast, RoundPlan
 from dynamics.query.budget import GIB, Budget
 from dynamics.query.query import Query
 from dynamics.solver.steps import Step
@@ -58,11 +58,12 @@ class Plan:
             if not step.obstacle():
                 engine = step.engine
                 forecast = None if answered else engine.forecast(step.query)
+                if forecast and step.query.rounds != query.rounds:  # it is asked for less
+                    forecast = Cost(forecast.work, forecast.memory, False, forecast.by_round)
                 planned.append(
                     PlannedStep(engine.name, engine.gives, step.query.budget.work, forecast)
                 )
-                if forecast and forecast.complete and step.query.rounds == query.rounds:
-                    answered = True
+                answered = not forecast or forecast.complete
         return Plan(len(query.agents), query.rounds, query.budget, tuple(planned))
 
     @property

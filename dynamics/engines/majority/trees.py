@@ -39,7 +39,7 @@ class _Trees(Engine):
 
     def forecast(self, query: Query) -> Cost:
         work = 0.0 if query.model.random else _least_work(query)
-        later = not query.model.random and work <= query.budget.work
+        later = not query.model.random and work <= query.budget.work and _cones_seem_trees(query)
         complete = query.rounds is not None and (query.rounds <= 2 or later)
         return Cost(min(work, query.budget.work), complete=complete)
 
@@ -67,6 +67,17 @@ def exact_rounds(query: Query) -> Floats:
     except OutOfBudget:
         pass
     return np.array(rows)[: reported_rounds(query) - 1]
+
+
+def _cones_seem_trees(query: Query) -> bool:
+    """Look at the last round's cones of a few agents."""
+    cavity, rounds = _Cavity(query), reported_rounds(query)
+    try:
+        for agent in query.agents[:: 1 + len(query.agents) // 8].tolist():
+            cavity.subtree(agent, -1, rounds, {agent})
+    except OutOfBudget:
+        return False
+    return True
 
 
 def _least_work(query: Query) -> float:
@@ -99,6 +110,7 @@ class _Cavity:
         self.itself, self.weights = counts_itself(query.model), np.array(query.weights, float)
         self.tie_plays = (tie_table(query.model.ties) != 0).astype(np.int64)
         self.prior = np.exp(first_action(query.model))
+        self.shapes: list[Shape] = []
         self.numbers: dict[Shape, int] = {}
         self.messages = [self.prior[:, None, :]]  # by state, parent's sequence and own sequence
         self.errors: dict[int, float] = {}
@@ -108,7 +120,9 @@ class _Cavity:
         self.meter.reserve(self.held + memory)
 
     def log_error(self, agent: int, rounds: int) -> float:
-        number = self._subtree(agent, -1, rounds, {agent})
+        number = self.subtree(agent, -1, rounds, {agent})
+        for shape in self.shapes[len(self.messages) - 1 :]:
+            self.messages.append(self._message(*shape))
         if number not in self.errors:
             by_last_action = self.messages[number].reshape(2, 2, -1).sum(axis=2)
             if (error := self.weights @ by_last_action[[0, 1], [1, 0]]) < _SMALLEST:
@@ -116,18 +130,19 @@ class _Cavity:
             self.errors[number] = math.log(error)
         return self.errors[number]
 
-    def _subtree(self, vertex: int, parent: int, rounds: int, seen: set[int]) -> int:
+    def subtree(self, vertex: int, parent: int, rounds: int, seen: set[int]) -> int:
+        """Return the number of a subtree's shape. Those of its parts are lower."""
         observed = self.graph.row(vertex).tolist()
         children = [child for child in observed if child != parent]
         self.spend(_VISIT_WORK + 10 * len(observed))
         if not seen.isdisjoint(children):  # the cone has a cycle, so no budget would do
             raise OutOfBudget
         seen.update(children)
-        below = [self._subtree(c, vertex, rounds - 1, seen) if rounds > 2 else 0 for c in children]
+        below = [self.subtree(c, vertex, rounds - 1, seen) if rounds > 2 else 0 for c in children]
         shape = (rounds, len(children) < len(observed), tuple(sorted(below)))
         if shape not in self.numbers:
-            self.messages.append(self._message(*shape))
-            self.numbers[shape] = len(self.messages) - 1
+            self.shapes.append(shape)
+            self.numbers[shape] = len(self.shapes)
         return self.numbers[shape]
 
     def _message(self, rounds: int, sees_parent: bool, children: tuple[int, ...]) -> Floats:
