@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 
 import topo
 from dynamics.query.reach import reach_sizes
+from topo.balls.reach import Reach
 
 MAX_BALL = 200_000  # vertices taken around one agent of an infinite graph
-FIRST_ROUNDS = 10  # how far an infinite graph is read when the limit is asked for
-_SMALL = 64  # a lazy graph of this many vertices is read to its end for the limit
+FIRST_ROUNDS = (
+    10  # for the limit, an infinite graph is read for this many rounds if MAX_BALL allows
+)
+_FAR, _THIN_BALL = 64, 13_000  # and on to this radius, while its ball has at most so many vertices
 _FEW_AGENTS = 64  # for more, converting the whole graph beats taking their balls
 
 
@@ -109,10 +112,11 @@ def checked_labels(agents: Iterable[Hashable]) -> list[Hashable]:
 
 
 def _of_lazy(graph: topo.LazyGraph, labels: list[Hashable], rounds: int | None) -> Scope:
-    found = [topo.largest_ball(graph, u, (rounds or FIRST_ROUNDS) - 1, MAX_BALL) for u in labels]
-    if rounds is None and not graph.infinite:  # a small graph may end only further out
-        further = (topo.largest_ball(graph, u, _SMALL, _SMALL) for u in labels)
-        found = [far if far.whole else near for near, far in zip(found, further, strict=True)]
+    found = [_lazy_ball(graph, u, (rounds or FIRST_ROUNDS) - 1, MAX_BALL) for u in labels]
+    if rounds is None:
+        for k, (u, near) in enumerate(zip(labels, found, strict=True)):
+            if not near.whole and near.radius == FIRST_ROUNDS - 1 and near.ball.n < _THIN_BALL / 2:
+                found[k] = _lazy_ball(graph, u, _FAR, _THIN_BALL)
     union = _union([reach.ball for reach in found])
     radii = [reach.radius for reach in found if not reach.whole]
     if not radii:  # the graph turned out finite
@@ -120,6 +124,34 @@ def _of_lazy(graph: topo.LazyGraph, labels: list[Hashable], rounds: int | None) 
     tame = graph.infinite and graph.max_degree and (graph.locality or np.inf) < np.inf
     endless = bool(tame) and len(radii) == len(labels)
     return Scope(union, _numbers(union, labels), False, 1 + min(radii), endless)
+
+
+def _lazy_ball(graph: topo.LazyGraph, root: Hashable, radius: int, size: int) -> Reach:
+    """Take the largest ball that fits. If its rim has too many edges to read, do without them.
+
+    They cannot reach the root in time.
+    """
+    try:
+        return topo.largest_ball(graph, root, radius, size)
+    except topo.TooLarge as refusal:
+        found = topo.largest_ball(graph, root, 0, size)
+        while found.radius < radius:
+            try:
+                further = topo.largest_ball(
+                    _cut_at(found.ball, graph), root, found.radius + 1, size
+                )
+            except topo.TooLarge:
+                raise refusal from None
+            if further.radius == found.radius:
+                break
+            found = further._replace(whole=False)
+        return found
+
+
+def _cut_at(ball: topo.RootedGraph, graph: topo.LazyGraph) -> topo.LazyGraph:
+    """Return the graph in which only the ball's vertices observe anybody."""
+    inside = set(ball)
+    return topo.LazyGraph(lambda v: graph.neighbors(v) if v in inside else [], graph.root)
 
 
 def _union(balls: list[topo.RootedGraph]) -> topo.Graph:

@@ -1,9 +1,10 @@
 """The light-cone engine: exact errors on graphs of any size, one agent's cone at a time.
 
 `classing` cuts cones out of a graph and sorts them into the classes of `shapes`. `solver` turns a
-class into tables: a branch's message is a product of factors (`counts`, `rules`, `halves`),
+class into tables: a branch's message is a product of factors (`counts`, `strategies`, `hubs`),
 multiplied by `contraction` in the order that `ordering` plans, and `last_round` gets the error
-from the messages. `schedule` spends the budget, `plans` forecasts it, and `runs` plays runs.
+from the messages. `players` holds all that depends on the signals. `schedule` spends the budget on
+rounds and `limits` on the limit, `plans` forecasts it, and `runs` plays runs.
 """
 
 from dynamics.engines.cone.cache import ConeCache

@@ -3,20 +3,25 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import topo
-from dynamics.engines.cone.beliefs import Beliefs
 from dynamics.engines.cone.classing import Classes, Classifier
 from dynamics.engines.cone.meter import JobMeter, Store
+from dynamics.engines.cone.players import players_of
 from dynamics.engines.cone.solver import Solver
 from dynamics.model import Model
 from dynamics.query.budget import Budget
 
 KEPT_BYTES = 2**27
 
-_beliefs = lru_cache(maxsize=256)(Beliefs)
+
+class Parts(NamedTuple):
+    """The engine's parts for one call."""
+
+    classifier: Classifier
+    solver: Solver
+    meter: JobMeter
 
 
 class ConeCache:
@@ -32,18 +37,13 @@ class ConeCache:
         self._lock = threading.Lock()
 
     @contextmanager
-    def opened(
-        self, graph: topo.Graph, model: Model, budget: Budget
-    ) -> Iterator[tuple[Classifier, Solver, JobMeter]]:
+    def opened(self, graph: topo.Graph, model: Model, budget: Budget) -> Iterator[Parts]:
         """Yield the engine's parts for one call."""
         with self._lock:
             meter = JobMeter(budget, self._store)
             try:
-                yield (
-                    Classifier(graph, self._classes, meter),
-                    Solver(_beliefs(model), meter),
-                    meter,
-                )
+                classifier = Classifier(graph, model.assignment, self._classes, meter)
+                yield Parts(classifier, Solver(players_of(model), meter), meter)
             finally:
                 self._store.shrink(KEPT_BYTES)
 

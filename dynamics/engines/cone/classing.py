@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,22 +13,24 @@ import topo
 from dynamics.engines.cone import extraction
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.shapes import (
-    LEAF,
     Branch,
     Cone,
+    Crowd,
     Factor,
     Leaves,
     Marginal,
     Scope,
     Support,
     Threshold,
+    Variable,
+    crowd_of,
+    leaf_branch,
     view_bits,
 )
-from dynamics.engines.cone.tables import KEY_BITS, ROW_BYTES
+from dynamics.engines.cone.tables import KEY_BITS, MAX_ROUNDS, ROW_BYTES
 from dynamics.query.budget import OutOfBudget
 from topo.canonical import canonize
 
-MAX_ROUNDS = KEY_BITS // 2 + 1  # a key holds the history of the root and of one neighbour
 _BLOCK_EDGE_WORK = 30  # to follow an edge in the interpreter
 _FORM_WORK = 15_000
 
@@ -37,7 +39,7 @@ _FORM_WORK = 15_000
 class Classes:
     """The classes met so far, in any graph. Keys are compared whole, never by a hash alone."""
 
-    cones: dict[tuple[int, tuple[Branch, ...]], Cone] = field(default_factory=dict)
+    cones: dict[tuple[int, int, tuple[Branch, ...]], Cone] = field(default_factory=dict)
     branches: dict[Hashable, Branch] = field(default_factory=dict)
     orders: dict[Hashable, list[int]] = field(default_factory=dict)
 
@@ -49,21 +51,52 @@ class Placed(NamedTuple):
     ports: list[list[int]]
 
 
+class _Colour(NamedTuple):
+    """All that matters of a node of a block, apart from its edges there.
+
+    Attributes:
+        depth: Its distance from the root.
+        crowd: The agents that it observes; or, if the node is a group of leaves, those leaves.
+        cone: From horizon 3 on, the class of its own cone.
+        outside: The classes of the branches of that cone which stay out of the block.
+    """
+
+    depth: int
+    kind: int
+    crowd: Crowd = ()
+    cone: int = 0
+    outside: tuple[int, ...] = ()
+
+
 class _Block(NamedTuple):
-    """The root, the agents of horizon 2 or more in one block, and then its kinds of leaves."""
+    """A biconnected part of a cone around its root.
+
+    Its nodes are the root, the other `vertices` of horizon 2 or more, and then groups of leaves:
+    agents of horizon 1 and of one kind, that have the same observers.
+    """
 
     vertices: list[int]
-    colours: list[tuple[int, ...]]
+    colours: list[_Colour]
     edges: list[tuple[int, int]]
 
 
 class Classifier:
-    """Classes the cones of one graph."""
+    """Classes the cones of one graph, whose vertices have these kinds, or else all kind 0."""
 
-    def __init__(self, graph: topo.Graph, classes: Classes, meter: JobMeter) -> None:
-        self.graph, self._classes, self._meter = graph, classes, meter
-        self._scratch = extraction.scratch_for(graph.n)
+    def __init__(
+        self, graph: topo.Graph, kinds: Sequence[int], classes: Classes, meter: JobMeter
+    ) -> None:
+        self.graph, self._kinds, self._classes, self._meter = graph, kinds, classes, meter
+        self.search = extraction.search_in(graph, kinds)
         self._placed: dict[tuple[int, int], Placed | None] = {}
+
+    def kind(self, agent: int) -> int:
+        return self._kinds[agent] if self._kinds else 0
+
+    def crowd(self, agents: list[int]) -> Crowd:
+        if self._kinds or not agents:
+            return crowd_of(self._kinds[agent] for agent in agents)
+        return ((0, len(agents)),)
 
     def place(self, agent: int, round: int) -> Placed:
         """Class an agent's cone for round 3 or later. Refuse one whose messages cannot fit."""
@@ -85,9 +118,7 @@ class Classifier:
             or extraction.crowded(graph.indptr, graph.indices, np.array([root]))[0]
         ):
             raise OutOfBudget
-        found, agents, edges = extraction.core(
-            graph.indptr, graph.indices, root, round, self._scratch
-        )
+        found, agents, edges = extraction.core(self.search, root, round)
         self._meter.charge(STEP + extraction.EDGE_WORK * edges)
         if len(found):
             # The ports' first actions are free, so a message has a row for each choice of them.
@@ -103,15 +134,14 @@ class Classifier:
         for vertex, horizon, block in found.tolist():
             blocks[block][vertex] = horizon
         # All that a branch's agents can know of the other branches is in this earlier cone.
-        context = (
-            self.place(root, round - 2).cone if round > 4 else len(graph.row(root)) * (round - 3)
-        )
-        slots = [self._branch(root, round, context, horizons) for horizons in blocks.values()]
-        slots.sort(key=lambda slot: slot[0].number)
-        branches, cones = tuple(branch for branch, _ in slots), self._classes.cones
-        if (round, branches) not in cones:
-            cones[round, branches] = Cone(len(cones), round, branches, agents)
-        return Placed(cones[round, branches], [ports for _, ports in slots])
+        kind, observed = self.kind(root), self.crowd(graph.row(root).tolist())
+        context = self.place(root, round - 2).cone if round > 4 else observed if round == 4 else ()
+        found_branches = [self._branch(root, round, context, block) for block in blocks.values()]
+        found_branches.sort(key=lambda pair: pair[0].number)
+        branches, cones = tuple(branch for branch, _ in found_branches), self._classes.cones
+        if (key := (round, kind, branches)) not in cones:
+            cones[key] = Cone(len(cones), round, kind, observed, branches, agents)
+        return Placed(cones[key], [ports for _, ports in found_branches])
 
     def _branch(
         self, root: int, round: int, context: Hashable, horizons: dict[int, int]
@@ -119,7 +149,8 @@ class Classifier:
         block = self._block(root, round, horizons)
         if len(block.colours) > 2:
             block = self._canonical(block)
-        key, branches = (context, tuple(block.colours), tuple(block.edges)), self._classes.branches
+        key = round, context, tuple(block.colours), tuple(block.edges)
+        branches = self._classes.branches
         if key not in branches:
             branch = self._build(block, round)
             branch.number = len(branches) + 1
@@ -128,10 +159,10 @@ class Classifier:
         return branch, [block.vertices[port] for port in branch.ports]
 
     def _block(self, root: int, round: int, horizons: dict[int, int]) -> _Block:
-        """Describe a block. An agent's colour holds its horizon and all that hangs from it."""
+        """Describe a block, given the horizon of each of its agents."""
         vertices = [root, *(vertex for vertex, horizon in horizons.items() if horizon > 1)]
         numbers = dict(zip(vertices, range(len(vertices)), strict=True))
-        colours: list[tuple[int, ...]] = [(-round,)]
+        colours = [_Colour(0, self.kind(root))]
         edges: list[tuple[int, int]] = []
         observers: dict[int, list[int]] = defaultdict(list)
         for number, vertex in enumerate(vertices[1:], 1):
@@ -146,16 +177,19 @@ class Classifier:
                     edges.append((number, numbers[head]))
                 elif head in horizons:
                     observers[head].append(number)
-            colour: tuple[int, ...] = (-horizon, len(row))
+            colour = _Colour(round - horizon, self.kind(vertex), self.crowd(row))
             if horizon > 2:
                 cone, ports = self.place(vertex, horizon)
-                slots = zip(cone.branches, ports, strict=True)
-                colour += (cone.number, *(b.number for b, seen in slots if seen[0] not in numbers))
+                pairs = zip(cone.branches, ports, strict=True)
+                outside = tuple(b.number for b, seen in pairs if seen[0] not in numbers)
+                colour = colour._replace(cone=cone.number, outside=outside)
             colours.append(colour)
-        for seen_by, count in Counter(map(tuple, observers.values())).items() if observers else ():
-            for number in seen_by:  # both ways, so that an undirected block stays so
-                edges += (number, len(colours)), (len(colours), number)
-            colours.append((-1, count))
+        if observers:
+            groups = Counter((self.kind(leaf), tuple(seen)) for leaf, seen in observers.items())
+            for (kind, seen_by), count in groups.items():
+                for number in seen_by:  # both ways, so that an undirected block stays so
+                    edges += (number, len(colours)), (len(colours), number)
+                colours.append(_Colour(round - 1, kind, ((kind, count),)))
         return _Block(vertices, colours, edges)
 
     def _canonical(self, block: _Block) -> _Block:
@@ -184,31 +218,34 @@ class Classifier:
             rows[tail].append(head)
         factors: list[tuple[Factor, Scope]] = []
         for number, (colour, row) in enumerate(zip(colours, rows, strict=True)):
-            if colour[0] == -1:
-                factors.append((Leaves(colour[1], len(row)), {(k, 0): colour[1] for k in row}))
-            elif colour[0] == -2:
-                named = [k for k in row if k < len(vertices)]
-                shared = sum(colours[k][1] for k in row if k >= len(vertices))
-                scope = dict.fromkeys(view_bits(named, 1) + view_bits([number], 2), 1)
-                scope |= {(number, 0): shared} if shared else {}
-                factors.append((Threshold(colour[1], len(named), shared), scope))
+            horizon = round - colour.depth
+            if horizon == 1:
+                [(kind, count)] = colour.crowd
+                scope = {Variable(observer, 0, kind): count for observer in row}
+                factors.append((Leaves(kind, count, len(row)), scope))
+            elif horizon == 2:
+                factors.append(_threshold(block, number, row, colour.crowd))
             elif number:
-                factors.append(self._marginal(vertices[number], -colour[0], numbers))
-        heard = max((-colours[k][0] - 1 for k, row in enumerate(rows) if 0 in row), default=0)
-        if round > 4 and heard == round - 2 and len(rows[0]) > 1:
-            marginal, scope = self._marginal(vertices[0], round - 2, numbers)
+                factors.append(self._marginal(vertices[number], horizon, numbers))
+        root, ports = vertices[0], rows[0]
+        depths = [colour.depth for colour, row in zip(colours, rows, strict=True) if 0 in row]
+        heard = round - min(depths) - 1 if depths else 0
+        if round > 4 and heard == round - 2 and len(ports) > 1:
+            marginal, scope = self._marginal(root, round - 2, numbers)
             factors.append((Support(marginal), scope))
-        elif round == 4 and heard == 2 and len(rows[0]) > 2:
-            rule = Threshold(len(self.graph.row(vertices[0])), len(rows[0]), 0)
-            factors.append(
-                (Support(rule), dict.fromkeys(view_bits(rows[0], 1) + view_bits([0], 2), 1))
+        elif round == 4 and heard == 2 and len(ports) > 2:
+            threshold, scope = _threshold(
+                block, 0, ports, self.crowd(self.graph.row(root).tolist())
             )
-        earlier = [(LEAF, [port]) for port in rows[0]]
+            factors.append((Support(threshold), scope))
+        kinds = [colours[port].kind for port in ports]
+        earlier = [(leaf_branch(kind), [port]) for kind, port in zip(kinds, ports, strict=True)]
         if round > 3:
-            cone, ports = self.place(vertices[0], round - 1)
-            slots = zip(cone.branches, ports, strict=True)
-            earlier = [(b, [numbers[v] for v in seen]) for b, seen in slots if seen[0] in numbers]
-        return Branch(0, round, rows[0], heard, factors, earlier)
+            pairs = zip(
+                (before := self.place(root, round - 1)).cone.branches, before.ports, strict=True
+            )
+            earlier = [(b, [numbers[v] for v in seen]) for b, seen in pairs if seen[0] in numbers]
+        return Branch(0, round, ports, kinds, heard, factors, earlier)
 
     def _marginal(
         self, vertex: int, horizon: int, numbers: dict[int, int]
@@ -216,18 +253,36 @@ class Classifier:
         """Return an agent's factor, exposing the branches that reach the numbered vertices."""
         cone, ports = self.place(vertex, horizon)
         # Equal branches are interchangeable, so the exposed ones may as well come first.
-        slots = sorted(
+        branches = sorted(
             (branch.number, seen[0] not in numbers, seen)
             for branch, seen in zip(cone.branches, ports, strict=True)
         )
         bits = [
             bit
-            for _, private, seen in slots
+            for _, private, seen in branches
             if not private
             for bit in view_bits([numbers[v] for v in seen], horizon - 1)
         ]
         bits += view_bits([numbers[vertex]], horizon)
-        return Marginal(cone, tuple(not private for _, private, _ in slots)), dict.fromkeys(bits, 1)
+        return Marginal(cone, tuple(not private for _, private, _ in branches)), dict.fromkeys(
+            bits, 1
+        )
+
+
+def _threshold(
+    block: _Block, number: int, row: list[int], observed: Crowd
+) -> tuple[Threshold, Scope]:
+    """Return the factor of a node's first two actions, given the nodes that it observes."""
+    colours, named = block.colours, [k for k in row if k < len(block.vertices)]
+    counts: dict[int, int] = {}
+    for k in row[len(named) :]:
+        [(kind, count)] = colours[k].crowd
+        counts[kind] = counts.get(kind, 0) + count
+    shared = tuple(sorted(counts.items()))
+    scope = dict.fromkeys(view_bits(named, 1) + view_bits([number], 2), 1)
+    scope |= {Variable(number, 0, kind): count for kind, count in shared}
+    kinds = tuple(colours[k].kind for k in named)
+    return Threshold(colours[number].kind, observed, kinds, shared), scope
 
 
 def _renumber(block: _Block, order: list[int]) -> _Block:

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynamics.engines.cone.joins import Overflow, Wiring, join
-from dynamics.engines.cone.masses import EPSILON, Masses, Ring
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.ordering import SLICE_ROWS, totals
 from dynamics.engines.cone.shapes import Network, Scope, Variable, width
@@ -24,6 +23,7 @@ from dynamics.engines.cone.tables import (
     gather,
     remap,
 )
+from dynamics.numerics.masses import EPSILON, Masses, Ring
 from dynamics.query.budget import OutOfBudget
 from topo.runtime.arrays import Int64s
 
@@ -65,7 +65,7 @@ def contract(
     """Return the product of the tables, summed over all but the output, and sorted by key.
 
     In a `symmetric` model only the rows whose highest bit is 0 are computed. If that bit is the
-    root's first action, the others are left out, as they are from the root's rule.
+    root's first action, the others are left out, as they are from the root's strategy.
     """
     operands = [_Operand(t, scope) for t, (_, scope) in zip(tables, network.factors, strict=True)]
     fixed = network.output[-1:] if symmetric and len(tables) > 1 else []
@@ -76,7 +76,7 @@ def contract(
     elimination = _Elimination(network, ring, meter)
     elimination.run(dict(enumerate(operands)), joins, fixed, 1.0)
     table = elimination.result()
-    mirror = bool(fixed) and fixed[0][0] != 0
+    mirror = bool(fixed) and fixed[0].agent != 0
     meter.reserve((4 if mirror else 2.5) * table.nbytes)
     meter.charge(STEP + 2 * ROW_WORK * len(table))
     order = table.keys.argsort()
@@ -144,7 +144,7 @@ class _Elimination:
         """Replace two operands by their product, or return its size and the actions to slice."""
         left, right = sorted((live[k] for k in joins[node]), key=lambda o: -len(o.table))
         wiring, scope = _wire(left.scope, right.scope, self._totals)
-        free = [variable for variable in scope if variable[1] and variable not in fixed]
+        free = [variable for variable in scope if variable.round and variable not in fixed]
         try:
             table = join(
                 left.table, right.table, wiring, most if free else math.inf, self._ring, self._meter
@@ -160,7 +160,7 @@ class _Elimination:
         def merit(variable: Variable) -> tuple[bool, int, int]:
             # A table without the variable is read again by every slice.
             rows = sum(len(table) for table, scope in live.values() if variable in scope)
-            return variable in self._output, rows, -variable[1]
+            return variable in self._output, rows, -variable.round
 
         count = min(math.ceil(math.log2(rows / self._slice_rows)) + 1, _ACTIONS_AT_ONCE)
         return sorted(free, key=merit, reverse=True)[:count]
@@ -220,9 +220,9 @@ def _wire(left: Scope, right: Scope, total: dict[Variable, int]) -> tuple[Wiring
         if stays:
             scope[variable], output[variable] = amount, 1 << bits
             bits += width(variable, amount)
-        if variable in left and variable in right and (variable[1] or not stays):
+        if variable in left and variable in right and (variable.round or not stays):
             match[variable] = 1 << match_bits
-            offset += 0 if variable[1] else amount // 2 << match_bits
+            offset += 0 if variable.round else amount // 2 << match_bits
             match_bits += width(variable, amount // 2)
     if max(bits, match_bits + 1) > KEY_BITS:
         raise OutOfBudget
@@ -230,12 +230,12 @@ def _wire(left: Scope, right: Scope, total: dict[Variable, int]) -> tuple[Wiring
     rights: list[tuple[int, int]] = []
     for variable, amount in left.items():
         matched, kept = match.get(variable, 0), output.get(variable, 0)
-        fixed = kept if variable[1] or variable not in right else 0
+        fixed = kept if variable.round or variable not in right else 0
         lefts += [(matched << k, kept << k, fixed << k) for k in range(width(variable, amount))]
     for variable, amount in right.items():
-        matched = match.get(variable, 0) * (1 if variable[1] else -1)
-        kept = 0 if variable[1] and variable in left else output.get(variable, 0)
+        matched = match.get(variable, 0) * (1 if variable.round else -1)
+        kept = 0 if variable.round and variable in left else output.get(variable, 0)
         rights += [(matched << k, kept << k) for k in range(width(variable, amount))]
     wires = (np.array(side, np.int64).T.copy() for side in (lefts, rights))
-    adds = any(not v[1] and v in left and v in right for v in scope)
+    adds = any(not v.round and v in left and v in right for v in scope)
     return Wiring(next(wires), next(wires), offset, adds), scope

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable
 
-from dynamics.engines.cone import halves, ordering
+from dynamics.engines.cone import hubs, ordering
 from dynamics.engines.cone.last_round import ITEM_WORK
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.shapes import (
@@ -18,9 +18,10 @@ from dynamics.engines.cone.shapes import (
     Support,
     Threshold,
     Variable,
+    crowd_size,
 )
 from dynamics.engines.cone.tables import ROW_BYTES, ROW_WORK
-from dynamics.model.signals import Signal
+from dynamics.model import Model
 
 # With a finite signal most histories never occur. An agent's action adds fewer bits to a table
 # than its action before did, by this factor for a binary signal and degree 3 (fitted on
@@ -43,16 +44,16 @@ def bytes_of(steps: Steps) -> float:
 class Forecast:
     """Follows the solver's steps with a model of the tables' sizes in place of the tables."""
 
-    def __init__(self, signal: Signal, meter: JobMeter) -> None:
-        self._levels = signal.levels
-        self._meter, self._interval_work = meter, signal.mass_work
+    def __init__(self, model: Model, meter: JobMeter) -> None:
+        self._levels = max(model.levels, 2)
+        self._meter, self._interval_work = meter, max(s.mass_work for s in model.signals)
         self._entropies: dict[Branch, dict[Variable, float]] = {}
         self._messages: dict[Message, tuple[float, float]] = {}
 
     def steps(self, cone: Cone, done: Steps) -> Steps:
         """Return the steps of a cone's error, other than those already `done`."""
         steps: Steps = {}
-        self._add_rule(cone, cone.round - 2, steps, done)
+        self._add_strategy(cone, cone.round - 2, steps, done)
         for branch in dict.fromkeys(cone.branches):
             self._add_message(Message(branch, cone.round), steps, done)
         cells = self._cells(cone, cone.round - 2)
@@ -65,11 +66,11 @@ class Forecast:
         steps[cone] = 4 * STEP + cells * (work + 20 * len(cone.branches)), ROW_BYTES * items
         return steps
 
-    def _add_rule(self, cone: Cone, round: int, steps: Steps, done: Steps) -> None:
+    def _add_strategy(self, cone: Cone, round: int, steps: Steps, done: Steps) -> None:
         if round > 1 and (cone, round) not in done and (cone, round) not in steps:
             cells, slots = self._cells(cone, round), len(cone.branches)
             steps[cone, round] = 8 * STEP + cells * (6 + slots), cells * (130 + 10 * slots)
-            self._add_rule(cone, round - 1, steps, done)
+            self._add_strategy(cone, round - 1, steps, done)
             for branch in dict.fromkeys(cone.branches):
                 self._add_message(Message(branch, round), steps, done)
 
@@ -84,15 +85,15 @@ class Forecast:
                 self._add_marginal(factor, steps, done)
 
     def _add_marginal(self, factor: Marginal, steps: Steps, done: Steps) -> None:
-        cone, parts = factor.cone, None
+        cone, split = factor.cone, None
         if cone.round == 3 and self._levels < math.inf:
-            parts = halves.parting(factor, {b: self._views(b, 3) for b in cone.branches})
-        if parts:
-            steps[factor] = parts.work, 0
+            split = hubs.split_of(factor, {b: self._views(b, 3) for b in cone.branches})
+        if split:
+            steps[factor] = split.work, 0
             for branch in dict.fromkeys(cone.branches):
                 self._add_message(Message(branch, 3), steps, done)
         else:
-            self._add_rule(cone, cone.round, steps, done)
+            self._add_strategy(cone, cone.round, steps, done)
             steps[factor] = 3 * STEP + 4 * ROW_WORK * self._cells(cone, cone.round), 0
 
     def _contraction(self, message: Message) -> tuple[float, float]:
@@ -115,7 +116,7 @@ class Forecast:
                 return float(2 ** sum(entropies.get(variable, 1) for variable in scope))
 
     def _cells(self, cone: Cone, round: int) -> float:
-        """How many cells the root's rule has: multisets of views, and some intervals for each."""
+        """Count the cells of the root's strategy: multisets of views, with some intervals each."""
         log = math.log(min(self._levels, round + 1))
         for branch, count in Counter(cone.branches).items():
             views = self._views(branch, round)
@@ -124,20 +125,26 @@ class Forecast:
 
     def _views(self, branch: Branch, round: int) -> float:
         entropies = self._bits(branch)
-        return float(2 ** sum(entropies[port, r] for port in branch.ports for r in range(1, round)))
+        return float(
+            2 ** sum(entropies[Variable(port, r)] for port in branch.ports for r in range(1, round))
+        )
 
     def _bits(self, branch: Branch) -> dict[Variable, float]:
         """The bits that each action adds to a table."""
         if branch not in self._entropies:
-            self._entropies[branch] = entropies = {(port, 1): 1.0 for port in branch.ports}
+            self._entropies[branch] = entropies = {Variable(port, 1): 1.0 for port in branch.ports}
             for factor, scope in branch.factors:
                 if isinstance(factor, Threshold | Marginal):
-                    actions = [variable for variable in scope if variable[1]]
-                    degree = factor.degree if isinstance(factor, Threshold) else factor.cone.degree
+                    actions = [variable for variable in scope if variable.round]
+                    degree = (
+                        crowd_size(factor.observed)
+                        if isinstance(factor, Threshold)
+                        else factor.cone.degree
+                    )
                     lively = len(branch.ports) == 1 and max(degree, self._levels) > 2
                     decay = _TREE_DECAY if lively else _DECAY
                     decay **= 6 / self._levels / max(degree, 0.1)
-                    for agent, round in actions:
-                        if agent in (0, actions[-1][0]):
-                            entropies[agent, round] = ordering.entropy(decay, round)
+                    for action in actions:
+                        if action.agent in (0, actions[-1].agent):
+                            entropies[action] = ordering.entropy(decay, action.round)
         return self._entropies[branch]

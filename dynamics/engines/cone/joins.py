@@ -5,11 +5,21 @@ shares of the right table are its columns.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from dynamics.engines.cone.masses import (
+from dynamics.engines.cone.meter import STEP, JobMeter
+from dynamics.engines.cone.tables import (
+    ROW_BYTES,
+    ROW_WORK,
+    Table,
+    collect,
+    gather,
+    remap,
+    sort_groups,
+)
+from dynamics.numerics.masses import (
     EPSILON,
     REAL,
     Masses,
@@ -20,24 +30,10 @@ from dynamics.engines.cone.masses import (
     store,
     times,
 )
-from dynamics.engines.cone.meter import STEP, JobMeter
-from dynamics.engines.cone.tables import (
-    ROW_BYTES,
-    ROW_WORK,
-    Table,
-    collect,
-    find_slot,
-    gather,
-    group,
-    remap,
-    scramble,
-    sort_groups,
-)
 from dynamics.query.budget import OutOfBudget
 from topo.runtime import chunks, kernel, parallel_map
-from topo.runtime.arrays import Int32s, Int64s, wide
-
-unsigned: Any = np.uint32
+from topo.runtime.arrays import Int32s, Int64s, unsigned, wide
+from topo.runtime.hashing import find_slot, group, scramble
 
 PAIR_WORK = 0.15  # for one product of two rows
 _CHUNK = 1 << 16

@@ -1,21 +1,24 @@
-"""The error of the root's last action, which needs neither its rule nor any tie.
+"""The error of the root's last action, which needs neither its strategy nor any tie.
 
-The error is half the sum, over all that the root can know, of the smaller of the two masses.
-Within a cell of its rule for two rounds before, the branches are independent, so only the
-distribution of the product of their likelihood ratios matters. It is built in two halves, with
-equal ratios merged, and the halves meet through a sort.
+The error is the sum, over all that the root can know, of the smaller of the two masses, each
+weighted by the prior. Within a cell of its strategy for two rounds before, the branches are
+independent, so only the distribution of the product of their likelihood ratios matters. It is
+built in two parts, with equal ratios merged, and the parts meet through a sort.
 
 An *item* is a row (log of the mass under S = 0, log-likelihood ratio).
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from dynamics.engines.cone.beliefs import Beliefs, Histories
+from dynamics.engines.cone.inbox import Inbox
 from dynamics.engines.cone.meter import STEP, JobMeter
-from dynamics.engines.cone.rules import HEARD, START, STOP, Inbox, Rule, pieces
-from dynamics.model.signals import NonAtomic
+from dynamics.engines.cone.players import ContinuousPlayer, FinitePlayer, Histories, Player
+from dynamics.engines.cone.strategies import Strategy, pieces
+from dynamics.numerics.logs import log_add, log_sum
+from dynamics.numerics.rationals import log_fraction
 from dynamics.query.budget import OutOfBudget
 from topo.runtime import kernel, parallel_map
 from topo.runtime.arrays import Floats, Int32s, Int64s, wide
@@ -26,39 +29,62 @@ _PIECE_WORK = 1e6
 _SAME_RATIO = 4e-15  # merging within this moves the error by as little, tie or no tie
 
 
-def log_error(rule: Rule, inbox: Inbox, beliefs: Beliefs, meter: JobMeter) -> float:
-    """Return the log of the error in the inbox's round, which is two after the rule's."""
-    spans, slots, signal = rule.spans(inbox, meter), inbox.slots, beliefs.signal
-    longest_first = np.argsort((slots[:, START] - slots[:, STOP]) >> slots[:, HEARD], kind="stable")
-    _, low, high = rule.histories
+class _Cells(NamedTuple):
+    """Cells of a strategy, with what can follow each of them.
+
+    Attributes:
+        spans: For each cell and branch, the run of `items` that continue its view.
+        order: The branches, from the longest runs down.
+        weights: The log of the number of views that each cell stands for.
+        low: Where each cell's interval starts.
+        high: Where it ends.
+    """
+
+    spans: Int32s
+    order: Int64s
+    items: Floats
+    weights: Floats
+    low: Floats
+    high: Floats
+
+
+def log_error(strategy: Strategy, inbox: Inbox, player: Player, meter: JobMeter) -> float:
+    """Return the log of the cells' error in the inbox's round, two after the strategy's."""
+    spans, layout, signal = strategy.spans(inbox, meter), inbox.layout, player.signal
+    order = np.argsort((layout.start - layout.stop) >> layout.heard, kind="stable")
+    _, low, high, _ = strategy.histories
     cut_work = 0 if signal.atomic else signal.mass_work
-    work = _forecast(spans, longest_first, low, high, float(cut_work))
+    work = _forecast(spans, order, low, high, float(cut_work))
     if (largest := work.max()) > MAX_CELL_WORK:
         raise OutOfBudget
-    meter.reserve(rule.nbytes + spans.nbytes + 2 * inbox.table.nbytes + 32 * largest)
+    meter.reserve(strategy.nbytes + spans.nbytes + 2 * inbox.table.nbytes + 32 * largest)
     meter.charge(STEP + 1000 * cut_work + work.sum() + 2 * len(inbox.table))
-    logs = inbox.table.logs
+    items = inbox.table.logs
 
     def solve(piece: slice) -> float:
-        cells = spans[piece], longest_first, logs, _log_multiplicities(rule.rows[piece], slots)
-        if not isinstance(signal, NonAtomic):
-            return _finite_error(*cells, low[piece], high[piece], beliefs.level_logs)
-        items = _cut_items(*cells, low[piece], high[piece])
-        return _continuous_error(signal, items, rule.histories.take(piece))
+        weights = _log_multiplicities(strategy.rows[piece], layout.start)
+        cells = _Cells(spans[piece], order, items, weights, low[piece], high[piece])
+        if isinstance(player, FinitePlayer):
+            return _finite_error(cells, player.level_logs)
+        assert isinstance(player, ContinuousPlayer)
+        return _continuous_error(cells, player, strategy.histories.take(piece))
 
-    total = float(np.logaddexp.reduce(parallel_map(solve, pieces(work, _PIECE_WORK))))
-    return total if beliefs.symmetric else total - math.log(2)
+    return log_sum(np.array(parallel_map(solve, pieces(work, _PIECE_WORK))))
 
 
-def _continuous_error(signal: NonAtomic, items: Floats, histories: Histories) -> float:
-    log0, z, cells = items.T
-    _, low, high = histories.take(cells.astype(np.int64))
+def _continuous_error(cells: _Cells, player: ContinuousPlayer, histories: Histories) -> float:
+    log0, z, places = _cut_items(cells, player.model.log_odds).T
+    assert histories.margins
+    which = places.astype(np.int64)
+    low, high, width = cells.low[which], cells.high[which], histories.margins.width[which]
     cuts = np.clip(-z, low, high)
-    terms = np.concatenate(
-        [log0 + signal.log_mass(cuts, high)[0], log0 + z + signal.log_mass(low, cuts)[1]]
-    )
-    top = float(terms.max(initial=-np.inf))
-    return top if top == -np.inf else top + math.log(np.exp(terms - top).sum())
+    with np.errstate(invalid="ignore"):  # an interval may be infinite
+        below = np.where(-z >= high, width, np.minimum(cuts - low, width))
+        above = np.where(np.isinf(width), high - cuts, width - below)
+    wrong_ones = log0 + player.log_masses(cuts, high, above)[0]
+    wrong_zeros = log0 + z + player.log_masses(low, cuts, below)[1]
+    terms = np.concatenate([wrong_ones, wrong_zeros, [-np.inf]])
+    return log_sum(terms) + log_fraction(1 - player.model.prior)
 
 
 @kernel
@@ -71,8 +97,8 @@ def _forecast(spans: Int32s, order: Int64s, low: Floats, high: Floats, cut_work:
     for cell in range(len(spans)):
         size, other = 1.0, high[cell] - low[cell] if finite else np.inf
         run, other_run, before, total = 0, 0, -1, 0.0
-        for slot in order:
-            first, length = spans[cell, slot, 0], spans[cell, slot, 1] - spans[cell, slot, 0]
+        for branch in order:
+            first, length = spans[cell, branch, 0], spans[cell, branch, 1] - spans[cell, branch, 0]
             if first != before:
                 run, other_run, before = 0, 0, first
             if other < size:
@@ -84,37 +110,35 @@ def _forecast(spans: Int32s, order: Int64s, low: Floats, high: Floats, cut_work:
 
 
 @kernel
-def _log_multiplicities(rows: Int32s, slots: Int64s) -> Floats:
+def _log_multiplicities(rows: Int32s, starts: Int64s) -> Floats:
     """How many views each multiset stands for."""
     logs = np.zeros(len(rows))
     for cell in range(len(rows)):
         alike = run = 1
-        for slot in range(1, len(slots)):
-            same = slots[slot, START] == slots[slot - 1, START]
+        for branch in range(1, len(starts)):
+            same = starts[branch] == starts[branch - 1]
             alike = alike + 1 if same else 1
-            run = run + 1 if same and rows[cell, slot] == rows[cell, slot - 1] else 1
+            run = run + 1 if same and rows[cell, branch] == rows[cell, branch - 1] else 1
             if alike > run:
                 logs[cell] += math.log(alike / run)
     return logs
 
 
 @kernel
-def _finite_error(
-    spans: Int32s, order: Int64s, logs: Floats, weights: Floats,
-    low: Floats, high: Floats, levels: Floats,
-) -> float:  # fmt: skip
+def _finite_error(cells: _Cells, levels: Floats) -> float:
+    spans, order, logs, weights, low, high = cells
     total = -np.inf
     for cell in range(len(spans)):
-        # Each half is a list of items in sorted runs. The own signal starts the second.
+        # Each part is a list of items in sorted runs. The own signal starts the second.
         probes, probe_run = np.zeros((1, 2)), wide(1)
         items, run = levels[int(low[cell]) : int(high[cell])], wide(len(levels))
-        for slot in order:
-            factor = logs[spans[cell, slot, 0] : spans[cell, slot, 1]]
+        for branch in order:
+            factor = logs[spans[cell, branch, 0] : spans[cell, branch, 1]]
             if len(probes) <= len(items):
                 probes, probe_run = _product(_merged(probes, probe_run), factor)
             else:
                 items, run = _product(_merged(items, run), factor)
-        total = _log_add(total, weights[cell] + _meet(probes, _merged(items, run)))
+        total = log_add(total, weights[cell] + _meet(probes, _merged(items, run)))
     return total
 
 
@@ -124,8 +148,8 @@ def _meet(probes: Floats, items: Floats) -> float:
     count = len(items)
     wrong = np.full((count + 1, 2), -np.inf)  # S = 0 from an item on, and S = 1 before it
     for k in range(count):
-        wrong[count - k - 1, 0] = _log_add(wrong[count - k, 0], items[count - k - 1, 0])
-        wrong[k + 1, 1] = _log_add(wrong[k, 1], items[k, 0] + items[k, 1])
+        wrong[count - k - 1, 0] = log_add(wrong[count - k, 0], items[count - k - 1, 0])
+        wrong[k + 1, 1] = log_add(wrong[k, 1], items[k, 0] + items[k, 1])
     scale, total = -1e300, 0.0
     for k in range(len(probes)):
         cut, size = 0, count
@@ -142,16 +166,15 @@ def _meet(probes: Floats, items: Floats) -> float:
 
 
 @kernel
-def _cut_items(
-    spans: Int32s, order: Int64s, logs: Floats, weights: Floats, low: Floats, high: Floats
-) -> Floats:
+def _cut_items(cells: _Cells, log_odds: float) -> Floats:
     """List items with their cells, pooling those whose thresholds miss the interval on one side."""
+    spans, order, logs, weights, low, high = cells
     found, size = np.empty((64, 3)), 0
     for cell in range(len(spans)):
         items, run = np.zeros((1, 2)), wide(1)
-        for slot in order:
+        for branch in order:
             items, run = _product(
-                _merged(items, run), logs[spans[cell, slot, 0] : spans[cell, slot, 1]]
+                _merged(items, run), logs[spans[cell, branch, 0] : spans[cell, branch, 1]]
             )
         if len(order) > 1:
             items = _merged(items, run)
@@ -161,11 +184,11 @@ def _cut_items(
                 found[k, 0], found[k, 1], found[k, 2] = old[k, 0], old[k, 1], old[k, 2]
         below = above = -1
         for k in range(len(items)):
-            log0, z = items[k, 0] + weights[cell], items[k, 1]
+            log0, z = items[k, 0] + weights[cell], items[k, 1] + log_odds
             pool = below if -z <= low[cell] else above if -z >= high[cell] else -1
             if pool >= 0:
-                log1 = _log_add(found[pool, 0] + found[pool, 1], log0 + z)
-                found[pool, 0] = _log_add(found[pool, 0], log0)
+                log1 = log_add(found[pool, 0] + found[pool, 1], log0 + z)
+                found[pool, 0] = log_add(found[pool, 0], log0)
                 found[pool, 1] = log1 - found[pool, 0]
             else:
                 below = size if -z <= low[cell] else below
@@ -206,14 +229,8 @@ def _merged(items: Floats, run: int) -> Floats:
     size, margin = 1, _SAME_RATIO * (8 + items[count - 1, 1] - items[0, 1])
     for k in range(1, count):
         if items[k, 1] - items[size - 1, 1] <= margin:
-            items[size - 1, 0] = _log_add(items[size - 1, 0], items[k, 0])
+            items[size - 1, 0] = log_add(items[size - 1, 0], items[k, 0])
         else:
             items[size, 0], items[size, 1] = items[k, 0], items[k, 1]
             size += 1
     return items[:size]
-
-
-@kernel
-def _log_add(a: float, b: float) -> float:
-    top, rest = max(a, b), min(a, b)
-    return top if rest == -np.inf else top + math.log(1 + math.exp(rest - top))

@@ -51,20 +51,20 @@ def entropy(decay: float, round: int) -> float:
 
 
 def fitted_entropies(network: Network, rows: list[float]) -> dict[Variable, float]:
-    """Return the entropies under which the largest rule of the longest horizon is dense."""
-    rules = [
+    """Return the entropies under which the largest marginal of the longest horizon is dense."""
+    marginals = [
         (factor.cone.round, size, k)
         for k, ((factor, _), size) in enumerate(zip(network.factors, rows, strict=True))
         if isinstance(factor, Marginal)
     ]
-    if not rules:
+    if not marginals:
         return {}
-    _, size, k = max(rules)
-    rounds, decay = Counter(round for _, round in network.factors[k][1]), 0.75
+    _, size, k = max(marginals)
+    rounds, decay = Counter(v.round for v in network.factors[k][1]), 0.75
     for step in (1 / 8, 1 / 16, 1 / 32, 1 / 64, 1 / 128):
         bits = sum(count * entropy(decay, round) for round, count in rounds.items())
         decay += step if bits < math.log2(size) else -step
-    return {v: entropy(decay, v[1]) for _, scope in network.factors for v in scope if v[1]}
+    return {v: entropy(decay, v.round) for _, scope in network.factors for v in scope if v.round}
 
 
 def best_order(
@@ -90,7 +90,9 @@ def best_order(
     for k, (_, scope) in enumerate(network.factors):
         amounts[k, [columns[variable] for variable in scope]] = list(scope.values())
     # A count has a negative weight: the bits that must match when it is complete.
-    weights = [entropies.get(v, 1.0) if v[1] else -math.log2(n / 2 + 1) for v, n in total.items()]
+    weights = [
+        entropies.get(v, 1.0) if v.round else -math.log2(n / 2 + 1) for v, n in total.items()
+    ]
     problem = amounts, np.array(list(total.values())), np.array(weights), np.log2(rows, dtype=float)
     best, spent, sweeps = Order([], math.inf, math.inf), 0.0, 4
     while spent < _PLANNING_SHARE * min(best.work, stake) and sweeps <= _MAX_SWEEPS:

@@ -82,7 +82,8 @@ def plan(
     waiting = by_degree(graph, agents)
     asked, budget, rows = len(waiting), widened(budget, len(waiting)), []
     meter = JobMeter(budget, Store())
-    classifier, forecast = Classifier(graph, Classes(), meter), Forecast(model.signal, meter)
+    classifier = Classifier(graph, model.assignment, Classes(), meter)
+    forecast = Forecast(model, meter)
     done: Steps = {}
     for round in range(3, rounds + 1):
         before, fit, cones, memory = meter.spent, [], 0, 0.0
@@ -114,7 +115,7 @@ def _cheapest_first(
 ) -> list[tuple[Cone, list[int]]]:
     served: dict[Cone, list[int]] = defaultdict(list)
     costs: dict[Cone, float] = {}
-    for group in sorted(groups_of(classifier.graph, agents, round, meter.left / 4, meter)):
+    for group in sorted(groups_of(classifier, agents, round, meter.left / 4, meter)):
         meter.allow(fair_share(meter, len(group.agents), len(agents)))
         with suppress(OutOfBudget):
             cone = classifier.place(group.agents[0], round).cone

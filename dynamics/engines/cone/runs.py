@@ -1,17 +1,21 @@
 """Runs of the dynamics, read off the messages of every agent's cone."""
 
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import topo
-from dynamics.engines.cone.beliefs import Beliefs
-from dynamics.engines.cone.cache import ConeCache
+from dynamics.engines.cone.cache import ConeCache, Parts
 from dynamics.engines.cone.classing import Classifier
+from dynamics.engines.cone.counts import FirstActions
+from dynamics.engines.cone.extraction import Search
 from dynamics.engines.cone.grouping import by_degree
-from dynamics.engines.cone.meter import JobMeter
-from dynamics.engines.cone.rules import Inbox
+from dynamics.engines.cone.inbox import Inbox, Views
 from dynamics.engines.cone.schedule import widened
-from dynamics.engines.cone.shapes import Cone
+from dynamics.engines.cone.shapes import Cone, Crowd
 from dynamics.engines.cone.solver import Solver
 from dynamics.engines.cone.tables import remap
 from dynamics.model import Model
@@ -38,9 +42,9 @@ def replay(
 
     Returns:
         The actions and Y = Z_u(t) − Z_u(1), each indexed by run (if there are several), round and
-        agent. The first two rounds always fit.
+        agent. The first two rounds fit any budget.
     """
-    values = model.signal.coordinates(signals) * 1.0
+    values = model.coordinates(np.asarray(signals))
     private = np.atleast_2d(values).T.copy()  # an agent's runs lie side by side
     own = np.zeros(private.shape, np.int64)
     actions, ys = [], []
@@ -48,10 +52,8 @@ def replay(
     with cache.opened(graph, model, widened(budget, graph.n)) as parts:
         for round in range(1, rounds + 1):
             try:
-                if round <= 2:
-                    played, y = _early_round(graph, parts[1].beliefs, private, own, round)
-                else:
-                    played, y = _later_round(graph, *parts, private, own, round)
+                play = _early_round if round <= 2 else _later_round
+                played, y = play(parts, private, own, round)
             except OutOfBudget:
                 break
             own = 2 * own + played
@@ -61,73 +63,103 @@ def replay(
     return np.stack(actions, 1).reshape(shape), np.stack(ys, 1).reshape(shape)
 
 
-def _early_round(
-    graph: topo.Graph, beliefs: Beliefs, private: Floats, own: Int64s, round: int
-) -> tuple[Int64s, Floats]:
-    degrees = np.repeat(graph.degrees * (round - 1), own.shape[1])
-    ones = _ones_seen(graph.indptr, graph.indices, own)
-    y, tolerance, leads = beliefs.after_counts(degrees, ones.ravel())
-    played = beliefs.play(own.ravel(), private.ravel(), y, tolerance, round, leads)
-    return played.reshape(own.shape), y.reshape(own.shape)
+def _early_round(parts: Parts, private: Floats, own: Int64s, round: int) -> tuple[Int64s, Floats]:
+    players = parts.solver.players
+    played, y, runs = np.empty_like(own), np.empty(own.shape), own.shape[1]
+    for (kind, observed), agents in _alike(parts.classifier, round).items():
+        columns = np.array([kind for kind, _ in observed], np.int32)
+        ones = _ones_seen(parts.classifier.search, columns, agents, own)
+        evidence = FirstActions(players, kind, observed, ones)
+        actions = players[kind].play(own[agents].ravel(), private[agents].ravel(), evidence, round)
+        played[agents], y[agents] = actions.reshape(-1, runs), evidence.total()[0].reshape(-1, runs)
+    return played, y
 
 
-def _later_round(
-    graph: topo.Graph,
-    classifier: Classifier,
-    solver: Solver,
-    meter: JobMeter,
-    private: Floats,
-    own: Int64s,
-    round: int,
-) -> tuple[Int64s, Floats]:
+def _alike(classifier: Classifier, round: int) -> dict[tuple[int, Crowd], Int64s]:
+    """Group the agents by their kind and by the crowd that they have seen before this round."""
+    graph = classifier.graph
+    if not len(classifier.search.kinds):
+        degrees = graph.degrees * (round - 1)
+        order = np.argsort(degrees, kind="stable")
+        distinct, starts = np.unique(degrees[order], return_index=True)
+        groups = zip(distinct.tolist(), np.split(order, starts[1:]), strict=True)
+        return {(0, ((0, degree),) if degree else ()): agents for degree, agents in groups}
+    found = defaultdict(list)
+    for u in range(graph.n):
+        found[classifier.kind(u), classifier.crowd(graph.row(u).tolist() * (round - 1))].append(u)
+    return {key: np.array(agents) for key, agents in found.items()}
+
+
+def _later_round(parts: Parts, private: Floats, own: Int64s, round: int) -> tuple[Int64s, Floats]:
+    (classifier, solver, meter), graph = parts, parts.classifier.graph
     played, y = np.empty_like(own), np.empty(own.shape)
     with task(f"Light cones, round {round}", graph.n) as advance:
         for u in by_degree(graph, np.arange(graph.n))[::-1].tolist():  # refusals come first
             meter.allow(meter.left)
             cone, ports = classifier.place(u, round)
-            seen = [own[vertices] for vertices in ports]
-            played[u], y[u] = _play(solver, cone, own[u], seen, private[u])
+            evidence = _evidence(solver, cone, own[u], [own[vertices] for vertices in ports])
+            played[u] = solver.players[cone.kind].play(own[u], private[u], evidence, round)
+            y[u] = evidence.total()[0]
             advance(1)
     return played, y
 
 
-def _play(
-    solver: Solver, cone: Cone, own: Int64s, seen: list[Int64s], private: Floats
-) -> tuple[Int64s, Floats]:
-    """Return one agent's action and Y in each run, from its own and its ports' histories."""
-    beliefs, inbox, rounds = solver.beliefs, solver.inbox(cone, cone.round), cone.round - 1
+@dataclass(frozen=True)
+class _MirroredViews(Views):
+    """Views of which some were read with the state and every action reversed.
+
+    Attributes:
+        sign: −1 for those, and otherwise 1.
+        levels: How many levels the agent's signal has.
+    """
+
+    sign: Int64s
+    levels: float
+
+    def total(self) -> tuple[Floats, float]:
+        y, tolerance = super().total()
+        return self.sign * y, tolerance
+
+    def signs(self, cases: Int64s, levels: Int64s) -> Int64s:
+        levels = np.where(self.sign[cases] < 0, int(self.levels) - 1 - levels, levels)
+        return self.sign[cases] * super().signs(cases, levels)
+
+
+def _evidence(solver: Solver, cone: Cone, own: Int64s, seen: list[Int64s]) -> Views:
+    """Return one agent's view in each run, from its own and its ports' histories."""
+    inbox, rounds = solver.inbox(cone, cone.round), cone.round - 1
     # Symmetric messages may hold only the first action 0, so other runs are read in the mirror.
-    mirrored = (own >> (rounds - 1)) * beliefs.symmetric
-    flip, sign = mirrored * ((1 << rounds) - 1), 1 - 2 * mirrored
-    views = _views(inbox, own ^ flip, [histories ^ flip for histories in seen])
-    y = sign * inbox.table.logs[views, 1].sum(axis=1)
-
-    def leads(runs: Int64s, levels: Int64s) -> Int64s:
-        levels = np.where(mirrored[runs], len(beliefs.level_logs) - 1 - levels, levels)
-        return np.asarray(sign[runs] * solver.leads(cone, inbox, views, runs, levels))
-
-    return beliefs.play(own, private, y, inbox.tolerance(), cone.round, leads), y
+    mirrored = (own >> (rounds - 1)) * solver.players.symmetric
+    flip, levels = mirrored * ((1 << rounds) - 1), solver.players[cone.kind].signal.levels
+    rows = _views(inbox, own ^ flip, [histories ^ flip for histories in seen])
+    signs = partial(solver.exact_signs, cone, inbox)
+    return _MirroredViews(inbox, rows, signs, 1 - 2 * mirrored, levels)
 
 
 def _views(inbox: Inbox, own: Int64s, seen: list[Int64s]) -> Int32s:
     """Find the row of each branch's message in each run, from the histories of its ports."""
     views, rounds = np.empty((len(own), len(seen)), np.int32), inbox.round - 1
-    for slot, (start, stop, ports, heard) in enumerate(inbox.slots.tolist()):
+    for branch, (start, stop, ports, heard) in enumerate(np.transpose(inbox.layout).tolist()):
         keys = own >> (rounds - heard) << ports * rounds
         spread = 1 << ports * np.arange(rounds)
-        for port, histories in enumerate(seen[slot]):
+        for port, histories in enumerate(seen[branch]):
             keys |= remap(histories, spread << port)
-        views[:, slot] = rows = start + inbox.table.keys[start : stop - 1].searchsorted(keys)
+        views[:, branch] = rows = start + inbox.table.keys[start : stop - 1].searchsorted(keys)
         if (inbox.table.keys[rows] != keys).any():
             raise OutOfBudget  # a tie of probability 0 has led where nobody has a belief
     return views
 
 
 @kernel
-def _ones_seen(indptr: Int64s, indices: Int32s, actions: Int64s) -> Int64s:
-    ones = np.zeros_like(actions)
-    for u in range(len(actions)):
-        for arc in range(indptr[u], indptr[u + 1]):
-            for run in range(actions.shape[1]):
-                ones[u, run] += actions[indices[arc], run]
+def _ones_seen(search: Search, columns: Int32s, agents: Int64s, actions: Int64s) -> Int64s:
+    """Count the ones among the observed of each kind in `columns`, for each agent and then run."""
+    indptr, indices, kinds, runs = search.indptr, search.indices, search.kinds, actions.shape[1]
+    ones = np.zeros((len(agents) * runs, len(columns)), np.int64)
+    for k in range(len(agents) if len(columns) else 0):
+        for w in indices[indptr[agents[k]] : indptr[agents[k] + 1]]:
+            column = 0
+            while column + 1 < len(columns) and columns[column] != kinds[w]:
+                column += 1
+            for run in range(runs):
+                ones[k * runs + run, column] += actions[w, run]
     return ones

@@ -1,4 +1,4 @@
-"""Spending a budget: earlier rounds first, and within a round the cheaper cones."""
+"""Spending a budget on given rounds: earlier rounds first, and within a round the cheaper cones."""
 
 import heapq
 import math
@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import topo
-from dynamics.engines.cone.cache import ConeCache
-from dynamics.engines.cone.classing import MAX_ROUNDS, Classifier
+from dynamics.engines.cone.cache import ConeCache, Parts
 from dynamics.engines.cone.forecast import Forecast, bytes_of, work_of
 from dynamics.engines.cone.grouping import by_degree, groups_of
 from dynamics.engines.cone.meter import JobMeter
-from dynamics.engines.cone.shapes import Cone
-from dynamics.engines.cone.solver import Solver
+from dynamics.engines.cone.players import UndecidedTie
+from dynamics.engines.cone.shapes import Cone, LogError
+from dynamics.engines.cone.solver import EXACT_DOUBT
+from dynamics.engines.cone.tables import MAX_ROUNDS
 from dynamics.model import Model
-from dynamics.model.signals import Signal
 from dynamics.query.budget import Budget, OutOfBudget
 from topo.runtime import task
 from topo.runtime.arrays import Floats, Int64s
@@ -24,11 +24,16 @@ from topo.runtime.arrays import Floats, Int64s
 AGENT_SHARE = 1e-6  # of the budget's work, added for each agent
 CONE_SHARE = 1 / 1000  # of the work, which a cone may take however few of the agents have it
 HARD_CONE_SHARE, HARD_CONES_UNTIL = 1 / 100, 0.16  # or that share, until this one is spent
-_FIRST_TRY = 1e6
+FIRST_TRY = 1e6
 _OVERRUN = 2  # and this many times its share, rather than waste what it has done
 _WORTH_A_FORECAST, _SAMPLE = 5e5, 100
 _HOPELESS = 1e3
 _PATIENCE = 8  # a job may take this many times what it is known to need, before it queues again
+
+UNDECIDED = (
+    "an agent with a finite signal may be exactly indifferent between masses of a continuous one"
+)
+IMPRECISE = "floats cannot hold its thresholds precisely enough"
 
 
 def errors(
@@ -38,40 +43,24 @@ def errors(
     rounds: int,
     budget: Budget,
     *,
+    state: int | None = None,
     cache: ConeCache | None = None,
     exact: bool = False,
 ) -> Floats:
     """Compute log(1 − p_u(t)) from round 3 on, as far as the budget goes (Corollary 3.16).
 
     Returns:
-        An array of shape (rounds, graph.n), with NaN wherever nothing was computed.
+        An array of shape (rounds, graph.n), with NaN wherever no exact value was found.
 
     Raises:
         topo.TooLarge: If `exact` is set and some agent's round does not fit.
     """
-    waiting = by_degree(graph, agents)
-    asked, budget = len(waiting), widened(budget, len(waiting))
-    if exact and asked and rounds > MAX_ROUNDS:
-        # OutOfBudget below, by the forecast, and before an array of that many rounds is made.
-        rounds = MAX_ROUNDS + 1
-    logs = np.full((rounds, graph.n), np.nan)
-    with (ConeCache() if cache is None else cache).opened(graph, model, budget) as parts:
-        classifier, _, meter = parts
-        unchecked = exact
-        for round in range(3, rounds + 1):
-            if not len(waiting):
-                break
-            if unchecked and (
-                rounds > MAX_ROUNDS or (round < rounds and meter.spent > _WORTH_A_FORECAST)
-            ):
-                unchecked = False
-                _refuse_hopeless(classifier, model.signal, meter, graph, waiting, round, rounds)
-            if exact:
-                _solve_all(*parts, graph, waiting, round, logs[round - 1])
-            else:
-                _solve_some(*parts, waiting, asked, round, logs[round - 1])
-            waiting = waiting[~np.isnan(logs[round - 1, waiting])]
-    return logs
+    waiting, cache = by_degree(graph, agents), ConeCache() if cache is None else cache
+    with cache.opened(graph, model, widened(budget, len(waiting))) as parts:
+        schedule = Schedule(parts, state)
+        (schedule.solve_all if exact else schedule.solve_some)(waiting, rounds)
+    logs, doubts = schedule.table(rounds)
+    return np.where(doubts <= EXACT_DOUBT, logs, np.nan)
 
 
 def widened(budget: Budget, agents: int) -> Budget:
@@ -84,91 +73,137 @@ def fair_share(meter: JobMeter, served: int, agents: int) -> float:
     return max(meter.work * max(served / agents, CONE_SHARE), spare)
 
 
-def _solve_some(
-    classifier: Classifier, solver: Solver, meter: JobMeter,
-    agents: Int64s, asked: int, round: int, logs: Floats,
-) -> None:  # fmt: skip
-    groups = groups_of(classifier.graph, agents, round, meter.left / 4, meter)
-    queue = [(float(group.edges), k) for k, group in enumerate(groups)]
-    heapq.heapify(queue)
-    served: Counter[Cone] = Counter()  # several groups may turn out to share a class
-    cones: dict[int, Cone] = {}
-    with task(f"Light cones, round {round}", len(agents)) as advance:
-        while queue and queue[0][0] < meter.left:
-            need, k = heapq.heappop(queue)
-            alike = groups[k].agents
-            share = fair_share(meter, served[cones[k]] if k in cones else len(alike), asked)
-            meter.allow(max(min(_PATIENCE * need, _OVERRUN * share), _FIRST_TRY))
-            try:
-                if need <= share:
-                    if k not in cones:
-                        cones[k] = classifier.place(alike[0], round).cone
-                        served[cones[k]] += len(alike)
-                    logs[alike] = solver.error(cones[k])
-            except OutOfBudget as refusal:
-                if need < refusal.need:
-                    heapq.heappush(queue, (refusal.need, k))
-                    continue
-            advance(len(alike))
+class Schedule:
+    """Decides which cones one call tries, and keeps their errors.
 
+    Attributes:
+        logs: For each round that was reached, every vertex's log error, or NaN.
+        undecided: Whether some cone was given up at a tie that cannot be decided.
+    """
 
-def _solve_all(
-    classifier: Classifier, solver: Solver, meter: JobMeter,
-    graph: topo.Graph, agents: Int64s, round: int, logs: Floats,
-) -> None:  # fmt: skip
-    groups = groups_of(graph, agents, round, meter.left, meter)
-    if sum(len(group.agents) for group in groups) < len(agents):
-        raise _too_large(graph, int(agents[-1]), round, OutOfBudget(meter.work))
-    with task(f"Light cones, round {round}", len(agents)) as advance:
-        for group in sorted(groups, reverse=True):  # the likeliest refusals first
+    def __init__(self, parts: Parts, state: int | None) -> None:
+        self.classifier, self._solver, self.meter = parts
+        self._state, self._graph = state, parts.classifier.graph
+        self.logs: dict[int, Floats] = {}
+        self._doubts: dict[int, Floats] = {}
+        self.undecided = False
+
+    def table(self, rounds: int) -> tuple[Floats, Floats]:
+        """Return the log errors by round and vertex, and how far rounding may have moved them."""
+        shape = rounds, self._graph.n
+        logs, doubts = np.full(shape, np.nan), np.zeros(shape)
+        for round in self.logs:
+            logs[round - 1] = self.logs[round]
+            doubts[round - 1] = self._doubts.get(round, 0)
+        return logs, doubts
+
+    def error(self, agent: int, round: int) -> LogError:
+        """Solve one cone, as part of the job in hand."""
+        try:
+            return self._solver.error(self.classifier.place(agent, round).cone, self._state)
+        except UndecidedTie:
+            self.undecided = True
+            raise
+
+    def record(self, agents: list[int], round: int, error: LogError) -> None:
+        if round not in self.logs:
+            self.logs[round] = np.full(self._graph.n, np.nan)
+        self.logs[round][agents] = error.log
+        if error.doubt > EXACT_DOUBT:
+            self._doubts.setdefault(round, np.zeros(self._graph.n))[agents] = error.doubt
+
+    def solve_some(self, agents: Int64s, rounds: int, largest_job: float = math.inf) -> None:
+        """Solve the cones that fit their shares. An agent stops at its first gap."""
+        asked = len(agents)
+        for round in range(3, min(rounds, MAX_ROUNDS) + 1):
+            self._some_of_round(agents, asked, round, largest_job if round > 3 else math.inf)
+            if round not in self.logs:
+                break
+            agents = agents[~np.isnan(self.logs[round][agents])]
+
+    def solve_all(self, agents: Int64s, rounds: int) -> None:
+        """Solve every cone, or raise `topo.TooLarge` as early as possible."""
+        unchecked = True
+        for round in range(3, rounds + 1 if len(agents) else 0):
+            costly = round < rounds and self.meter.spent > _WORTH_A_FORECAST
+            if unchecked and (costly or rounds > MAX_ROUNDS):
+                unchecked = False
+                self._refuse_hopeless(agents, round, rounds)
+            self._all_of_round(agents, round)
+
+    def _some_of_round(self, agents: Int64s, asked: int, round: int, largest_job: float) -> None:
+        meter = self.meter
+        groups = groups_of(self.classifier, agents, round, meter.left / 4, meter)
+        queue = [(float(group.edges), k) for k, group in enumerate(groups)]
+        heapq.heapify(queue)
+        served: Counter[Cone] = Counter()  # several groups may turn out to share a class
+        cones: dict[int, Cone] = {}
+        with task(f"Light cones, round {round}", len(agents)) as advance:
+            while queue and queue[0][0] < meter.left:
+                need, k = heapq.heappop(queue)
+                alike = groups[k].agents
+                share = fair_share(meter, served[cones[k]] if k in cones else len(alike), asked)
+                share = min(share, largest_job)
+                meter.allow(max(min(_PATIENCE * need, _OVERRUN * share), FIRST_TRY))
+                try:
+                    if need <= share:
+                        if k not in cones:
+                            cones[k] = self.classifier.place(alike[0], round).cone
+                            served[cones[k]] += len(alike)
+                        self.record(alike, round, self.error(alike[0], round))
+                except OutOfBudget as refusal:
+                    if need < refusal.need:
+                        heapq.heappush(queue, (refusal.need, k))
+                        continue
+                advance(len(alike))
+
+    def _all_of_round(self, agents: Int64s, round: int) -> None:
+        meter = self.meter
+        groups = groups_of(self.classifier, agents, round, meter.left, meter)
+        if sum(len(group.agents) for group in groups) < len(agents):
+            raise self._too_large(int(agents[-1]), round, _cause(OutOfBudget(meter.work)))
+        with task(f"Light cones, round {round}", len(agents)) as advance:
+            for _, alike in sorted(groups, reverse=True):  # the likeliest refusals first
+                meter.allow(meter.left)
+                try:
+                    error = self.error(alike[0], round)
+                except OutOfBudget as refusal:
+                    raise self._too_large(alike[0], round, _cause(refusal)) from None
+                if error.doubt > EXACT_DOUBT:
+                    raise self._too_large(alike[0], round, f"has no exact value: {IMPRECISE}")
+                self.record(alike, round, error)
+                advance(len(alike))
+
+    def _refuse_hopeless(self, agents: Int64s, first: int, last: int) -> None:
+        """Raise now if the largest cone of a sample is further out than the forecast could err."""
+        meter, fits = self.meter, first - 1
+        forecast = Forecast(self._solver.players.model, meter)
+        sample = agents[:: -1 - len(agents) // _SAMPLE].copy()  # from the highest degree down
+        for round in range(first, last + 1):
+            groups = groups_of(self.classifier, sample, round, meter.left / 1000, meter)
+            agent = max(groups).agents[0] if groups else int(sample[0])
             meter.allow(meter.left)
             try:
-                logs[group.agents] = solver.error(classifier.place(group.agents[0], round).cone)
+                steps = forecast.steps(self.classifier.place(agent, round).cone, {})
+                if work_of(steps) > _HOPELESS * meter.work:
+                    raise OutOfBudget(work_of(steps))
             except OutOfBudget as refusal:
-                raise _too_large(graph, group.agents[0], round, refusal) from None
-            advance(len(group.agents))
+                fit = f"for that agent are forecast to fit up to round {fits}"
+                raise self._too_large(agent, round, _cause(refusal), fit) from None
+            if fits == round - 1 and work_of(steps) < meter.left and bytes_of(steps) < meter.memory:
+                fits = round
+
+    def _too_large(self, agent: int, round: int, cause: str, fit: str = "") -> topo.TooLarge:
+        [label] = self._graph.labels_at([agent])
+        return topo.TooLarge(
+            f"the light cone of agent {label!r} in round {round} {cause}; "
+            f"exact values {fit or f'fit up to round {round - 1}'}"
+        )
 
 
-def _refuse_hopeless(
-    classifier: Classifier,
-    signal: Signal,
-    meter: JobMeter,
-    graph: topo.Graph,
-    agents: Int64s,
-    first: int,
-    last: int,
-) -> None:
-    """Raise now if the largest cone of a sample is further out than the forecast could err."""
-    forecast, fits = Forecast(signal, meter), first - 1
-    sample = agents[:: -1 - len(agents) // _SAMPLE].copy()  # from the highest degree down
-    for round in range(first, last + 1):
-        groups = groups_of(graph, sample, round, meter.left / 1000, meter)
-        agent = max(groups).agents[0] if groups else int(sample[0])
-        meter.allow(meter.left)
-        try:
-            steps = forecast.steps(classifier.place(agent, round).cone, {})
-            if work_of(steps) > _HOPELESS * meter.work:
-                raise OutOfBudget(work_of(steps))
-        except OutOfBudget as refusal:
-            raise _too_large(
-                graph,
-                agent,
-                round,
-                refusal,
-                f"for that agent are forecast to fit up to round {fits}",
-            ) from None
-        if fits == round - 1 and work_of(steps) < meter.left and bytes_of(steps) < meter.memory:
-            fits = round
-
-
-def _too_large(
-    graph: topo.Graph, agent: int, round: int, refusal: OutOfBudget, fit: str = ""
-) -> topo.TooLarge:
-    [label] = graph.labels_at([agent])
-    cause = "needs more work than the budget allows"
+def _cause(refusal: OutOfBudget) -> str:
+    if isinstance(refusal, UndecidedTie):
+        return f"has no exact value: {UNDECIDED}"
     if refusal.need == math.inf:
-        cause = "is too large to hold"
-    return topo.TooLarge(
-        f"the light cone of agent {label!r} in round {round} {cause}; "
-        f"exact values {fit or f'fit up to round {round - 1}'}"
-    )
+        return "is too large to hold"
+    return "needs more work than the budget allows"

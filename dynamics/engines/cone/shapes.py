@@ -1,4 +1,4 @@
-"""Isomorphism classes of light cones, which know nothing of signals.
+"""Isomorphism classes of light cones, which know of an agent's signal only a number: its *kind*.
 
 Without its root a cone falls into *branches*. Given the root's own actions and S they are
 independent, so each sends a *message*: the mass of each history of its *ports*, the agents that
@@ -7,22 +7,47 @@ the root observes. A class of branches holds the factors whose product is that m
 
 from __future__ import annotations
 
+import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
-# (agent, round) is an action. (agent, 0) counts the ones among the first actions of the agents
-# of horizon 1 that this agent shares with others. The root is agent 0.
-Variable = tuple[int, int]
+
+class Variable(NamedTuple):
+    """An agent's action in a round. The root is agent 0.
+
+    With round 0 it is a count: the ones among the first actions of the agents of horizon 1, and
+    of this kind, that the agent shares with other observers.
+    """
+
+    agent: int
+    round: int
+    kind: int = 0
+
 
 # A table's variables from the lowest bits up. An action maps to the number of factors that have
 # brought it in, and a count to its largest value.
 Scope = dict[Variable, int]
+
+# Some agents, as pairs of a kind and how many are of it, in order of kind.
+Crowd = tuple[tuple[int, int], ...]
+
+
+def crowd_of(kinds: Iterable[int]) -> Crowd:
+    return tuple(sorted(Counter(kinds).items()))
+
+
+def crowd_size(crowd: Crowd) -> int:
+    return sum(count for _, count in crowd)
 
 
 @dataclass(frozen=True, slots=True)
 class Leaves:
     """Agents of horizon 1 that the same `observers` see: a binomial count, once for each."""
 
+    kind: int
     count: int
     observers: int
 
@@ -33,24 +58,28 @@ class Leaves:
 
 @dataclass(frozen=True, slots=True)
 class Threshold:
-    """An agent of horizon 2, whose second action turns on a count of first actions.
+    """An agent of horizon 2, whose second action turns on counts of first actions.
 
-    Of those, `named` are variables and `shared` arrive as a count. The rest are summed out.
+    Attributes:
+        observed: All the agents that it observes. Those in neither group below are summed out.
+        named: The kinds of those whose first actions are variables.
+        shared: Those whose first actions arrive as counts.
     """
 
-    degree: int
-    named: int
-    shared: int
+    kind: int
+    observed: Crowd
+    named: tuple[int, ...]
+    shared: Crowd
 
     @property
     def rows(self) -> float:
         """About how many rows its table has."""
-        return 3 * (self.shared + 1) * 2.0**self.named
+        return 3.0 * math.prod(count + 1 for _, count in self.shared) * 2.0 ** len(self.named)
 
 
 @dataclass(frozen=True, slots=True)
 class Marginal:
-    """An agent of horizon 3 or more: its rule, with the branches not `exposed` summed out."""
+    """An agent of horizon 3 or more: its strategy, with the branches not `exposed` summed out."""
 
     cone: Cone
     exposed: tuple[bool, ...]
@@ -60,7 +89,7 @@ class Marginal:
 class Support:
     """The keys of the root's own factor, with mass 1: it drops histories that never occur."""
 
-    rule: Marginal | Threshold
+    factor: Marginal | Threshold
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +117,7 @@ class Branch:
     Attributes:
         round: The root's round.
         ports: The agents that the root observes, in the order of a message's bits.
+        kinds: The kind of each port.
         heard: How many of the root's actions the branch responds to.
         earlier: The branches into which it falls a round before, each with its ports here.
     """
@@ -95,6 +125,7 @@ class Branch:
     number: int
     round: int
     ports: list[int]
+    kinds: list[int]
     heard: int
     factors: list[tuple[Factor, Scope]]
     earlier: list[tuple[Branch, list[int]]]
@@ -117,32 +148,49 @@ class Branch:
         return Network(factors, output)
 
 
+class LogError(NamedTuple):
+    """The natural log of an error, and how far rounding may have moved it."""
+
+    log: float
+    doubt: float = 0.0
+
+
 @dataclass(eq=False, slots=True)
 class Cone:
     """A class of light cones: a multiset of branches, with equal ones side by side.
 
     Attributes:
+        kind: The root's kind.
+        observed: The agents that the root observes.
         agents: How many agents it holds.
-        errors: The log of the root's error, for each model that it has been solved in.
+        errors: The root's error, for each model that it has been solved in.
     """
 
     number: int
     round: int
+    kind: int
+    observed: Crowd
     branches: tuple[Branch, ...]
     agents: int
-    errors: dict[object, float] = field(default_factory=dict)
+    errors: dict[object, LogError] = field(default_factory=dict)
 
     @property
     def degree(self) -> int:
-        return sum(len(branch.ports) for branch in self.branches)
+        return crowd_size(self.observed)
 
 
-LEAF = Branch(0, 2, [1], 0, [(Leaves(1, 1), {(1, 1): 1})], [])
+@cache
+def leaf_branch(kind: int) -> Branch:
+    """Return the branch that a neighbour of this kind is for the root's second action."""
+    return Branch(0, 2, [1], [kind], 0, [(Leaves(kind, 1, 1), {Variable(1, 1): 1})], [])
+
+
+_action = cache(Variable)  # quicker than making each anew
 
 
 def view_bits(agents: list[int], rounds: int) -> list[Variable]:
     """Lay out histories round by round, so that a shorter history is a prefix of the key."""
-    return [(agent, round) for round in range(rounds, 0, -1) for agent in agents]
+    return [_action(agent, round) for round in range(rounds, 0, -1) for agent in agents]
 
 
 def message_bits(ports: list[int], round: int, heard: int) -> list[Variable]:
@@ -150,4 +198,4 @@ def message_bits(ports: list[int], round: int, heard: int) -> list[Variable]:
 
 
 def width(variable: Variable, amount: int) -> int:
-    return 1 if variable[1] else amount.bit_length()
+    return 1 if variable.round else amount.bit_length()

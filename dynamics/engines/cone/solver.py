@@ -1,36 +1,40 @@
-"""Solving classes of cones in one model: rules from messages, and messages from rules."""
+"""Solving classes of cones in one model: strategies from messages, and messages from those."""
 
 import math
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import cached_property, partial
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
 
-from dynamics.engines.cone import counts, halves, masses, ordering, rules
-from dynamics.engines.cone.beliefs import Beliefs, Histories
+from dynamics.engines.cone import counts, hubs, last_round, ordering, strategies
 from dynamics.engines.cone.contraction import contract
-from dynamics.engines.cone.last_round import log_error
-from dynamics.engines.cone.masses import REAL, Masses, Ring
+from dynamics.engines.cone.inbox import Inbox, Views
 from dynamics.engines.cone.meter import STEP, JobMeter
-from dynamics.engines.cone.rules import Inbox, Rule
+from dynamics.engines.cone.players import Evidence, Players, players_of
 from dynamics.engines.cone.shapes import (
     Cone,
     Factor,
     Leaves,
+    LogError,
     Marginal,
     Message,
     Network,
     Support,
     Threshold,
 )
+from dynamics.engines.cone.strategies import Strategy
 from dynamics.engines.cone.tables import KEY_BITS, Table
-from dynamics.model.signals import Finite
+from dynamics.numerics import masses
+from dynamics.numerics.logs import log_sum
+from dynamics.numerics.masses import EPSILON, REAL, Masses, Ring
 from dynamics.query.budget import OutOfBudget
 from topo.runtime.arrays import Int32s, Int64s
 
 T = TypeVar("T")
 
+EXACT_DOUBT = 1e-10  # an error that rounding may have moved by more, relatively, is not exact
 _OPTIMISM = 4  # try a plan that is forecast to pass the allowance by up to this factor
 _SCREENED_ROWS, _SCREENING_OPTIMISM = 20_000, 1000  # for a first plan, from guessed sizes
 
@@ -38,19 +42,52 @@ _SCREENED_ROWS, _SCREENING_OPTIMISM = 20_000, 1000  # for a first plan, from gue
 class Solver:
     """Computes what is asked for and what that needs, keeping results in the meter's store."""
 
-    def __init__(self, beliefs: Beliefs, meter: JobMeter) -> None:
-        self.beliefs, self._meter = beliefs, meter
+    def __init__(self, players: Players, meter: JobMeter) -> None:
+        self.players, self._meter = players, meter
         self._orders: dict[Message, list[list[int]]] = {}
         self._screened: dict[Message, float] = {}
         self._needs: dict[Hashable, float] = {}
 
-    def error(self, cone: Cone) -> float:
-        """Return the log of the root's error."""
-        if self.beliefs not in cone.errors:
-            inbox = self.inbox(cone, cone.round)
-            rule = self._rule(cone, cone.round - 2)
-            cone.errors[self.beliefs] = log_error(rule, inbox, self.beliefs, self._meter)
-        return cone.errors[self.beliefs]
+    def error(self, cone: Cone, state: int | None = None) -> LogError:
+        """Return the root's error, averaged under the prior or given the state."""
+        state = None if self.players.symmetric else state
+        if (self.players, state) not in cone.errors:
+            log = self._log_error(cone, state)
+            cone.errors[self.players, state] = LogError(log, self._doubt(cone, state, log))
+        return cone.errors[self.players, state]
+
+    def _log_error(self, cone: Cone, state: int | None) -> float:
+        if state is None:
+            inbox, strategy = self.inbox(cone, cone.round), self._strategy(cone, cone.round - 2)
+            log = last_round.log_error(strategy, inbox, self.players[cone.kind], self._meter)
+            return log + math.log(2) * self.players.symmetric
+        # Given the state it matters how the last ties go, so the last round is played in full.
+        [own] = self._tables([Marginal(cone, (False,) * len(cone.branches))], REAL)
+        wrong = own.logs[own.keys & 1 != state]
+        return log_sum(np.append(wrong[:, 0] + state * wrong[:, 1], -np.inf))
+
+    def _doubt(self, cone: Cone, state: int | None, log: float) -> float:
+        """Return how far the rounding of continuous thresholds may have moved a log error.
+
+        Where a rough count of the thresholds cannot show that this is negligible, the cone is
+        solved again with each threshold moved by many times its usual rounding error.
+        """
+        players = self.players
+        if not players.continuous or log == -math.inf:
+            return 0.0
+        doubt = 8 * EPSILON * abs(log)
+        if cone.round == 3 and players.symmetric and len(players.model.signals) == 1:
+            return doubt  # the second thresholds are whole multiples of one number
+        spread = min(player.spread for player in players.continuous)
+        if math.log(64 * EPSILON * cone.agents * cone.round / spread / EXACT_DOUBT) < log:
+            return doubt
+        return max(doubt, abs(self._perturbed._log_error(cone, state) - log))
+
+    @cached_property
+    def _perturbed(self) -> "Solver":
+        solver = Solver(players_of(self.players.model, perturbed=True), self._meter)
+        solver._orders = self._orders
+        return solver
 
     def inbox(self, cone: Cone, round: int, ring: Ring = REAL) -> Inbox:
         branches = dict.fromkeys(cone.branches)
@@ -59,53 +96,28 @@ class Solver:
         self._meter.charge(STEP + 100 * len(cone.branches) + sum(map(len, tables)))
         return Inbox.of(cone, round, {b.number: t for b, t in zip(branches, tables, strict=True)})
 
-    def leads(
-        self, cone: Cone, inbox: Inbox, views: Int32s, rows: Int64s, levels: Int64s
-    ) -> Int64s:
-        """Return the exact signs of z + Y, where floats cannot tell them from 0.
+    def exact_signs(self, cone: Cone, inbox: Inbox, views: Int32s, levels: Int64s) -> Int64s:
+        """Return the signs of the root's log-odds, where floats cannot tell them from 0."""
+        player = self.players.finite(cone.kind)
+        assert player
 
-        The difference of the two masses is an integer below total^agents. It counts as 0 if it
-        vanishes modulo two primes. Otherwise it is rebuilt from enough residues.
-        """
-        signal, signs = self.beliefs.signal, np.zeros(len(rows), np.int64)
-        assert isinstance(signal, Finite)
-        agents = cone.agents if inbox.round > 2 else 1 + cone.degree
-        bits = agents * math.log2(signal.total)
-        if bits + math.log2(inbox.tolerance() + self.beliefs.slack) < -3:
-            return signs  # a difference of 1 would have shown in the floats
-        residues = self._differences(cone, inbox.round, views[rows], levels, masses.residue_ring(0))
-        unequal = np.flatnonzero(residues.any(axis=1))
-        if not len(unequal):
-            return signs
-        difference, modulus, index = np.zeros(len(unequal), object), 1, 0
-        while math.log2(modulus) < bits + 2:
-            ring = masses.residue_ring(index)
-            self._meter.charge(len(unequal) * (100 + 2 * index))
-            residues = self._differences(
-                cone, inbox.round, views[rows[unequal]], levels[unequal], ring
-            )
-            for prime, column in zip(map(int, ring), residues.T.astype(object), strict=True):
-                difference += (column - difference) * pow(modulus, -1, prime) % prime * modulus
-                modulus *= prime
-            index += 1
-        signs[unequal] = np.where(2 * difference < modulus, 1, -1)
-        return signs
+        def residues(cases: Int64s, ring: Ring) -> Masses:
+            messages = self.inbox(cone, inbox.round, ring).table.masses
+            first = ring == masses.residue_ring(0)
+            self._meter.charge(STEP + len(cases) * (3 * inbox.branches + 100 * (not first)))
+            product = player.with_prior(player.level_masses(levels[cases], ring), ring)
+            for column in views[cases].T:
+                product = masses.multiply(product, messages.take(column, 0), ring)
+            return product
 
-    def _differences(
-        self, cone: Cone, round: int, views: Int32s, levels: Int64s, ring: Ring
-    ) -> Int64s:
-        messages: Masses = self.inbox(cone, round, ring).table.masses
-        self._meter.charge(STEP + 3 * views.size)
-        product = self.beliefs.masses(
-            Histories(levels, levels.astype(float), (levels + 1).astype(float)), ring
-        )
-        for column in views.T:
-            product = masses.multiply(product, messages.take(column, 0), ring)
-        return (product[:, 2:] - product[:, :2]).astype(np.int64)
+        bits = self.players.bits(cone.agents if inbox.round > 2 else 1 + cone.degree)
+        # Beside continuous signals, floats cannot show that the masses are integers at all.
+        tolerance = math.inf if self.players.continuous else inbox.tolerance() + player.slack
+        return masses.exact_signs(residues, len(views), bits, tolerance)
 
     def _remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         meter = self._meter
-        found: T | None = meter.store.get((self.beliefs, key))
+        found: T | None = meter.store.get((self.players, key))
         if found is None:
             meter.expect(self._needs.get(key, 0))
             before = meter.owed
@@ -114,7 +126,7 @@ class Solver:
             except OutOfBudget as refusal:
                 self._needs[key] = refusal.need - before
                 raise
-            meter.store.put((self.beliefs, key), found)
+            meter.store.put((self.players, key), found)
         return found
 
     def _tables(self, factors: list[Factor], ring: Ring) -> list[Table]:
@@ -128,39 +140,34 @@ class Solver:
     def _table(self, factor: Factor, ring: Ring) -> Table:
         match factor:
             case Leaves():
-                return counts.leaves_table(factor, self.beliefs, ring, self._meter)
+                return counts.leaves_table(factor, self.players, ring, self._meter)
             case Threshold():
-                return counts.threshold_table(factor, self.beliefs, ring, self._meter)
+                return counts.threshold_table(factor, self.players, ring, self._meter)
             case Marginal():
                 return self._marginal(factor, ring)
-            case Support(rule):
-                keys = self._tables([rule], REAL)[0].keys
+            case Support(inner):
+                keys = self._tables([inner], REAL)[0].keys
                 return Table(keys, masses.ones(len(keys), ring), 0.0)
             case Message():
                 return self._message(factor, ring)
 
     def _marginal(self, factor: Marginal, ring: Ring) -> Table:
-        cone, beliefs, meter = factor.cone, self.beliefs, self._meter
-        ports = sum(
-            len(b.ports) for b, shown in zip(cone.branches, factor.exposed, strict=True) if shown
-        )
+        cone, players, meter = factor.cone, self.players, self._meter
+        ports = sum(len(branch.ports) for branch in compress(cone.branches, factor.exposed))
         if (bits := cone.round + ports * (cone.round - 1)) > KEY_BITS:
             raise OutOfBudget
-        inbox, parts = self.inbox(cone, cone.round, ring), None
+        inbox, split = self.inbox(cone, cone.round, ring), None
         real = inbox if ring == REAL else self.inbox(cone, cone.round)
-        if cone.round == 3 and beliefs.signal.atomic:
-            parts = halves.parting(
-                factor, dict(zip(cone.branches, real.first_views(), strict=True))
-            )
-        if parts:
-            meeting = halves.Meeting(parts, real, beliefs, partial(self.leads, cone, real), meter)
-            table = meeting.marginal(factor.exposed, inbox, ring)
+        if cone.round == 3 and players.finite(cone.kind):
+            split = hubs.split_of(factor, dict(zip(cone.branches, real.first_views(), strict=True)))
+        if split:
+            signs = partial(self.exact_signs, cone, real)
+            table = hubs.Hub(factor, split, real, players, signs, meter).marginal(inbox, ring)
         else:
-            table = rules.marginal(
-                self._rule(cone, cone.round), inbox, factor.exposed, beliefs, ring, meter
-            )
+            strategy, player = self._strategy(cone, cone.round), players[cone.kind]
+            table = strategies.marginal(strategy, inbox, factor.exposed, player, ring, meter)
         meter.reserve(3 * table.nbytes)
-        return table.with_mirror(bits) if beliefs.symmetric else table
+        return table.with_mirror(bits) if players.symmetric else table
 
     def _message(self, message: Message, ring: Ring) -> Table:
         network, meter = message.branch.network(message.round), self._meter
@@ -169,7 +176,7 @@ class Solver:
         children = self._order(message, network, tables) if len(tables) > 2 else [[0, 1]]
         held = sum(table.nbytes for table in tables)
         meter.held += held
-        table = contract(network, tables, children, self.beliefs.symmetric, ring, meter)
+        table = contract(network, tables, children, self.players.symmetric, ring, meter)
         meter.held -= held
         return table
 
@@ -193,20 +200,36 @@ class Solver:
                 self._meter.allowance,
                 self._meter,
             )
-            self._meter.expect(order.work / _OPTIMISM / (1 + self.beliefs.symmetric))
+            self._meter.expect(order.work / _OPTIMISM / (1 + self.players.symmetric))
             self._orders[message] = order.children
         return self._orders[message]
 
-    def _rule(self, cone: Cone, round: int) -> Rule:
-        """Return the root's rule up to this round, with the symmetry of the whole cone."""
+    def _strategy(self, cone: Cone, round: int) -> Strategy:
+        """Return the root's strategy up to this round, with the symmetry of the whole cone."""
         if round == 1:
-            return Rule.first(len(cone.branches), self.beliefs)
-        return self._remembered((cone, round), partial(self._next_rule, cone, round))
+            player = self.players[cone.kind]
+            return Strategy.first(len(cone.branches), player, self.players.symmetric)
+        return self._remembered((cone, round), partial(self._next_strategy, cone, round))
 
-    def _next_rule(self, cone: Cone, round: int) -> Rule:
-        inbox, before = self.inbox(cone, round), self._rule(cone, round - 1)
-        cells, views, y = rules.next_views(before, inbox, self._meter)
-        leads = partial(self.leads, cone, inbox, views)
-        histories = before.histories.take(cells)
-        parents, histories = self.beliefs.split(histories, y, inbox.tolerance(), round, leads)
-        return Rule(round, views.take(parents, 0), inbox.table.keys, histories)
+    def _next_strategy(self, cone: Cone, round: int) -> Strategy:
+        inbox, before = self.inbox(cone, round), self._strategy(cone, round - 1)
+        cells, rows = strategies.next_views(before, inbox, self._meter)
+        evidence: Evidence = Views(inbox, rows, partial(self.exact_signs, cone, inbox))
+        if round == 2 and self.players.continuous:  # counts show which first actions cancel
+            evidence = counts.FirstActions(
+                self.players, cone.kind, cone.observed, _ones(cone, inbox, rows)
+            )
+        parents, histories = self.players[cone.kind].split(
+            before.histories.take(cells), evidence, round
+        )
+        return Strategy(round, rows.take(parents, 0), inbox.table.keys, histories)
+
+
+def _ones(cone: Cone, inbox: Inbox, views: Int32s) -> Int64s:
+    """Count the ones that each kind of neighbour played, in views of round 2."""
+    columns = {kind: column for column, (kind, _) in enumerate(cone.observed)}
+    ones = np.zeros((len(views), len(columns)), np.int64)
+    for branch, rows in zip(cone.branches, views.T, strict=True):
+        for port, kind in enumerate(branch.kinds):
+            ones[:, columns[kind]] += inbox.table.keys[rows] >> port & 1
+    return ones

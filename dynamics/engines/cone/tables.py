@@ -1,19 +1,20 @@
-"""Sparse tables of masses, and the hashing that groups their rows."""
+"""Sparse tables of masses, and the grouping of their rows."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from dynamics.engines.cone import masses
-from dynamics.engines.cone.masses import Masses, Ring, load, plus, store
+from dynamics.numerics import masses
+from dynamics.numerics.masses import Masses, Ring, load, plus, store
 from topo.runtime import kernel
 from topo.runtime.arrays import Floats, Int32s, Int64s, wide
+from topo.runtime.hashing import group
 
 KEY_BITS = 62
+MAX_ROUNDS = KEY_BITS // 2 + 1  # a key holds the history of the root and of one neighbour
 ROW_BYTES = 40
 ROW_WORK = 2.5  # for a row that enters or leaves an operation
-_MIX = 0x2545F4914F6CDD1D
 
 
 @dataclass(eq=False)
@@ -85,41 +86,6 @@ def remap(keys: Int64s, wires: Int64s) -> Int64s:
         for row in range(len(keys)):
             mapped[row] += sums[(keys[row] >> low) & 255]
     return mapped
-
-
-@kernel
-def scramble(key: int) -> int:
-    key *= _MIX
-    return ((key ^ (key >> 32)) * _MIX) >> 24
-
-
-@kernel
-def find_slot(slots: Int32s, keys: Int64s, key: int) -> int:
-    """Return the slot of a hash table that holds 1 + the key's row, or else is free for it."""
-    mask = len(slots) - 1
-    slot = scramble(key) & mask
-    while slots[slot] and keys[slots[slot] - 1] != key:
-        slot = (slot + 1) & mask
-    return slot
-
-
-@kernel
-def group(keys: Int64s) -> tuple[Int32s, Int64s, Int32s]:
-    """Number the distinct keys as they come. Return a hash table, those keys and the numbers."""
-    slots, distinct = np.zeros(256, np.int32), np.empty(len(keys), np.int64)
-    groups, count = np.empty(len(keys), np.int32), 0
-    for row in range(len(keys)):
-        slot = find_slot(slots, distinct, keys[row])
-        if not slots[slot]:
-            distinct[count] = keys[row]
-            count += 1
-            slots[slot] = count
-        groups[row] = slots[slot] - 1
-        if 3 * count > len(slots):
-            slots = np.zeros(4 * len(slots), np.int32)
-            for k in range(count):
-                slots[find_slot(slots, distinct, distinct[k])] = k + 1
-    return slots, distinct[:count], groups
 
 
 @kernel

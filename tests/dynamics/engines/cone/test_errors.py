@@ -15,7 +15,7 @@ import dynamics
 import topo
 from dynamics import Budget, as_signal
 from dynamics.engines import cone, whole
-from dynamics.engines.cone import contraction, halves, joins, last_round, rules
+from dynamics.engines.cone import contraction, hubs, joins, last_round, strategies
 from dynamics.model import as_model
 from dynamics.numerics.rationals import log_fraction
 from tests.dynamics.oracle import Literal
@@ -104,15 +104,15 @@ def test_slices_and_pieces_change_nothing(monkeypatch, spec):
     monkeypatch.setattr(contraction, "SLICE_ROWS", 300)
     monkeypatch.setattr(joins, "_PAIRS_IN_TASK", 64)
     monkeypatch.setattr(joins, "_CHUNK", 200)
-    monkeypatch.setattr(rules, "_PIECE", 16)
+    monkeypatch.setattr(strategies, "_PIECE", 16)
     monkeypatch.setattr(last_round, "_PIECE_WORK", 500)
     assert_whole(topo.families.grid(3, 4), as_signal(spec), "own", 4)
 
 
 @settings(max_examples=15)
 @given(graphs(min_n=5, max_n=8, connected=True), finite_signals(), tie_rules)
-def test_a_hub_met_in_halves(graph, signal, ties):
-    with patch.multiple(halves, _LEAST_VIEWS=0, _LEAST_BACK=2):
+def test_a_hub_split_in_two(graph, signal, ties):
+    with patch.multiple(hubs, _LEAST_VIEWS=0, _LEAST_SUMMED=2):
         assert_whole(graph, signal, ties, 5 if graph.m < 10 else 4)
 
 

@@ -6,14 +6,14 @@ two residues. The same kernels run in both, and give their rows in the same orde
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topo.runtime import kernel
-from topo.runtime.arrays import Floats, wide
+from topo.runtime.arrays import Floats, Int64s, wide
 
 Masses = NDArray[np.float64]
 Ring = tuple[float, float]
@@ -47,6 +47,40 @@ def _is_prime(n: int) -> bool:
         pow(base, odd, n) == 1 or any(pow(base, odd << k, n) == n - 1 for k in range(twos))
         for base in (2, 3, 5, 7, 11, 13, 17, 19, 23)
     )
+
+
+def exact_signs(
+    masses_of: Callable[[Int64s, Ring], Masses], count: int, bits: float, tolerance: float
+) -> Int64s:
+    """Return the sign of μ1 − μ0 for `count` events, whose log-odds floats cannot tell from 0.
+
+    A difference counts as 0 if it vanishes modulo two primes. Any other is rebuilt from enough
+    residues, by the Chinese remainder theorem.
+
+    Args:
+        masses_of: Gives the integer masses of some of the events, in a ring of residues.
+        bits: Those integers are below 2^bits.
+        tolerance: The log-odds are within this of 0.
+    """
+    signs = np.zeros(count, np.int64)
+    if bits + math.log2(tolerance) < -3:
+        return signs  # a difference of 1 would have shown in the floats
+
+    def differences(events: Int64s, ring: Ring) -> Int64s:
+        both = masses_of(events, ring)
+        return (both[:, 2:] - both[:, :2]).astype(np.int64)
+
+    unequal = np.flatnonzero(differences(np.arange(count), residue_ring(0)).any(axis=1))
+    difference, modulus, index = np.zeros(len(unequal), object), 1, 0
+    while len(unequal) and math.log2(modulus) < bits + 2:
+        ring = residue_ring(index)
+        columns = differences(unequal, ring).T.astype(object)
+        for prime, column in zip(map(int, ring), columns, strict=True):
+            difference += (column - difference) * pow(modulus, -1, prime) % prime * modulus
+            modulus *= prime
+        index += 1
+    signs[unequal] = np.where(2 * difference < modulus, 1, -1)
+    return signs
 
 
 def from_logs(log0: Floats, log1: Floats) -> Masses:
@@ -87,9 +121,18 @@ def naturals(count: int, ring: Ring) -> tuple[Masses, Masses]:
         inverses[:, ::2] = 1 / numbers[:, ::2]
     else:
         numbers[:] = np.arange(1, count + 1)[:, None]
-        for column, p in enumerate(ring):
-            inverses[:, column::2].T[:] = [pow(k + 1, -1, int(p)) for k in range(count)]
+        for column, prime in enumerate(ring):
+            inverses[:, column::2] = _inverses(count, int(prime))[:, None]
     return numbers, inverses
+
+
+@kernel
+def _inverses(count: int, prime: int) -> Floats:
+    """With prime = q·k + r, the inverse of k is −q times that of r, which is smaller."""
+    inverses = np.ones(count + 1)
+    for k in range(2, count + 1):
+        inverses[k] = _times_modulo(float(prime - prime // k), inverses[prime % k], float(prime))
+    return inverses[1:]
 
 
 def binomial(count: int, chances: Masses, ring: Ring) -> Masses:
