@@ -163,7 +163,9 @@ class FinitePlayer(Player):
         return np.array(rows).reshape(-1, 4).take(places, 0)
 
     def level_masses(self, levels: Int64s, ring: Ring) -> Masses:
-        return self.masses(Histories(levels, levels.astype(float), (levels + 1).astype(float)), ring)
+        return self.masses(
+            Histories(levels, levels.astype(float), (levels + 1).astype(float)), ring
+        )
 
     def with_prior(self, residues: Masses, ring: Ring) -> Masses:
         """Multiply residues by the prior's integer weights."""
