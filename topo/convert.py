@@ -134,7 +134,7 @@ def igraph_label_attribute(graph: Any) -> str | None:
 
 def frame_listings(frame: Any, layout: Layout) -> dict[Hashable, Listing]:
     """Read a DataFrame: a matrix if its rows and columns have the same names, or else edges."""
-    layout.allow("a DataFrame, Stata or Parquet", "columns", "where", "missing", "isolates", "by")
+    layout.allow("a DataFrame, Stata or Parquet", "columns", "where", "missing", "by")
     matrix = None if set(layout.keys) - {"value", "weight"} else _square_frame(frame)
     if matrix is None:
         return table_listings(frame_table(frame), layout)
@@ -150,7 +150,7 @@ def frame_listings(frame: Any, layout: Layout) -> dict[Hashable, Listing]:
 def _square_frame(frame: Any) -> Any:
     """Return the frame with its columns in the order of its rows, if it is an adjacency matrix."""
     height, width = frame.shape
-    if width == height + 1 and height > 1 and not named_ends(frame.columns):
+    if width == height + 1 and height > 1:
         frame = frame.set_index(frame.columns[0])  # the rows' names may be the first column
     elif width != height:
         return None
@@ -160,7 +160,8 @@ def _square_frame(frame: Any) -> Any:
         if set(names) == set(columns):
             place = {name: k for k, name in enumerate(columns)}
             return frame.iloc[:, [place[name] for name in names]]
-    binary = height > 2 and (frame.isin([0, 1]) | frame.isna()).all(axis=None)
+    binary = height > 2 and not named_ends(columns)
+    binary = binary and (frame.isin([0, 1]) | frame.isna()).all(axis=None)
     if binary and rows != list(range(height)):
         raise ValueError("for a DataFrame to be a matrix, its index must match its columns")
     return frame if binary else None  # Stata's columns must have names, such as v1, v2, …

@@ -7,8 +7,8 @@ from itertools import takewhile
 import numpy as np
 
 from topo.errors import warn
-from topo.io.sources import lines
 from topo.tables.listings import Listing, claimed_size
+from topo.tables.rows import lines
 
 OURS = "topo edge list, version 1"
 

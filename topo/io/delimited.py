@@ -8,19 +8,19 @@ import numpy as np
 
 from topo.errors import warn
 from topo.io.banners import Banner, as_promised, read_banner
-from topo.io.columns import text_table
-from topo.io.headers import SAY_WHICH, find_header, shape
 from topo.io.matrices import is_matrix, read_matrix
-from topo.io.rows import Row, Text, likely_delimiter, without_networkx_data
 from topo.tables.cells import INTEGER, NUMBER
 from topo.tables.edges import table_listings
+from topo.tables.headers import SAY_WHICH, find_header, shape
 from topo.tables.layout import Layout
 from topo.tables.listings import Listing
+from topo.tables.rows import Row, Text, likely_delimiter, without_networkx_data
 from topo.tables.table import Column, Fault, Table, objects
+from topo.tables.text import text_table
 
 _OUR_HEADER = re.compile(rb'("?)Source\1([,\t])\1Target\1\2\1Type\1[\r\n]')
 _UNCLOSED = re.compile(r"[(\[][^)\]]*")
-_FOOTER = re.compile(r"(notes?|source): .*|(grand )?(totals?|sum):?", re.I)
+_FOOTER = re.compile(r"(notes?|source): .*|(grand )?(totals?|sum):?|`{3}", re.I)
 
 
 def read_delimited(
@@ -55,7 +55,7 @@ def read_delimited(
     if not table.length:
         return {None: Listing([], [], [], None)}
     if not text.verbatim:
-        _check_last_row(table, layout)
+        _check_last_row(table)
     if not (table.names or text.verbatim) and _UNCLOSED.fullmatch(text.top[0][1][0]):
         raise table.fault("the first label is cut at a separator; put labels in quotes", 0)
     if unknown and not table.names:
@@ -92,14 +92,13 @@ def _adjacency_table(text: Text, header: Row) -> Table:
     return Table(columns, len(pairs), (), lambda row: pairs[row][2], quoted, declared=True)
 
 
-def _check_last_row(table: Table, layout: Layout) -> None:
+def _check_last_row(table: Table) -> None:
     """A spreadsheet's row of totals would pass as a vertex."""
     last = table.length - 1
     cell = next(filter(None, (column.at([last])[0] for column in table.columns)), "")
     if _FOOTER.fullmatch(cell) and sum(cells.count(cell) for cells in table.sample) < 2:
         cause = "this looks like a row of totals or a footer, not a vertex; remove it"
-        if cell not in layout.codes:
-            raise table.fault(cause, last)
+        raise table.fault(cause, last)
 
 
 def _check_stray_rows(table: Table, comments: list[Row]) -> None:

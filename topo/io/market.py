@@ -1,18 +1,15 @@
-"""Matrix Market. numpy reads the entries, and a fault is traced back to its line."""
+"""Matrix Market, whose entries are a table below the line that gives the sizes."""
 
-import io
 import re
-from itertools import islice
 
 import numpy as np
 
 from topo.errors import plural
-from topo.io.rows import Text
-from topo.runtime.arrays import Floats, Int32s
-from topo.tables.cells import NUMBER
 from topo.tables.layout import BLANKS, Layout
 from topo.tables.listings import Listing, claimed_size
+from topo.tables.rows import Text
 from topo.tables.table import Fault
+from topo.tables.text import text_table
 from topo.tables.ties import file_entries, note_zeros
 
 _BANNER = re.compile(
@@ -40,48 +37,30 @@ def read_market(data: bytes, layout: Layout) -> Listing:
     if n != columns:
         raise Fault(f"the matrix is {n:,} by {columns:,}, not square", line)
     promised = int(size[2]) if not dense else n * (n + 1) // 2 if symmetric else n * n
-    table = _entries(text, line, 1 if dense else 2 if banner[2].lower() == b"pattern" else 3)
-    if len(table) != promised:
-        cause = ", so it is truncated" if len(table) < promised else ""
+    table, width = (
+        text_table(text, (line, [])),
+        1 if dense else 2 + (banner[2].lower() != b"pattern"),
+    )
+    width += width == 2 == len(table.columns) - 1  # a "pattern" with values is common
+    cells = np.full((max(width, len(table.columns)), table.length), np.nan)
+    for k, column in enumerate(table.columns):
+        cells[k] = column.numbers
+    for row in np.flatnonzero(np.isnan(cells[:width]).any(0) | ~np.isnan(cells[width:]).all(0)):
+        raise table.fault(f"expected {plural(width, 'number')}, and none may be NaN", int(row))
+    if table.length != promised:
         raise ValueError(
-            f"the header promises {promised:,} entries and the file has {len(table):,}{cause}"
+            f"the header promises {promised:,} entries and the file has {table.length:,}"
+            + ", so it is truncated" * (table.length < promised)
         )
     if dense:  # column by column
         heads, tails = np.triu_indices(n) if symmetric else np.divmod(np.arange(n * n), n or 1)
     else:
-        tails, heads = _indices(table[:, :2], n, text, line).T
-    if table.shape[1] != 2:
-        present = file_entries(
-            table[:, -1], layout, lambda k: next(islice(text.rows(line), k, None))[0]
-        )
-        if not dense:
-            note_zeros(table[:, -1])
+        for row, k in np.argwhere(((cells < 1) | (cells > n) | (cells != cells.round()))[:2].T):
+            cause = f"found index {cells[k, row]:.15g}; indices start at 1 and end at {n:,}"
+            raise table.fault(cause, row)
+        tails, heads = cells[:2].astype(np.int32) - 1
+    if width != 2:
+        present = file_entries(cells[width - 1], layout, table.fault)
+        note_zeros(cells[width - 1, : 0 if dense else None])
         tails, heads = tails[present], heads[present]
     return Listing(range(1, n + 1), tails, heads, symmetric, named=False, matrix=True)
-
-
-def _entries(text: Text, after: int, width: int) -> Floats:
-    first = next(text.rows(after), None)
-    if first is None:
-        return np.empty((0, width))
-    if width == 2 and len(first[1]) == 3:  # a "pattern" with values is common
-        width = 3
-    try:
-        stream = io.TextIOWrapper(io.BytesIO(text.data), "utf-8")
-        table = np.loadtxt(stream, comments="%", skiprows=after, ndmin=2)
-        if table.shape[1] == width:
-            return table
-    except ValueError:
-        pass
-    for line, cells in text.rows(after):
-        if len(cells) != width or not all(NUMBER.fullmatch(c) and "," not in c for c in cells):
-            raise Fault(f"expected {plural(width, 'number')}, not {' '.join(cells)!r}", line)
-    raise ValueError("the entries are not plain numbers")
-
-
-def _indices(table: Floats, n: int, text: Text, after: int) -> Int32s:
-    wrong = np.argwhere(~((table >= 1) & (table <= n) & (table == np.floor(table))))
-    if len(wrong):
-        line, cells = next(islice(text.rows(after), wrong[0, 0], None))
-        raise Fault(f"found index {cells[wrong[0, 1]]}; indices start at 1 and end at {n:,}", line)
-    return table.astype(np.int32) - 1

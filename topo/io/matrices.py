@@ -1,6 +1,7 @@
 """Adjacency matrices as delimited text, with or without the names of their rows and columns."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from topo.errors import plural, warn
-from topo.io.rows import TOP_ROWS, Row, Text
 from topo.runtime import unguarded
 from topo.runtime.arrays import Array
 from topo.tables.cells import INTEGER, as_ids, is_blank, is_code, number
 from topo.tables.ends import named_ends
 from topo.tables.layout import Layout
 from topo.tables.listings import Listing
+from topo.tables.rows import TOP_ROWS, Row, Text
 from topo.tables.table import Fault
 from topo.tables.ties import file_entries
 
@@ -98,10 +99,10 @@ def read_matrix(text: Text, layout: Layout) -> Listing:
             + "; if this is a list of edges, pass --format edgelist"
         )
     names = as_ids(row_names or column_names, (), na_is_name=True)
-    if len(set(names)) < len(names):
-        raise ValueError(f"the label {Counter(names).most_common(1)[0][0]!r} names two vertices")
     if None in names:
         raise ValueError("a row or a column of the matrix lacks its label")
+    if len(set(names)) < len(names):
+        raise ValueError(f"the label {Counter(names).most_common(1)[0][0]!r} names two vertices")
     if row_names and column_names:
         heads = _column_vertices(row_names, column_names, rows[0][0] - 1)[heads]
     return Listing(names or range(n), tails, heads, False, named=bool(names), matrix=True)
@@ -126,7 +127,7 @@ def entries(rows: Iterable[Row], width: int, layout: Layout) -> tuple[Array, Arr
             if not cell:
                 gap = gap or line
             elif number(cell) is None:
-                advice = f"pass --missing {cell} (in Python, missing=) if it means no tie"
+                advice = f"if it is no tie, pass --missing {shlex.quote(cell)} (or missing=)"
                 raise Fault(f"{cell!r} is not a number; {advice}", line)
             else:
                 found.append((i, j, line, cell))
@@ -134,7 +135,7 @@ def entries(rows: Iterable[Row], width: int, layout: Layout) -> tuple[Array, Arr
         cause = "an entry is empty though others hold 0, so the file may be truncated"
         raise Fault(f"{cause}; pass --missing '' (in Python, missing=['']) if it is no tie", gap)
     values = np.array([number(entry[3]) for entry in found], float)
-    present = file_entries(values, layout, lambda k: found[k][2])
+    present = file_entries(values, layout, lambda cause, k: Fault(cause, found[k][2]))
     places = np.array([entry[:2] for entry in found], np.int64).reshape(-1, 2)[present]
     return places[:, 0], places[:, 1]
 
@@ -191,11 +192,8 @@ def _matching_names(first: list[str], sides: list[str], below: list[Row]) -> lis
     # Numbers need an empty corner or none. Two of them may also be a row with a blank diagonal.
     if len(names) > 2:
         return names if names == first or not first[0] else []
-    return (
-        names
-        if not first[0] and all(x[k : k + 1] == ["0"] for k, (_, x) in enumerate(below, 1))
-        else []
-    )
+    hollow = all(cells[k : k + 1] == ["0"] for k, (_, cells) in enumerate(below, 1))
+    return names if hollow and not first[0] else []
 
 
 def _numbers_columns(first: list[str], below: list[Row]) -> bool:
@@ -220,4 +218,4 @@ def _column_vertices(row_names: list[str], column_names: list[str], line: int) -
 
 
 def _is_entry(cell: str) -> bool:
-    return number(cell) is not None or is_blank(cell) or cell == "-"
+    return number(cell) is not None or is_blank(cell)

@@ -9,12 +9,12 @@ import numpy as np
 from topo.io.declarations import identifies
 from topo.io.matrices import entries
 from topo.io.parts import Listings, Part
-from topo.io.rows import Row, Text
 from topo.runtime import chunks
 from topo.runtime.arrays import Array
 from topo.tables.cells import number, typed
 from topo.tables.layout import BLANKS, Layout
 from topo.tables.listings import Listing, claimed_size
+from topo.tables.rows import Row, Text
 from topo.tables.table import Fault
 from topo.tables.ties import file_entries, note_zeros
 
@@ -56,7 +56,7 @@ def listed_ties(edges: list[tuple[int, int, str, int]], layout: Layout) -> tuple
     """Return the tails and heads of the edges, each with its weight and line, that are ties."""
     amounts = {cell: number(cell) for cell in {edge[2] for edge in edges}}
     values = np.array([1 if (x := amounts[edge[2]]) is None else x for edge in edges], float)
-    present = file_entries(values, layout, lambda k: edges[k][3])
+    present = file_entries(values, layout, lambda cause, k: Fault(cause, edges[k][3]))
     note_zeros(values)
     ends = np.array([edge[:2] for edge in edges], np.int64).reshape(-1, 2)[present]
     return ends[:, 0], ends[:, 1]

@@ -8,18 +8,18 @@ import numpy as np
 
 from topo.convert import comes_from
 from topo.io.binary import excel_sheets, read_frame
-from topo.io.columns import text_table
 from topo.io.delimited import open_text, wanted_names
 from topo.io.formats import binary_format
-from topo.io.headers import find_header
-from topo.io.rows import Text, likely_delimiter
 from topo.io.sources import Source, as_utf8, contents, naming, suffix_of
 from topo.runtime import unguarded
-from topo.tables.cells import INTEGER, as_ids, as_values, is_code
+from topo.tables.cells import INTEGER, as_ids, as_values, is_code, plain
 from topo.tables.edges import selected
-from topo.tables.ends import KEY, PERSON, plain
+from topo.tables.ends import KEY, PERSON
+from topo.tables.headers import find_header
 from topo.tables.layout import BLANKS, Layout
+from topo.tables.rows import Text, likely_delimiter
 from topo.tables.table import Table, frame_table
+from topo.tables.text import text_table
 
 
 def read_rows(

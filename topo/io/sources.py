@@ -127,11 +127,6 @@ def as_utf8(data: bytes, encoding: str | None = None) -> bytes:
     return data
 
 
-def lines(text: bytes) -> Iterator[tuple[int, str]]:
-    """Yield each line with its number, lazily, whichever line ending the file has."""
-    return enumerate(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), 1)
-
-
 def _read_all(stream: Any, encoding: str | None = None) -> bytes:
     data = stream.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:

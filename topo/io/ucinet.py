@@ -10,12 +10,11 @@ from topo.errors import warn
 from topo.io.matrices import entries
 from topo.io.pajek import listed_ties, vertex_number
 from topo.io.parts import Listings, Part
-from topo.io.rows import Row
-from topo.io.sources import lines
 from topo.runtime.arrays import Array
 from topo.tables.cells import typed
 from topo.tables.layout import Layout
 from topo.tables.listings import Listing, claimed_size
+from topo.tables.rows import Row, lines
 from topo.tables.table import Fault
 
 _WORD = re.compile(r'"([^"]*)"|([^\s,]+)')

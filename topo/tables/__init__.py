@@ -1,1 +1,5 @@
-"""Tables of edges, whether a file or a DataFrame held them, and their way to a `Graph`."""
+"""The one path for tables: text or a DataFrame → `Table` → `Listing` of edges → `Graph`.
+
+`rows`, `headers`, `text` and `arrow` cut text into a `Table`. A `Layout` says how its rows become
+edges; `ends` and `ties` hold the rules for what it leaves open, and `edges` applies it.
+"""

@@ -1,5 +1,6 @@
 """From a table to edges: name the vertices, select the rows, and say what was done."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -13,14 +14,16 @@ import numpy as np
 from topo.errors import plural, warn
 from topo.runtime import parallel_map, unguarded
 from topo.runtime.arrays import Array, Flags, Int32s
-from topo.tables.cells import as_ids, is_blank, is_code, typed, whole
-from topo.tables.ends import find_ends, named_ends, plain
+from topo.tables.cells import as_ids, is_blank, is_code, plain, typed, whole
+from topo.tables.ends import find_ends, named_ends
 from topo.tables.layout import Layout, passing
 from topo.tables.listings import Listing
 from topo.tables.table import Table, objects
 from topo.tables.ties import check_networks, check_ties
 
 MUTUAL = {"undirected": True, "mutual": True, "directed": False}
+
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([,.'\s][0-9]{3})+")
 
 
 def table_listings(table: Table, layout: Layout) -> dict[Hashable, Listing]:
@@ -55,7 +58,7 @@ def table_listings(table: Table, layout: Layout) -> dict[Hashable, Listing]:
     _note_columns(table, taken, places, unused, given=bool(layout.ends))
     _note_rows(ends, kept, dropped)
     if not table.verbatim and labels.dtype == object:
-        _note_labels(labels.tolist(), table.na_is_name)
+        _check_labels(labels.tolist(), table.na_is_name)
     return listings
 
 
@@ -200,9 +203,10 @@ def _note_columns(
     message = f"took the {Layout(taken.columns)}"
     if unused and table.names:
         names = ", ".join(repr(table.name(k)) for k in unused)
-        warn(f"{message}, and ignored the column{'s' * (len(unused) > 1)} {names}")
+        hint = "; `where` or `by` can select rows"
+        warn(f"{message}, and ignored the column{'s' * (len(unused) > 1)} {names}{hint}")
     elif unused:
-        warn(f"{message}, and ignored the weights or other values in the other columns")
+        warn(f"{message}, and ignored the weights or other values; `where` selects by them")
     elif not given and (places != [0, 1] or (table.names and not named_ends(table.names))):
         warn(message)
 
@@ -219,14 +223,19 @@ def _note_rows(ends: list[Int32s], kept: Flags, dropped: int) -> None:
         )
 
 
-def _note_labels(labels: list[Any], na_is_name: bool) -> None:
+def _check_labels(labels: list[Any], na_is_name: bool) -> None:
+    """Tell of text that may have been meant as a number, as nobody, or as another label."""
     texts = [label for label in labels if isinstance(label, str)]
-    if any(map(str.isdigit, texts)):
+    if digits := set(filter(str.isdigit, texts)):
+        for text in filter(_THOUSANDS.fullmatch, texts):
+            if plain(text) in digits:
+                raise ValueError(f"the id {plain(text)} is also written {text!r}; use one spelling")
         for odd in islice((x for x in texts if whole(x) is None), 1):
             warn(f"the labels stay text, because {odd!r} is not a plain integer")
     for code in [x for x in texts if len(x) < 5 and is_blank(x) and not na_is_name][:1]:
         warn(f"read {code!r} as a name; if it is nobody, pass --missing (in Python, missing=)")
-    if not "".join(texts).isascii():
-        looks = Counter(unicodedata.normalize("NFKC", text) for text in texts)
-        for look in [look for look, copies in looks.items() if copies > 1][:1]:
-            warn(f"several labels look like {look!r} but differ in Unicode, so they stay apart")
+    looks = [unicodedata.normalize("NFKC", text).casefold().strip(". ") for text in texts]
+    if len(set(looks)) < len(looks):
+        look = Counter(looks).most_common(1)[0][0]
+        first, second, *_ = (text for text, own in zip(texts, looks, strict=True) if own == look)
+        warn(f"several labels look like {first!r} but stay apart, such as {second!r}")

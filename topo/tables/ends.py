@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from itertools import combinations
 from typing import Any
 
-from topo.tables.cells import is_blank, number, value
+from topo.tables.cells import is_blank, number, plain, value
 from topo.tables.layout import Layout
 from topo.tables.table import Table
 
@@ -28,12 +28,8 @@ NETWORK = re.compile("(village|school|class|classroom|network|graph)(id|no|numbe
 WEIGHT = re.compile("weights?")
 
 _SURVEY = "these rows seem to list several edges each, as in a survey"
+_UNCLEAR = "it is unclear which are the ends"
 _NODES = "this looks like a node table: it has no source and target columns"
-
-
-def plain(name: Hashable) -> str:
-    """Write a column's name without case or punctuation, so that From_ID is fromid."""
-    return re.sub(r"[\W_]", "", str(name).lower())
 
 
 def is_named(table: Table, place: int, pattern: re.Pattern[str]) -> bool:
@@ -89,39 +85,40 @@ def find_ends(table: Table, layout: Layout) -> list[int]:
 
 def _check_first_two(table: Table, source: int, target: int, others: list[int]) -> None:
     """Refuse unless the values show that these two columns, and no others, hold the ends."""
+    others = [k for k in others if not is_named(table, k, WEIGHT)]
     if table.declared or not (others or table.names):
         return
-    others = [k for k in others if not is_named(table, k, WEIGHT)]
     values = {
         k: {value(cell) for cell in set(table.sample[k]) if not is_blank(cell)}
         for k in (source, target, *others)
     }
 
-    def shared(pair: Sequence[int]) -> tuple[int, float]:
+    def sharing(pair: Sequence[int]) -> tuple[float, int]:
+        """The fraction and the number of values in common. Of two or fewer, only the number."""
         one, other = (values[k] for k in pair)
         count = len(one & other)
-        return count, count / (len(one) + len(other) - count) if count > 2 else 0
+        return count / (len(one) + len(other) - count) if count > 2 else 0, count
 
-    count, share = shared((source, target))
-    unique = len(values[source]) == len(table.sample[source]) > 1
+    share, count = sharing((source, target))
+    rivals = [p for p in combinations(values, 2) if sharing(p)[0] > share or sharing(p)[1] > count]
+    # A table of vertices, or a survey, has one row for each value of its first column.
+    people = values[source] if len(values[source]) == len(table.sample[source]) > 1 else set()
+    named = [k for k in values if 2 * len(values[k] & people) > max(len(values[k]), count)]
+    if len(named) > 2 and (rivals or count > 5):
+        raise _ask(table, _SURVEY, named)
     nominees = count and (is_named(table, target, PERSON) or _has_words(values[target]))
-    keyed = unique and is_named(table, source, KEY) and not nominees
-    rivals = [p for p in combinations(values, 2) if shared(p)[0] > count or shared(p)[1] > share]
+    keyed = people and is_named(table, source, KEY) and not nominees
     if rivals and not (keyed and is_named(table, target, KEY)):
-        cause = "it is unclear which are the ends: another pair of columns shares more values"
-        raise _ask(table, cause, max(rivals, key=lambda pair: shared(pair)[::-1]))
+        cause = f"{_UNCLEAR}: another pair of columns shares more values"
+        raise _ask(table, cause, max(rivals, key=sharing))
     ids = values[source] | values[target]
     if not rivals and (more := [k for k in others if _holds_ids(table, k, values[k], ids)]):
         raise _ask(table, _SURVEY, [source, target, *more])
     unlike = _has_words(values[source]) != _has_words(values[target])
-    if keyed or (unique and not count and (table.names or unlike)):
+    if keyed or (people and not count and (table.names or (unlike and others))):
         raise _ask(table, _NODES, [source, target])
     if not count and any(table.names or _has_words(values[k]) for k in others):
-        raise _ask(
-            table,
-            "it is unclear which are the ends: no two columns share a value",
-            [source, target],
-        )
+        raise _ask(table, f"{_UNCLEAR}: no two columns share a value", [source, target])
 
 
 def _holds_ids(table: Table, place: int, values: set[Any], ids: set[Any]) -> bool:

@@ -70,10 +70,14 @@ class Layout:
         return {code if whole(code) is None else whole(code) for code in given} - {None}
 
     def allow(self, what: str, *names: str) -> None:
-        """Refuse any option but these, since it would have no effect on this kind of input."""
+        """Refuse any option but these, since it would have no effect on this kind of input.
+
+        `isolates` is always allowed, since declared vertices stay in any case.
+        """
         for option in fields(self):
             given = getattr(self, option.name)
-            if option.name not in names and given is not option.default and not _is_void(given):
+            unset = given is option.default or (isinstance(given, Mapping) and not given)
+            if not unset and option.name not in (*names, "isolates"):
                 raise ValueError(f"the option `{option.name}` does not apply to {what}")
 
     def __str__(self) -> str:
@@ -110,7 +114,3 @@ def passing(column: Column, key: Hashable, test: Any) -> Flags:
         )
     except TypeError as error:
         raise ValueError(f"the condition on {key!r} does not fit its cells: {error}") from None
-
-
-def _is_void(option: Any) -> bool:
-    return isinstance(option, Mapping) and not option

@@ -9,7 +9,7 @@ import numpy as np
 
 from topo.errors import plural
 from topo.runtime.arrays import Array, Floats, Int32s
-from topo.tables.cells import is_missing, number
+from topo.tables.cells import is_missing, number, plain
 
 SAMPLE_ROWS = 20_000
 
@@ -95,12 +95,13 @@ class Table:
 
     def place(self, key: Hashable) -> int:
         """Find a column by its name, or else by its position from 0."""
-        spelled: list[Hashable] = [str(name) for name in self.names]
-        for names in (list(self.names), spelled):
-            if names.count(key) > 1:
-                raise ValueError(f"several columns are named {key!r}; give a position from 0")
-            if key in names:
-                return names.index(key)
+        places = [k for k, name in enumerate(self.names) if name == key]
+        if not places and isinstance(key, str) and plain(key):
+            places = [k for k, name in enumerate(self.names) if plain(name) == plain(key)]
+        if len(places) > 1:
+            raise ValueError(f"several columns are named {key!r}; give a position from 0")
+        if places:
+            return places[0]
         if str(key).isdecimal() and int(str(key)) < len(self.columns):
             return int(str(key))
         known = ", ".join(repr(self.name(k)) for k in range(len(self.columns))[:30])
@@ -148,8 +149,8 @@ def frame_table(frame: Any) -> Table:
     frame = frame.reset_index(levels) if levels else frame
     columns = []
     for _, series in frame.items():
-        plain = isinstance(series.dtype, np.dtype) and series.dtype.kind in "if"
-        columns.append(Column(series.to_numpy() if plain else series.astype(object).to_numpy()))
+        numeric = isinstance(series.dtype, np.dtype) and series.dtype.kind in "if"
+        columns.append(Column(series.to_numpy() if numeric else series.astype(object).to_numpy()))
     names = frame.columns.tolist()
     return Table(columns, len(frame), () if names == list(range(len(names))) else names)
 

@@ -13,7 +13,7 @@ from topo.tables.cells import is_blank, number
 from topo.tables.ends import KEY, NETWORK, WEIGHT, is_named, is_unnamed
 from topo.tables.layout import Layout, passing
 from topo.tables.listings import note_ignored
-from topo.tables.table import Column, Fault, Table
+from topo.tables.table import Column, Table
 
 _INDEX = re.compile(f"{KEY.pattern}|key|(edge|row)(id)?")
 
@@ -23,9 +23,11 @@ def check_ties(
 ) -> None:
     """Refuse if one of the `others` may say "no tie" in these rows, which run between `ends`."""
     chosen = [table.place(key) for key in layout.where or ()]
-    if not others or any(_denials(table, k).any() for k in chosen if k in others):
-        return
+    others = [k for k in others if not is_named(table, k, NETWORK)]
     columns = [k for k in others if k not in chosen and not _is_row_index(table, k)]
+    if not columns:
+        return
+    answered = any(_denials(table, k).any() for k in chosen if k in others)
     weights = [k for k in columns if is_named(table, k, WEIGHT)]
     settled = (
         layout.ends
@@ -33,10 +35,10 @@ def check_ties(
         or any(((table.columns[k].numbers > 0) | ~rows).all() for k in weights)
     )
     denying = [k for k in columns if (_denials(table, k) & rows).any()]
-    every = bool(columns) and _cover_every_pair(*ends)
+    every = _cover_every_pair(*ends)
     if every and not denying:
         denying = [k for k in columns if _is_partly_blank(table.columns[k], rows)]
-    if not denying or (settled and not every):
+    if answered or not denying or (settled and not every):
         if every and len(ends[0]) > 6:
             warn("the rows cover every pair; if some are no ties, select with `where`")
         return
@@ -61,22 +63,23 @@ def check_networks(
     table: Table, layout: Layout, unused: list[int], rows: Flags, sources: Int32s
 ) -> None:
     """Refuse to unite villages that use the same ids, and tell of any other union."""
-    grouping = [k for k in unused if _may_name_networks(table, k)]
-    for place in sorted(grouping, key=lambda k: not is_named(table, k, NETWORK)):
+    for place in sorted(unused, key=lambda k: not is_named(table, k, NETWORK)):
+        if not (named := is_named(table, place, NETWORK)) and not _is_category(table, place):
+            continue
         key, (values, codes) = table.name(place), table.columns[place].coded
         present = rows & (sources >= 0) & (codes >= 0)
-        if (count := np.count_nonzero(np.bincount(codes[present]))) < 2:
-            continue
-        advice = how_to_choose(key, values[codes[present][0]])
-        if is_named(table, place, NETWORK) and not layout.ends:
-            pairs = distinct(pack(sources[present], codes[present]))
-            if len(pairs) > len(distinct(sources[present])):
+        count = np.count_nonzero(np.bincount(codes[present]))
+        pairs = distinct(pack(sources[present], codes[present]))
+        shared = len(pairs) > len(distinct(sources[present]))
+        if count > 1 and (named or shared):
+            advice = how_to_choose(key, values[codes[present][0]])
+            if named and shared and not layout.ends:
                 raise table.unclear(
                     f"the column {key!r} names {count:,} networks, and they use the same ids; "
                     f"{advice}, or name the ends with --columns to unite them"
                 )
-        keys = " and ".join(repr(table.name(k)) for k in grouping[:5])
-        return warn(f"united rows that differ in column {keys}; if they are networks, {advice}")
+            warn(f"united {count:,} values of column {key!r}; if they are networks, {advice}")
+            return
 
 
 def how_to_choose(key: Hashable, first: object) -> str:
@@ -107,9 +110,9 @@ def tied_entries(values: Array, layout: Layout, fault: Callable[[str, int], Valu
     return present
 
 
-def file_entries(values: Array, layout: Layout, line_of: Callable[[int], int]) -> Flags:
+def file_entries(values: Array, layout: Layout, fault: Callable[[str, int], ValueError]) -> Flags:
     """Say which of a file's entries are ties, with a notice if their sizes differ."""
-    present = tied_entries(values, layout, lambda cause, k: Fault(cause, line_of(k)))
+    present = tied_entries(values, layout, fault)
     if (values[present] != 1).any():
         note_ignored("the sizes of the nonzero entries")
     return present
@@ -121,25 +124,24 @@ def note_zeros(values: Array) -> None:
         warn(f"dropped {plural(zeros, 'stored zero')}: a zero is no edge")
 
 
-def _may_name_networks(table: Table, place: int) -> bool:
-    """Whether a column has such a name, or repeats a few values that are no weights."""
+def _is_category(table: Table, place: int) -> bool:
+    """Whether a column repeats a few values that are no weights."""
     cells = [cell for cell in table.sample[place] if cell is not None]
-    if is_named(table, place, NETWORK) or not 1 < len(set(cells)) < min(len(cells), 100):
-        return is_named(table, place, NETWORK)
-    unnamed_amounts = not table.names and place > 1 and number(cells[0]) is not None
-    return not (unnamed_amounts or is_named(table, place, WEIGHT))
+    if is_named(table, place, WEIGHT) or not 1 < len(set(cells)) < min(len(cells), 100):
+        return False
+    return bool(table.names) or place < 2 or number(cells[0]) is None
 
 
 def _is_no(cell: Hashable) -> bool:
     amount = number(cell)
-    return str(cell).lower() == "no" if amount is None else amount <= 0
+    return str(cell).lower() in ("no", "n", "-") if amount is None else amount <= 0
 
 
 def _denials(table: Table, place: int) -> Flags:
     """Mark the rows that hold a zero, a negative, false or no."""
     column, sample = table.columns[place], set(table.sample[place])
     words = {str(cell).lower() for cell in sample if isinstance(cell, str) and number(cell) is None}
-    if words & {"yes", "no"}:
+    if words & {"yes", "no", "y", "+"}:
         return column.apply(lambda cells: list(map(_is_no, cells)), bool, False)
     if len(words) < len(sample - {None}):
         return column.numbers <= 0

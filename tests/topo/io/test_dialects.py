@@ -163,6 +163,9 @@ REFUSED = [
     ("village,hh1,hh2\n1,a,b\n1,b,c\n", "--columns hh1,hh2"),
     ("ego,alter,from,to\na,b,1990,1995\n", "several pairs"),
     ("id,best,other\n1,2,3\n2,1,3\n3,4,\n4,3,1\n", "--columns id,best,other"),
+    ("id,age,q1,q2\n1,30,1,2\n2,41,1,3\n3,52,2,1\n", "--columns id,q1,q2"),
+    ("source;target\n1001;1.002\n1002;1003\n", "1002 is also written '1.002'"),
+    ("```\nsource,target\na,b\n```\n", "line 4: .*footer"),
     ("id,age\n1,2\n2,2\n3,1\n", "node table"),
     ("a,b\nb,c\nc;d\n", "line 3: .*another separator"),
     ("1 2\n2 3\nend\n", "line 3: .*a note"),
@@ -278,6 +281,8 @@ def test_direction():
 def test_labels_that_only_look_alike_are_reported():
     with pytest.warns(topo.GraphWarning, match="look like 'Old Pier'"):
         assert read("Old Pier,a\nOld\xa0Pier,a\n").n == 3
+    with pytest.warns(topo.GraphWarning, match=r"look like 'Cy'.*'CY.'"):
+        assert read("Cy,a\nCY.,a\n").n == 3
 
 
 def test_konect_keeps_the_vertices_that_it_counts():

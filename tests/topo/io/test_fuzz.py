@@ -9,12 +9,15 @@ from pathlib import Path
 import pytest
 
 import topo
-from topo.io import arrow, columns
+from topo.tables import arrow
 
 pytestmark = pytest.mark.filterwarnings("ignore::topo.GraphWarning")
 
 TRIALS = int(os.environ.get("TOPO_FUZZ_TRIALS", 3000))
-SAMPLES = sorted(p for p in Path(__file__).parent.glob("s*s/*") if p.suffix != ".json")
+# scipy can crash the interpreter on a damaged, uncompressed MATLAB file.
+SAMPLES = sorted(
+    p for p in Path(__file__).parent.glob("s*s/*") if p.suffix not in (".json", ".mat")
+)
 RAISES = (dis.opmap["RAISE_VARARGS"], dis.opmap["RERAISE"])
 PIECES = [*(bytes([c]) for c in b' \t\r\n,;|"#%[]<>*-.01&~\0\xff'), b"NA", b"1e999", b"9" * 12]
 
@@ -91,7 +94,7 @@ def test_pyarrow_cuts_a_table_as_the_csv_module_does(monkeypatch):
     for _ in range(TRIALS // 6):
         data, results = random_table(rng), []
         for threshold in (10**9, 0):
-            monkeypatch.setattr(columns, "LARGE_BYTES", threshold)
+            monkeypatch.setattr("topo.tables.text.LARGE_BYTES", threshold)
             results.append(outcome(data, directed=True))
         assert results[0] == results[1], data
     assert sum(found is not None for found in cuts) > TRIALS / 18

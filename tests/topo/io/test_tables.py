@@ -69,7 +69,7 @@ def test_a_survey_file_behaves_as_expected(name):
 @pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("name", VERSION_1)
 def test_files_that_the_first_release_wrote_read_as_they_did(name, large, monkeypatch):
-    monkeypatch.setattr("topo.io.columns.LARGE_BYTES", 0 if large else 10**9)
+    monkeypatch.setattr("topo.tables.text.LARGE_BYTES", 0 if large else 10**9)
     graph, expected = topo.read_graph(HERE / "version1" / name), VERSION_1[name]
     assert list(graph.labels) == expected["labels"]
     assert (list(map(list, graph.edges())), graph.directed) == (
@@ -117,6 +117,7 @@ def test_every_kind_of_table_takes_the_same_path(tmp_path, suffix):
     [
         ("giver,taker\nann,bo\n", {"header": True}, [("ann", "bo")]),
         ("giver,taker\nann,bo\n", {"columns": ("taker", "giver")}, [("bo", "ann")]),
+        ("ID,Best Friend\na,b\nb,c\n", {"columns": ("id", "best_friend")}, ABC),
         ("from,to\nann,bo\n", {"header": False}, [("from", "to"), ("ann", "bo")]),
         ("A title, of two cells\na,b\nb,c\n", {"skip": 1}, ABC),
         ("Ferry links\ngiver,taker\na,b\nb,c\n", {"columns": ("giver", "taker")}, ABC),
@@ -189,6 +190,8 @@ def test_missing_cells_of_a_frame(nobody):
         ("source,target,weight\na,b,0\nb,c,1\nc,d,2\n", {}),
         ("source,target,tie\na,b,yes\nb,c,no\n", {}),
         (VILLAGES, {"where": {"village": 2}}),
+        ("village,ego,alter,tie\n0,1,2,1\n0,2,3,0\n", {"where": {"village": 0}}),
+        ("source,target,sign\na,b,+\nb,c,-\n", {}),
         (dyads(itertools.permutations(range(1, 5), 2)), {"columns": (0, 1)}),
         (dyads(itertools.combinations(range(1, 5), 2), no=""), {"columns": (0, 1)}),
         (dyads(itertools.product([1, 2], [2, 7, 8]), "TRUE", "FALSE"), {"columns": (0, 1)}),
@@ -295,7 +298,7 @@ def test_files_of_many_networks(tmp_path):
 
 def test_pajek_relations_and_signs():
     text = '*Vertices 3\n*Arcs :1 "likes"\n1 2\n*Arcs :2 "fears"\n*Edges\n2: 2 3\n'
-    assert read(text, where={"relation": 2}).edges() == [(2, 3)]
+    assert read(text, where={"relation": 2}, isolates=True).edges() == [(2, 3)]
     graphs = topo.read_graphs(io.StringIO(text), by="relation")
     assert {name: (g.n, g.m) for name, g in graphs.items()} == {"likes": (3, 1), "fears": (3, 1)}
     signed = "*Vertices 3\n*Arcs\n1 2 1\n2 3 -1\n"
@@ -308,6 +311,8 @@ def test_a_frame_that_holds_a_matrix(tmp_path):
     blanks = pd.read_csv(HERE / "surveys" / "matrix_blank_zeros.csv", index_col=0)
     diagonal = pd.read_csv(HERE / "surveys" / "matrix_na_diagonal.csv")
     assert topo.as_graph(blanks).edges() == topo.as_graph(diagonal).edges() == ABC
+    edges = pd.DataFrame({"source": [0, 1, 0], "target": [1, 0, 0], "weight": 1})
+    assert topo.as_graph(edges).edges() == [(0, 1)]
     pd.DataFrame(np.eye(3, k=1), columns=["v1", "v2", "v3"]).to_stata(
         tmp_path / "m.dta", write_index=False
     )

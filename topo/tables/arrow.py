@@ -12,12 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from topo.io.rows import Row, Text
-from topo.io.sources import lines
 from topo.runtime import chunks, cores, parallel_map
 from topo.runtime.arrays import Array, Floats, Int32s
 from topo.tables.cells import INTEGER
 from topo.tables.layout import BLANKS
+from topo.tables.rows import Row, Text, lines
 from topo.tables.table import Column, objects
 
 

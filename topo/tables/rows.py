@@ -1,13 +1,13 @@
 """Cut delimited text into rows of cells, and find which delimiter it uses."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 
-from topo.io.sources import lines
 from topo.tables.layout import BLANKS
 from topo.tables.table import Fault
 
@@ -86,6 +86,11 @@ class Text:
             if cells:
                 yield number, cells
                 hashtags = hashtags or (delimiter != BLANKS and f"{delimiter}#" in line)
+
+
+def lines(text: bytes) -> Iterator[tuple[int, str]]:
+    """Yield each line with its number, lazily, whichever line ending the file has."""
+    return enumerate(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), 1)
 
 
 def without_networkx_data(data: bytes) -> tuple[bytes, bool]:

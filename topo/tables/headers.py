@@ -3,10 +3,10 @@
 import re
 
 from topo.errors import plural, warn
-from topo.io.rows import Row, Text
-from topo.tables.cells import INTEGER, NUMBER, is_blank
-from topo.tables.ends import KEY, PERSON, named_ends, plain
+from topo.tables.cells import INTEGER, NUMBER, is_blank, plain
+from topo.tables.ends import KEY, PERSON, named_ends
 from topo.tables.layout import BLANKS, Layout
+from topo.tables.rows import Row, Text
 from topo.tables.table import Fault
 
 MAX_TITLE_ROWS = 30
@@ -45,7 +45,7 @@ def find_header(text: Text, layout: Layout, wanted: list[str]) -> Row:
 def _names(top: list[Row], k: int, wanted: list[str]) -> bool:
     """Whether row `k` holds the wanted names, or two that mark the ends and are no ids."""
     cells = top[k][1]
-    if wanted and set(wanted) <= set(cells):
+    if _holds(cells, wanted):
         return True
     names = {cells[end] for pair in named_ends(cells) for end in pair}
     elsewhere = (cell for _, row in top if row != cells for cell in row)
@@ -57,13 +57,17 @@ def _names(top: list[Row], k: int, wanted: list[str]) -> bool:
     return bool(names) and names.isdisjoint(elsewhere)
 
 
+def _holds(cells: list[str], wanted: list[str]) -> bool:
+    return bool(wanted) and set(map(plain, wanted)) <= set(map(plain, cells))
+
+
 def _commented(text: Text, wanted: list[str]) -> Row | None:
     """Use a last comment such as `# id,source,target` if it has a name for each column."""
     comments: list[Row] = []
     line, first = next(text.rows(text.skip, comments=comments))
     for _, (start, *others) in comments[-1:]:
         names = [name for name in (start.lstrip("#% "), *others) if name]
-        known = named_ends(names) or (wanted and set(wanted) <= set(names))
+        known = named_ends(names) or _holds(names, wanted)
         listing = text.delimiter != BLANKS and names and KEY.fullmatch(plain(names[0]))
         if len(names) == len(first) and (known or listing):
             return line - 1, names

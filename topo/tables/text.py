@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice, zip_longest
 
 from topo.errors import plural, warn
-from topo.io.rows import Row, Text
+from topo.tables.rows import Row, Text
 from topo.tables.table import Column, Fault, Table, objects
 
 # Below this, importing pyarrow would take longer than reading the file without it.
@@ -21,7 +21,7 @@ def text_table(text: Text, header: Row, comments: list[Row] | None = None) -> Ta
 
     columns: Sequence[Column] | None = None
     if len(text.data) > LARGE_BYTES:
-        from topo.io.arrow import regular_columns
+        from topo.tables.arrow import regular_columns
 
         columns = regular_columns(text, header, na_is_name)
     if columns is None:
