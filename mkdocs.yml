@@ -18,7 +18,7 @@ plugins:
 nav:
   - index.md
   - model.md
-  - Tutorials: [tutorials/topology.md, tutorials/search.md, tutorials/dataset.md, tutorials/experiment.md]
+  - Tutorials: [tutorials/topology.md, tutorials/random.md, tutorials/search.md, tutorials/dataset.md, tutorials/experiment.md]
   - Topology:
       - topology/graphs.md
       - topology/balls.md
@@ -29,6 +29,7 @@ nav:
   - Learning:
       - learning/solve.md
       - learning/sequences.md
+      - learning/random.md
       - learning/play.md
       - learning/rules.md
       - learning/score.md

@@ -21,6 +21,7 @@ from .results.storage import load as load
 from .search import SearchResult as SearchResult
 from .search import generate as generate
 from .search import pessimal as pessimal
+from .solver.averages import MeanSolution as MeanSolution
 from .solver.calls import plan as plan
 from .solver.calls import solve as solve
 from .solver.plans import Plan as Plan
@@ -33,6 +34,7 @@ from .studies.runs import play_many as play_many
 from .studies.scoring import Scores as Scores
 from .studies.scoring import ScoreSummary as ScoreSummary
 from .studies.scoring import score as score
+from .studies.sequences import RandomSequence as RandomSequence
 from .studies.sequences import Sequence as Sequence
 from .studies.sequences import sequence as sequence
 from .studies.theorems import Hypotheses as Hypotheses

@@ -67,6 +67,7 @@ def command(
     \b
     dynamics learn florentine --signal binary:2/3
     dynamics learn regular-tree:3 --signal binary:17/20 --rounds 7
+    dynamics learn poisson-tree:3 --signal binary:2/3 --rounds 4
     dynamics learn villages/*.csv --signal binary:2/3 --rounds 3 --summary
     """
     if summary and (agents or plan or write or output.plot):
@@ -75,7 +76,13 @@ def command(
         return _summarise(graphs, reading, output, rng=seed, **options)
     if len(graphs) > 1:
         raise ValueError("for several graphs, add --summary")
-    graph = console.load_graph(graphs[0], reading, infinite=not write)
+    graph: Any
+    if console.is_law(graphs[0]):
+        if agents or write:
+            raise ValueError("a law has a random root, so it does not go with --agent or --write")
+        graph = console.load_law(graphs[0], reading)
+    else:
+        graph = console.load_graph(graphs[0], reading, infinite=not write)
     labels = [console.find_vertex(graph, text) for text in agents] or None
     if plan:
         return _show_plan(dynamics.plan(graph, agents=labels, **options), output)

@@ -6,8 +6,15 @@ from typing import Any
 import click
 
 import dynamics
-from dynamics.cli._options import budget_options, model_options, rule_option, seed_option
+from dynamics.cli._options import (
+    budget_options,
+    estimate_option,
+    model_options,
+    rule_option,
+    seed_option,
+)
 from topo import console
+from topo.runtime import takes
 
 _LISTED_ROUNDS = 4
 
@@ -15,8 +22,11 @@ _LISTED_ROUNDS = 4
 @click.command()
 @click.argument("family")
 @console.family_options
+@click.option("--samples", type=int, metavar="K", help="Average over K graphs and all agents.")
+@click.option("--law", metavar="LAW", help="With --samples, the limit to show beside them.")
 @model_options
 @click.option("--exact", is_flag=True, help="Refuse rather than bound or estimate.")
+@estimate_option
 @rule_option
 @budget_options
 @click.option("--tolerance", type=float, help="How wide the bar of an estimate may be.")
@@ -27,6 +37,8 @@ def command(
     sizes: str,
     root: str,
     undirected: bool,
+    samples: int | None,
+    law: str | None,
     seed: int | None,
     output: console.Output,
     **options: Any,
@@ -38,10 +50,22 @@ def command(
     \b
     dynamics sequence path --sizes 2..20 --signal binary:2/3 --plot chain.pdf
     dynamics sequence royal --sizes 6..20 --signal binary:9/10
+    dynamics sequence erdos-renyi:n,3/n --sizes 30,300 --samples 10 --signal binary:2/3 --rounds 3
     """
-    terms = console.load_family(family, root, undirected)
+    averaged = samples is not None
+    if averaged and root != "center":
+        raise ValueError("--samples averages over all agents, so it does not go with --root")
+    terms = console.load_family(family, None if averaged else root, undirected)
+    if averaged and not takes(terms, 0, rng=None):
+        raise ValueError(f"--samples needs a random family, and {family} takes no rng")
     found = dynamics.sequence(
-        terms, console.parse_sizes(sizes), root_only=True, rng=seed, **options
+        terms,
+        console.parse_sizes(sizes),
+        samples=samples,
+        law=None if law is None else console.load_law(law, console.Reading()),
+        root_only=not averaged,
+        rng=seed,
+        **options,
     )
     output.emit(
         text=lambda: _text(found),
@@ -58,20 +82,27 @@ def _text(found: dynamics.Sequence) -> Iterator[str | console.Table]:
     times: list[int | None] = [*range(max(1, last - _LISTED_ROUNDS + 1), last + 1)]
     times = times if found.rounds else [*times[1:], None]
     columns = [found.errors(t) for t in times]
-    rows: list[list[object]] = [
-        [graph.n, graph.root, *(p.text() for p in errors), errors[-1].kind, wrong and wrong.text()]
-        for graph, wrong, *errors in zip(found.graphs, found.all_wrong(), *columns, strict=True)
-    ]
     headings = [f"round {t}" if t else "limit" for t in times]
+    rows: list[dict[str, object]] = [
+        {"n": graph.n, "root": root}
+        | {heading: p.text() for heading, p in zip(headings, errors, strict=True)}
+        | {"kind": errors[-1].kind, "all wrong": wrong and wrong.text()}
+        for graph, root, wrong, *errors in zip(
+            found.graphs, found.roots, found.all_wrong(), *columns, strict=True
+        )
+    ]
     rule = found.solutions[0].rule
-    if rule == "bayes":
+    if isinstance(found, dynamics.RandomSequence):
+        rows = [{key: row[key] for key in ("n", *headings, "kind")} for row in rows]
+        yield f"The mean error over all agents of {found.samples:,} graphs, under the rule {rule}."
+    elif rule == "bayes":
         yield "The root's error; in the limit on a strongly connected graph, that is 1 − p(G_n)."
     else:
         yield f"The root's error under the rule {rule}, of which the paper's theorems say nothing."
-    yield console.Table(["n", "root", *headings, "kind", "all wrong"], rows)
+    yield console.Table.of(rows)
     yield ""
     if limit := found.local_limit:
-        name = found.convergence.match
+        name = found.limit_name
         yield f"The root's error in the local limit{f' ({name})' if name else ''}:"
         errors = {t: limit.mean_error(t) for t in limit.times()}
         yield console.Table(
@@ -85,27 +116,29 @@ def _text(found: dynamics.Sequence) -> Iterator[str | console.Table]:
 
 def _data(family: str, found: dynamics.Sequence) -> dict[str, object]:
     limit, model = found.local_limit, found.solutions[0].model()
-    columns = zip(found.sizes, found.graphs, found.solutions, found.errors(), strict=True)
+    columns = zip(found.sizes, found.graphs, found.roots, found.solutions, strict=True)
+    averaged = isinstance(found, dynamics.RandomSequence)
     return {
         "version": 1,
         "family": family,
-        **{name: model[name] for name in ("signal", "ties", "rule")},
+        **{name: value for name, value in model.items() if name != "method"},
+        "samples": getattr(found, "samples", None),
         "round": found.rounds or "limit",
         "terms": [
             {
                 "size": size,
                 "n": graph.n,
-                "root": graph.root,
+                "root": root,
                 "method": solution.method,
-                "error": error,
+                "error": solution.error(root),
                 **solution.events(),
-                "by_round": [solution.error(graph.root, t) for t in solution.times() if t],
+                "by_round": [solution.error(root, t) for t in solution.times() if t],
             }
-            for size, graph, solution, error in columns
+            for size, graph, root, solution in columns
         ],
         "local_limit": limit
         and {
-            "matches": found.convergence.matches,
+            "matches": [getattr(limit, "about", None)] if averaged else found.convergence.matches,
             "by_round": [limit.mean_error(t) for t in limit.times()],
         },
         "hypotheses": found.hypotheses,

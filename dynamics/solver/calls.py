@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
+import topo
 from dynamics.model.model import HALF, Signals
 from dynamics.numerics.rationals import Number
 from dynamics.query.budget import Budget
@@ -43,7 +44,8 @@ def solve(
     and otherwise a proved interval or, for a non-atomic signal on a small graph, an estimate.
 
     Args:
-        graph: A finite graph in any form that `topo.as_graph` takes, or an infinite one.
+        graph: A finite graph in any form that `topo.as_graph` takes, or an infinite one; or a law
+            from `topo.laws`, for the mean error of its root.
         signal: A `Signal` or its spec; or a mapping from every agent to one, or to `None`.
         rounds: The last round, or `None` for the limit t → ∞.
         agents: Whom to solve. By default all, or the root of an infinite graph.
@@ -66,6 +68,11 @@ def solve(
     >>> solve(topo.families.path(5), "binary:2/3").error().fraction
     Fraction(59, 243)
     """
+    law = graph if isinstance(graph, topo.laws.Law) else None
+    if law is not None:
+        from dynamics.solver import averages
+
+        graph = averages.stand_in(signal, agents)
     query = as_query(
         graph,
         signal,
@@ -84,7 +91,7 @@ def solve(
         rng=rng,
         cache=_checked_cache(cache),
     )
-    return Solution.of(query)
+    return Solution.of(query) if law is None else averages.solve_law(law, query)
 
 
 def plan(graph: Any, signal: Signals, **options: Any) -> Plan:
@@ -94,6 +101,8 @@ def plan(graph: Any, signal: Signals, **options: Any) -> Plan:
     >>> [step.engine for step in plan(topo.families.path(500), "binary:2/3", rounds=4).steps][:2]
     ['closed form', 'light cones']
     """
+    if isinstance(graph, topo.laws.Law):
+        raise ValueError("a law has no plan: its balls are drawn as the estimate needs them")
     query = as_query(graph, signal, **options)
     return Plan.of(query, steps_for(query))
 

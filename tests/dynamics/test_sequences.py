@@ -3,9 +3,10 @@ from fractions import Fraction
 import pytest
 from click.testing import CliRunner
 
-from dynamics import hypotheses, sequence
+from dynamics import hypotheses, sequence, solve
 from dynamics.cli import main
-from topo import families
+from dynamics.studies import sequences
+from topo import TooLarge, families, infinite
 
 
 def test_paths_with_bits_stall_above_the_line():
@@ -53,3 +54,27 @@ def test_a_notebook_shows_tables_with_labels_as_text():
     found = sequence(lambda n: families.path(n).with_labels(["a", "<b>", "c"]), [3], "binary:2/3")
     assert "<td>&lt;b&gt;</td>" in found._repr_html_()
     assert "<td>0.259259</td>" in found.solutions[0]._repr_html_()
+
+
+def test_an_exact_size_that_cannot_fit_is_refused_before_the_others_are_solved(monkeypatch):
+    tried = []
+
+    def watched(graph, *arguments, **options):
+        tried.append(graph.n)
+        return solve(graph, *arguments, **options)
+
+    monkeypatch.setattr(sequences, "solve", watched)
+    with pytest.raises(TooLarge, match="at size 200"):
+        sequence(families.path, [3, 5, 200], "binary:2/3", exact=True)
+    assert tried == [200]
+    found = sequence(families.path, [3, 5], "binary:2/3", exact=True)
+    assert [p.fraction for p in found.errors()] == [Fraction(7, 27), Fraction(59, 243)]
+
+
+def test_the_local_limit_has_the_same_model():
+    model = {"prior": "3/5", "tremble": "1/10", "rounds": 3, "estimate": False}
+    found = sequence(families.cycle, [8, 9, 10], "binary:2/3", **model)
+    on_line = solve(infinite.line(), "binary:2/3", **model).mean_error().value
+    assert found.local_limit.mean_error().value == pytest.approx(on_line)
+    assert found.errors()[-1].value == pytest.approx(on_line)
+    assert not found.hypotheses.papers_model

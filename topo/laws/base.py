@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,8 +40,8 @@ class Balls(ABC):
     Attributes:
         radius: The radius that was asked for.
         radii: Each ball's own radius, which is smaller if it was cut short for its size.
-        weights: Each ball's probability if these are all that the law has, and `None` if they
-            are independent draws.
+        weights: Each ball's probability if they are distinct balls that the law lists, and `None`
+            if they are independent draws.
     """
 
     radius: int
@@ -54,6 +55,10 @@ class Balls(ABC):
     def side_by_side(self, which: Array | None = None) -> tuple[Graph, Int32s]:
         """Return a graph that holds the balls at these increasing places, or all, and the roots."""
 
+    def pieces(self, which: Array, max_vertices: int) -> Iterator[tuple[Graph, Int32s]]:
+        """Yield `side_by_side` in order, in graphs of about this size where that is possible."""
+        yield self.side_by_side(which)
+
     @abstractmethod
     def classes(self, graph: Graph | None = None, vertices: Int32s | None = None) -> Classes:
         """Class these balls, with those around some increasing vertex numbers of a graph."""
@@ -64,9 +69,11 @@ class Law(ABC):
 
     Attributes:
         name: What to call the law in results.
+        graph: For `uniform_root`, its graph; otherwise `None`.
     """
 
     name: str
+    graph: Graph | None = None
 
     # How many balls to draw for an estimate: the first by default, the second at most by default.
     _draws = (100_000, 1_000_000)
@@ -136,6 +143,18 @@ class Law(ABC):
             whole_number(max_vertices, "max_vertices", 1),
             whole_number(max_total, "max_total", 1),
         )
+
+    def commonest(self, radius: int, *, rng: Seed = None) -> Balls | None:
+        """Return some distinct likely balls with their exact `weights`, or `None` if none is known.
+
+        At radius 1 they are the stars of the least degrees, in order. Further out they are the
+        likeliest of those met in many draws.
+
+        >>> import topo
+        >>> topo.laws.configuration_tree({1: 1, 3: 3}).commonest(1).weights.round(9).tolist()
+        [0.25, 0.75]
+        """
+        return self.balls(radius, 1) if self.has_closed_form(radius) else None
 
     @abstractmethod
     def _balls(

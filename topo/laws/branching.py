@@ -10,7 +10,7 @@ from scipy.special import gammaln, xlogy
 
 from topo.degrees import DegreeLaw, Degrees, degree_law
 from topo.errors import TooLarge
-from topo.laws.base import Law
+from topo.laws.base import Balls, Law
 from topo.laws.trees import TreeLaw, Vertex
 from topo.runtime.arrays import Floats, Int64s
 
@@ -67,6 +67,15 @@ class _GaltonWatson(TreeLaw):
 
     def has_closed_form(self, radius: int) -> bool:
         return True
+
+    def _balls(
+        self, radius: int, count: int, random: np.random.Generator, largest: int, total: int
+    ) -> Balls:
+        if len(self._degrees.values) > 1:
+            return super()._balls(radius, count, random, largest, total)
+        only = super()._balls(radius, 1, random, largest, total)
+        only.weights = np.ones(1)
+        return only
 
     def _vertex(self, parent: Vertex | None, index: int, uniforms: Sequence[float]) -> Vertex:
         return Vertex((self._degrees if parent is None else self._onward).quantile(uniforms[0]))

@@ -52,6 +52,13 @@ class Forest:
             owners.append(owners[-1].repeat(counts))
         return owners[: len(self.children)]
 
+    def sizes(self) -> Int64s:
+        """Count each tree's vertices."""
+        sizes = np.ones(len(self.depths))
+        for counts, owners in zip(self.children, self.owners(), strict=True):
+            sizes += np.bincount(owners, counts, len(sizes))
+        return sizes.astype(np.int64)
+
     def select(self, trees: Array) -> Forest:
         """Keep the trees at these increasing places."""
         kept = np.zeros(len(self.depths), bool)

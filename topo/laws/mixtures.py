@@ -84,7 +84,7 @@ class _Mixture(Law):
 class _UniformRoot(_Mixture):
     def __init__(self, graph: Graph) -> None:
         super().__init__(f"uniform_root(a graph of size {graph.n:,})")
-        self._graph = graph
+        self.graph = self._graph = graph
 
     def sample(self, rng: Seed = None) -> RootedGraph:
         return RootedGraph(self._graph, int(generator(rng).integers(self._graph.n)))

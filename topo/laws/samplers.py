@@ -52,6 +52,8 @@ class _Sampled(Law):
         own = np.random.default_rng(generator(rng).integers(2**63))
         drawn = self._sampler(own) if self._by_position else self._sampler(rng=own)
         graph, root = graph_and_root(drawn)
+        if drawn is graph and isinstance(graph, LazyGraph) and graph._declared is None:
+            return graph  # one of the toolkit's own, which draws nothing as it is read
         if isinstance(graph, LazyGraph):
             return replace(graph, neighbors=_remembering(graph.neighbors), root=root)
         return as_graph(graph).rooted(root)

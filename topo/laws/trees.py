@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import struct
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from topo.balls.foreign import MAX_LAZY_DEGREE
 from topo.errors import TooLarge
 from topo.graph import Graph
-from topo.laws.base import Balls, Classes, Law
+from topo.laws.base import Balls, Classes, Law, checked_radius
 from topo.laws.forests import Forest, forest_around
 from topo.lazy import LazyGraph, proved
 from topo.runtime import Seed, generator
@@ -22,6 +22,9 @@ from topo.runtime.arrays import Array, Floats, Int32s, Int64s
 Path = tuple[int, ...]
 
 _FIRST_BATCH = 8  # trees; later batches are sized by what these held
+_MOST_COMMON, _COMMON_VERTICES = 500, 300_000  # limits on what `commonest` returns
+_SCOUTS = 30_000  # balls that are drawn to find the commonest
+_NEGLIGIBLE = 1e-18  # the chance of the greatest degrees, which `commonest` leaves out
 
 
 class Vertex(NamedTuple):
@@ -51,6 +54,29 @@ class TreeLaw(Law):
         )
         return proved(graph, tree_degree=tree.degree)
 
+    def commonest(self, radius: int, *, rng: Seed = None) -> Balls | None:
+        if not self.has_closed_form(radius := checked_radius(radius)):
+            return None
+        if radius == 1:
+            return self._stars()
+        drawn = self._draw(radius, _SCOUTS, generator(rng), _COMMON_VERTICES, 10 * _COMMON_VERTICES)
+        _, classes, chances = _TreeBalls(self, drawn).classes()
+        assert chances is not None
+        _, firsts, times = np.unique(classes, return_index=True, return_counts=True)
+        # Where most balls are met only once, those would cost more to solve than they are worth.
+        firsts = firsts[drawn.complete[firsts] & ((times > 1) | (len(firsts) <= _MOST_COMMON))]
+        firsts = firsts[np.argsort(-chances[classes[firsts]], kind="stable")][:_MOST_COMMON]
+        kept = np.sort(firsts[drawn.sizes()[firsts].cumsum() <= _COMMON_VERTICES])
+        return _TreeBalls(self, drawn.select(kept), chances[classes[kept]]) if len(kept) else None
+
+    def _stars(self) -> Balls | None:
+        degrees = np.arange(_COMMON_VERTICES)
+        chances = np.exp(self._log_chances(0, degrees))
+        degrees = degrees[(chances > 0) & (chances[::-1].cumsum()[::-1] > _NEGLIGIBLE)]
+        degrees = degrees[degrees.cumsum() <= _COMMON_VERTICES]
+        stars = Forest([degrees], np.ones(len(degrees), np.int64))
+        return _TreeBalls(self, stars, chances[degrees]) if len(degrees) else None
+
     @abstractmethod
     def _vertex(self, parent: Vertex | None, index: int, uniforms: Sequence[float]) -> Vertex:
         """Draw the root, or a parent's child of this index."""
@@ -72,13 +98,18 @@ class TreeLaw(Law):
     def _balls(
         self, radius: int, count: int, random: np.random.Generator, largest: int, total: int
     ) -> Balls:
+        return _TreeBalls(self, self._draw(radius, count, random, largest, total))
+
+    def _draw(
+        self, radius: int, count: int, random: np.random.Generator, largest: int, total: int
+    ) -> Forest:
         batches, drawn, held = [self._forest(radius, 0, random, largest)], 0, 0
         while drawn < count and held < total:
             room = min(3 * drawn, 1 + (total - held) * drawn // held) if drawn else _FIRST_BATCH
             batches.append(self._forest(radius, min(room, count - drawn), random, largest))
             drawn += len(batches[-1].depths)
             held += max(1, sum(map(len, batches[-1].children)))
-        return _TreeBalls(self, Forest.joined(batches))
+        return Forest.joined(batches)
 
     def _forest(self, radius: int, count: int, random: np.random.Generator, largest: int) -> Forest:
         children, depths = [], np.full(count, radius)
@@ -97,13 +128,17 @@ class TreeLaw(Law):
 
 
 class _TreeBalls(Balls):
-    def __init__(self, law: TreeLaw, forest: Forest) -> None:
-        self._law, self._forest = law, forest
+    def __init__(self, law: TreeLaw, forest: Forest, weights: Floats | None = None) -> None:
+        self._law, self._forest, self.weights = law, forest, weights
         self.radius, self.radii = len(forest.children), forest.depths
 
     def side_by_side(self, which: Array | None = None) -> tuple[Graph, Int32s]:
         forest = self._forest if which is None else self._forest.select(which)
         return forest.to_graph(), np.arange(len(forest.depths), dtype=np.int32)
+
+    def pieces(self, which: Array, max_vertices: int) -> Iterator[tuple[Graph, Int32s]]:
+        numbers = self._forest.sizes()[which].cumsum() // max_vertices
+        return map(self.side_by_side, np.split(which, 1 + np.flatnonzero(np.diff(numbers))))
 
     def classes(self, graph: Graph | None = None, vertices: Int32s | None = None) -> Classes:
         forest = self._forest
