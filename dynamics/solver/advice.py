@@ -9,14 +9,13 @@ from dynamics.engines.protocol import Engine
 from dynamics.query.query import Query
 
 
-def refuse_large_limit(query: Query) -> None:
-    """Refuse an exact limit at once if some agent hears of more others than can be solved."""
+def limit_is_large(query: Query) -> bool:
+    """Whether some agent hears of more others than can be solved whole, for an exact limit."""
     scope = query.scope
     reach = scope.reach[~query.done_by_round_two[scope.agents]]
-    if len(reach) and (
+    return bool(len(reach)) and bool(
         not query.model.atomic or (reach < 0).any() or reach.max() > whole.most_agents(query)
-    ):
-        raise not_exact(query, 0)
+    )
 
 
 def require_served(engine: Engine, query: Query) -> None:

@@ -23,6 +23,7 @@ OPEN_ROUNDS = 10  # the most that a run plays where its limit is asked for but o
 _CHEAP, _CHEAP_NON_ATOMIC, _CHEAP_BALL = 1e8, 1e7, 1e5
 _SIDE_SHARE = 0.05  # of the budget, for cones that only tighten a limit or replace an estimate
 _RANDOM_SHARE = 0.005  # for a first try with random actions
+_DIAGRAM_SHARE, _MANY_ROUNDS = 0.2, 32  # for limits, and for rounds past those of light cones
 _OPEN_SHARE = 0.02  # for the rounds of a run whose limit is out of reach
 _BELIEF_COST = 4  # a run on the whole graph, beside solving it: it also reads off the beliefs
 _BATCHED_WORK = 2e8  # past this for each graph, light cones reach a finite round sooner
@@ -104,8 +105,12 @@ def _bayesian_steps(query: Query) -> Iterator[Step]:
         cones_first, as_one = False, as_one and scope.strongly_connected
     else:
         cones_first = rounds <= 2 or ((as_one or estimable) and _cones_fit(query, cost.work))
-    if query.exact and rounds is None and not (as_one or learns_surely or _one_sees_all(query)):
-        advice.refuse_large_limit(query)
+    exact_limit = query.exact and rounds is None and not learns_surely
+    if exact_limit and not (as_one or _one_sees_all(query)) and advice.limit_is_large(query):
+        if query.method == "whole" or _diagrams().obstacle(query):
+            raise advice.not_exact(query, 0)
+        yield Step(_diagrams(), query)
+        return
     if as_one and not cones_first:
         yield from _whole_steps(query)
     elif whole and not cones_first and _may_have_pieces(query):
@@ -116,7 +121,9 @@ def _bayesian_steps(query: Query) -> Iterator[Step]:
         yield Step(SURE_LEARNING, query)
     if _one_sees_all(query):  # the bounds then meet, which spares the cones
         yield Step(BOUNDS, query)
-    if query.method != "whole" and not (query.exact and rounds is None and not learns_surely):
+    if query.method != "whole" and query.model.atomic and (rounds or math.inf) > _MANY_ROUNDS:
+        yield Step(_diagrams(), query.share(_DIAGRAM_SHARE))
+    if query.method != "whole" and not exact_limit:
         beside_estimates = as_one and estimable and not cones_first
         in_earnest = rounds is not None and not beside_estimates
         yield Step(_cones(), query if in_earnest else query.share(_SIDE_SHARE))
@@ -197,6 +204,12 @@ def _cones() -> Engine:
     from dynamics.engines.cone import CONES
 
     return CONES
+
+
+def _diagrams() -> Engine:
+    from dynamics.engines.diagrams import DIAGRAMS
+
+    return DIAGRAMS
 
 
 def _cheap_work(query: Query) -> float:

@@ -113,7 +113,8 @@ def _leaders(query: Query, logs: Floats, best: Floats, is_open: Flags) -> list[_
         asked = least_in_reach(query.graph.reverse(), 1.0 - asked) == 0
     agents = np.flatnonzero(asked & is_open & (rounds >= 2))
     bound = least_in_reach(query.graph, best)
-    agents = agents[np.argsort((best - bound)[agents], kind="stable")]
+    agents = agents[bound[agents] > -np.inf]
+    agents = agents[np.argsort(best[agents] - bound[agents], kind="stable")]
     looks = np.column_stack([scope.component[agents], best[agents], rounds[agents]])
     firsts = np.sort(np.unique(looks, axis=0, return_index=True)[1])[:_MOST_LEADERS]
     return [_Leader(u, logs[: rounds[u], u].tolist()) for u in agents[firsts].tolist()]
