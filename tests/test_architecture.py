@@ -69,7 +69,7 @@ def circles(package, depth=None):
     return [sorted(part) for part in nx.strongly_connected_components(graph) if len(part) > 1]
 
 
-@pytest.mark.parametrize("package", ["topo"])
+@pytest.mark.parametrize("package", ["topo", "dynamics"])
 @pytest.mark.parametrize("depth", [None, 2], ids=["files", "folders"])
 def test_there_is_no_import_circle(package, depth):
     """Imports inside functions and those for annotations count too."""

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import dynamics
-from topo.console import Command, notice
+from topo.console import Command, OutputFile, notice
 
 
 def model_options(command: Command) -> Command:
@@ -96,3 +96,7 @@ estimate_option = click.option(
     "--estimate/--no-estimate", default=True, help="Whether to estimate where exact answers end."
 )
 seed_option = click.option("--seed", type=int, help="The seed for whatever is sampled.")
+save_option = click.option(
+    "--save", type=OutputFile(), help="Keep the result, for `dynamics show` or dynamics.load."
+)
+latex_option = click.option("--latex", type=OutputFile(), help="Write a LaTeX table to this file.")

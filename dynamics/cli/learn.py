@@ -12,8 +12,10 @@ from dynamics.cli._options import (
     agent_signals_option,
     budget_options,
     estimate_option,
+    latex_option,
     model_options,
     rule_option,
+    save_option,
     seed_option,
 )
 from dynamics.results.tables import percent
@@ -49,6 +51,8 @@ _QUICK_WORK = 1e8
     help="Save the graph with its results, as GraphML.",
 )
 @console.graph_options
+@save_option
+@latex_option
 @console.output_options(csv=True, plot=True)
 def command(
     graphs: tuple[str, ...],
@@ -60,6 +64,8 @@ def command(
     write: Path | None,
     reading: console.Reading,
     output: console.Output,
+    save: Path | None,
+    latex: Path | None,
     **options: Any,
 ) -> None:
     """Compute each agent's probability of error, by round and in the limit.
@@ -72,6 +78,8 @@ def command(
     """
     if summary and (agents or plan or write or output.plot):
         raise ValueError("--summary does not go with --agent, --plan, --write or --plot")
+    if (summary or plan) and (save or latex):
+        raise ValueError("--save and --latex do not go with --summary or --plan")
     if summary:
         return _summarise(graphs, reading, output, rng=seed, **options)
     if len(graphs) > 1:
@@ -89,6 +97,10 @@ def command(
     if write and labels:
         raise ValueError("--write needs all agents, so it does not go with --agent")
     solution = dynamics.solve(graph, agents=labels, rng=seed, **options)
+    if save:
+        solution.save(save)
+    if latex:
+        solution.to_latex(latex)
     output.emit(
         text=lambda: _text(solution),
         data=lambda: _data(graphs[0], solution, last),
@@ -165,7 +177,7 @@ def _agents(solution: dynamics.Solution, t: int | None) -> Iterator[str | consol
     errors, listed = solution.errors(t), range(len(solution.agents))
     yield ""
     if len(listed) > _LISTED_AGENTS:
-        listed = (-errors.log_high).argsort(kind="stable")[:10].tolist()
+        listed = solution.ranking(t)[:10].tolist()
         yield "The ten worst placed agents (--csv lists them all):"
     yield console.Table(
         ["agent", f"error in round {t}" if t else "limit error", "kind"],

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,6 +13,7 @@ from dynamics.cli._options import (
     estimate_option,
     model_options,
     rule_option,
+    save_option,
     seed_option,
 )
 from topo import console
@@ -32,6 +34,7 @@ _LISTED_ROUNDS = 12
 @seed_option
 @budget_options
 @console.graph_options
+@save_option
 @console.output_options(csv=True, plot=True)
 def command(
     graph: str,
@@ -40,6 +43,7 @@ def command(
     seed: int | None,
     reading: console.Reading,
     output: console.Output,
+    save: Path | None,
     **options: Any,
 ) -> None:
     """Play one run, and show each agent's actions and beliefs.
@@ -52,6 +56,8 @@ def command(
     label = None if agent is None else console.find_vertex(network, agent)
     values = None if signals is None else [_number(text) for text in signals.split(",")]
     run = dynamics.play(network, signals=values, rng=seed, **options)
+    if save:
+        run.save(save)
 
     def rows() -> Any:
         frame = run.to_frame()

@@ -4,13 +4,14 @@ from typing import Any
 import click
 
 import dynamics
-from dynamics.cli._options import budget_options, model_options, seed_option
+from dynamics.cli._options import agent_signals_option, budget_options, model_options, seed_option
 from topo import console
 
 
 @click.command()
 @click.argument("graph")
 @model_options
+@agent_signals_option
 @click.option("-r", "--radius", default=1, help="The radius of the neighbourhoods drawn.")
 @budget_options
 @seed_option
@@ -18,16 +19,22 @@ from topo import console
 @click.option(
     "-o",
     "--output",
-    default="report.html",
     type=console.OutputFile(allow_dash=True),
-    help="The page to write. Default: report.html.",
+    help="The page to write. Default: report.html. NAME.json gets the data for dynamics.load.",
+)
+@click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    help="Print the main findings as JSON, and write no page unless -o names one.",
 )
 @console.graph_options
 def command(
     graph: str,
     seed: int | None,
     title: str | None,
-    output: Path,
+    output: Path | None,
+    as_json: bool,
     reading: console.Reading,
     **options: Any,
 ) -> None:
@@ -40,19 +47,36 @@ def command(
     dynamics report florentine --signal binary:2/3
     dynamics report email-Eu-core.txt --directed --signal gaussian:2 -o email.html
     """
-    inputs = [Path(name) for name in (graph.removeprefix("file:"), reading.labels) if name]
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise ValueError(f"the page would replace its own input, {output}")
+    output = output or (None if as_json else Path("report.html"))
+    if as_json and output == Path("-"):
+        raise ValueError("standard output cannot take both the page and --json")
+    typed = click.get_current_context().params
+    signals = ["--signal", typed["signal"]]
+    if table := typed["agent_signals"]:
+        signals += ["--agent-signals", table]
+    if output:
+        _check_output(output, [graph.removeprefix("file:"), reading.labels, table])
     report = dynamics.report(
         console.load_graph(graph, reading),
         rng=seed,
         name=title or ("Standard input" if graph == "-" else Path(graph).name),
         arguments=[graph, *reading.arguments()],
+        signal_arguments=signals,
         **options,
     )
     if output == Path("-"):
-        click.echo(report.html)
-    else:
+        return click.echo(report.html)
+    if output:
         report.save(output)
-        click.echo(report.verdict)
         console.notice(f"Wrote {output}")
+    answer = f"Will it learn? {report.judgement.answer.capitalize()}. {report.judgement.reason}"
+    console.Output(json=as_json).emit(text=lambda: [answer, report.verdict], data=report.to_dict)
+
+
+def _check_output(output: Path, inputs: list[str | None]) -> None:
+    from dynamics.reports.study import check_name
+
+    check_name(output)
+    existing = [name for name in inputs if name and Path(name).exists()]
+    if output.exists() and any(map(output.samefile, existing)):
+        raise ValueError(f"the page would replace its own input, {output}")

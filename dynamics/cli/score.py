@@ -1,12 +1,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 
 import dynamics
-from dynamics.cli._options import agent_signals_option, budget_options, model_options
+from dynamics.cli._options import agent_signals_option, budget_options, model_options, save_option
 from topo import console
 
 
@@ -24,6 +25,7 @@ from topo import console
 @click.option("--trembles", metavar="X,X,...", help="The grid for the fit, or none to skip it.")
 @budget_options
 @console.graph_options
+@save_option
 @console.output_options(csv=True)
 def command(
     graph: str,
@@ -35,6 +37,7 @@ def command(
     trembles: str | None,
     reading: console.Reading,
     output: console.Output,
+    save: Path | None,
     **options: Any,
 ) -> None:
     """Score observed play against Bayes and against rules of thumb.
@@ -55,6 +58,8 @@ def command(
         encoding=reading.encoding,
         **options,
     )
+    if save:
+        scores.save(save)
 
     def summary() -> dynamics.ScoreSummary:
         if trembles is None:

@@ -1,4 +1,4 @@
-"""One readable page on one network: `study` computes, and `page` and `figures` present."""
+"""One readable page on one network: `study` computes the `findings`, and `page` presents them."""
 
 from dynamics.reports.study import Report, report
 

@@ -3,47 +3,32 @@
 import base64
 import io
 import warnings
-from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 import topo
-from dynamics.results.probability import EXACT
+from dynamics.reports.wording import short_names
+from dynamics.results.probability import BOUNDED
 from dynamics.solver.solution import Solution
 
 MAX_SHOWN_VERTICES = 150
 MAX_SHOWN_EDGES = 1_500
-RULE_NAMES = {"bayes": "Bayesian", "majority": "majority", "degroot": "DeGroot"}
+MAX_NAMED_VERTICES = 40
+RULE_NAMES = {"bayes": "Bayesian", "majority": "Majority", "degroot": "DeGroot"}
 
 _LABEL_LENGTH = 16
-# Curves often coincide, and each must still show through the others.
-_STYLES: dict[str, dict[str, Any]] = {
-    "bayes": {"linewidth": 2.2, "zorder": 3},
-    "majority": {},
-    "degroot": {"linestyle": "--"},
-}
+_COLOUR_BAR = 0.65  # inches
 
 
 def curves(by_round: dict[str, Solution]) -> str:
     """The mean error by round under each rule."""
-    figure = Figure((5.4, 3.7), layout="constrained")
+    figure = Figure((5.4, 4.2), layout="constrained")
     ax = figure.subplots()
     for rule, solution in by_round.items():
-        drawn = len(ax.lines)
         solution.plot(ax, label=RULE_NAMES[rule])
-        for line in ax.lines[drawn:]:
-            line.set(**_STYLES[rule])
-    ax.legend(frameon=False)
-    low, high = ax.get_ylim()
-    if high < 100 * low:
-        ax.yaxis.set_major_locator(
-            LogLocator(subs=(1, 2, 5)) if high > 8 * low else MaxNLocator(6, steps=[1, 2, 5, 10])
-        )
-        ax.yaxis.set_major_formatter("{x:.3g}")
-        ax.yaxis.set_minor_formatter("")
     ax.set(title="", ylabel="mean probability of error")
     ax.spines[["top", "right"]].set_visible(False)
     return _address(figure)
@@ -57,28 +42,48 @@ def ball(graph: topo.Graph) -> str | None:
     return _address(figure)
 
 
-def network(graph: topo.Graph, solution: Solution) -> tuple[str, int] | None:
-    """Shade a small network by its errors in an early exact round. Return that round too."""
+def network(graph: topo.Graph, solution: Solution, t: int) -> tuple[str, bool] | None:
+    """Shade a small network by its errors in round t.
+
+    Return too whether the agents go by their ranks, because their names are too long and alike.
+    """
     if not _fits(graph):
         return None
-    t = max(t for t in (1, 2, 3)[: solution.rounds] if (solution.errors(t).kind == EXACT).all())
-    figure = Figure((5.4, 4), layout="constrained")
-    ax, errors = figure.subplots(), np.exp(solution.errors(t).log)
-    labels = {label: _short(label) for label in graph.labels} if graph.n <= 40 else False
+    found, positions = solution.errors(t), topo.drawing.layout(graph)
+    bounded = (found.kind == BOUNDED).any()
+    errors = np.exp(found.log_proved_high if bounded else found.log)
+    kind = "upper bound on the " if bounded else "estimated " if found.kind.any() else ""
+    across, down = np.ptp(positions, axis=0) + 1.5
+    height = _COLOUR_BAR + min(4.2, 5 * down / across)
+    figure, bar = Figure((5.4, height)), _COLOUR_BAR / height
+    ax = figure.add_axes((0.04, bar, 0.92, 1 - bar))
+    names = short_names(graph.labels, _LABEL_LENGTH)
+    labels = names or (np.argsort(solution.ranking(t)) + 1).tolist()
+    named = graph.n <= MAX_NAMED_VERTICES
     alike = np.allclose(errors, errors[0], atol=0)
     limits = (0, 2 * errors[0] or 1) if alike else None
-    topo.draw(graph, ax, values=errors, labels=labels, cmap="coolwarm", limits=limits)
-    figure.colorbar(ax.collections[-1], shrink=0.6, label=f"probability of error in round {t}")
-    return _address(figure), t
+    topo.draw(
+        graph,
+        ax,
+        values=errors,
+        positions=positions,
+        labels=named and labels,
+        cmap="coolwarm",
+        limits=limits,
+    )
+    figure.colorbar(
+        ax.collections[-1],
+        figure.add_axes((0.2, 0.75 * bar, 0.6, 0.18 * bar)),
+        orientation="horizontal",
+        ticks=MaxNLocator(4),
+        format="{x:.4g}",
+        label=f"{kind}error in round {t}",
+    )
+    return _address(figure), named and not names
 
 
 def _fits(graph: topo.Graph) -> bool:
     return graph.n <= MAX_SHOWN_VERTICES and graph.m <= MAX_SHOWN_EDGES
-
-
-def _short(label: object) -> str:
-    text = "".join(character if character.isprintable() else " " for character in str(label))
-    return text if len(text) <= _LABEL_LENGTH else text[: _LABEL_LENGTH - 1] + "…"
 
 
 def _address(figure: Figure) -> str:

@@ -35,6 +35,11 @@ class Group:
         """The attention for each outsider observed, with one added so that it is finite."""
         return self.attention / (self.observed + 1)
 
+    def is_royal_family(self, n: int) -> bool:
+        """Whether its audience outnumbers it, and is at least half of the rest of n agents."""
+        size = len(self.members)
+        return self.audience > size and 2 * self.audience >= n - size
+
 
 def watched_groups(graph: topo.Graph, most: int = 5) -> list[Group]:
     """Find disjoint groups of large imbalance. The search is greedy, so it may miss some.
@@ -74,7 +79,8 @@ def _grow(graph: topo.Graph, observers: topo.Graph, start: int) -> Group | None:
         audience = watchers - int(np.count_nonzero(watching[list(seen)]))
         attention = edges - int(watching[list(seen)].sum())
         group = Group(tuple(graph.labels_at(sorted(members))), audience, len(outside), attention)
-        stands_out = audience >= LEAST_RATIO * max(len(members), len(outside))
+        large = audience >= LEAST_RATIO * len(members) or group.is_royal_family(graph.n)
+        stands_out = large and audience >= LEAST_RATIO * max(len(outside), 1)
         if stands_out and (best is None or group.imbalance > best.imbalance):
             best = group
         if not 0 < len(outside) <= _MOST_OBSERVED:

@@ -1,34 +1,38 @@
-"""Everything that a report says, computed once."""
+"""The call `report`, which shares out the budget and computes the findings."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import topo
-from dynamics.engines.bounds import least_in_reach
 from dynamics.engines.whole import MAX_ESTIMATED_AGENTS
-from dynamics.model.signals import Signal, as_signal
+from dynamics.model import Model
+from dynamics.model.model import Signals
+from dynamics.model.signals import Finite, Gaussian, Linear
+from dynamics.numerics.rationals import Number
 from dynamics.query.budget import DEFAULT_WORK, Budget, as_budget
-from dynamics.reports.groups import Group, watched_groups
-from dynamics.results.combining import best_of
-from dynamics.results.probability import BOUNDED, Probabilities
-from dynamics.solver.calls import solve
+from dynamics.query.query import as_query
+from dynamics.reports.findings import Findings
+from dynamics.reports.groups import watched_groups
+from dynamics.results.storage import Saved
 from dynamics.solver.solution import Solution
-from dynamics.studies.theorems import Hypotheses, hypotheses
+from dynamics.studies.theorems import conditions
 from topo.errors import whole_number
-from topo.runtime import Seed, replacing
+from topo.runtime import Seed, replacing, task
 
 if TYPE_CHECKING:
     import pandas
 
 DEFAULT_ROUNDS = 6
+_OTHER_FORMATS = r"\.(pdf|e?ps|png|jpe?g|svg|docx?|odt|pptx|xlsx|csv|tex|md)"
 
 # A report should come back while its reader waits, so each solution gets a share of the budget.
 SHARE = 0.05
@@ -38,60 +42,48 @@ CONE_SHARE_PER_AGENT, LEAST_CONE_SHARE, MOST_CONE_SHARE = 2e-5, 0.01, 0.1
 ESTIMATE_SHARE = 0.25
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Report:
+class Report(Findings, Saved):
     """A network's structure and how well it learns. `save` writes the page.
 
-    Attributes:
-        graph: The network.
-        name: The page's title.
-        hypotheses: Which conditions of the theorems hold.
-        limit: The Bayesian agents as t → ∞.
-        by_round: The first rounds, under the keys `"bayes"`, `"majority"` and `"degroot"`.
-        component: Each vertex's strongly connected component; 0 is the largest.
-        census: The classes of balls.
-        groups: Groups that many observe and that observe few in return.
-        budget: The budget of which each solution had its share.
-        multiples: The `budget` argument with which `solve` repeats each solution, `"limit"` too.
-        seed: The seed of the estimates, if it was given as a number.
-        arguments: How a command line names the graph.
+    `limit`, `by_round`, `census`, `groups` and the other attributes are those of `Findings`.
     """
-
-    graph: topo.Graph
-    name: str
-    hypotheses: Hypotheses
-    limit: Solution
-    by_round: dict[str, Solution]
-    component: NDArray[np.int32]
-    census: topo.Census
-    groups: list[Group]
-    budget: Budget
-    multiples: dict[str, float]
-    seed: int | None
-    arguments: tuple[str, ...]
-
-    @property
-    def verdict(self) -> str:
-        """What is known of the limit, in one sentence."""
-        from dynamics.reports.wording import verdict
-
-        return verdict(self.limit)
 
     @cached_property
     def html(self) -> str:
         """The whole page, which needs no other file and no network."""
         from dynamics.reports.page import render
 
-        return render(self)
+        with task("Drawing the page"):
+            return render(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the page, replacing the file whole or not at all."""
+        """Write the page; or under a name that ends in .json, the data for `dynamics.load`.
+
+        The file is replaced whole or not at all.
+        """
+        if Path(path).suffix.lower() == ".json":
+            return super().save(path)
+        check_name(path)
         with replacing(path) as scratch:
             scratch.write_text(self.html, "utf-8", errors="backslashreplace")
 
     def to_frame(self) -> pandas.DataFrame:
         """Return every agent's Bayesian error in every round, as `Solution.to_frame` does."""
         return self.by_round["bayes"].to_frame()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the main findings, as `dynamics report --json` writes them."""
+        return {
+            "version": 1,
+            "name": self.name,
+            **self.limit.model(),
+            "answer": self.judgement.answer,
+            "reason": self.judgement.reason,
+            "verdict": self.verdict,
+            "limit_error": self.limit.mean_error().to_dict(),
+            "hypotheses": self.hypotheses.to_dict(),
+            "groups": [asdict(group) for group in self.groups],
+        }
 
     def _repr_html_(self) -> str:
         from markupsafe import escape
@@ -105,15 +97,18 @@ class Report:
 
 def report(
     graph: Any,
-    signal: Signal | str,
+    signal: Signals,
     *,
     rounds: int | None = None,
     ties: str = "own",
+    prior: Number = "1/2",
+    tremble: Number = 0,
     radius: int = 1,
     budget: Budget | float | None = None,
     rng: Seed = None,
     name: str = "A network",
     arguments: Sequence[str] = ("GRAPH",),
+    signal_arguments: Sequence[str] = (),
 ) -> Report:
     """Find whether a network learns, and who in it learns badly.
 
@@ -122,58 +117,81 @@ def report(
 
     Args:
         graph: A finite graph in any form that `topo.as_graph` takes.
-        signal: A `Signal`, or its spec.
+        signal: A `Signal`, its spec, or a mapping by agent, as in `solve`.
         rounds: How many rounds the curves show; 6 by default. The limit is always included.
         ties: The tie rule, as in `solve`.
+        prior: P[S = 1].
+        tremble: The chance that an action comes out as the opposite of the one intended.
         radius: The radius of the neighbourhoods that are counted and drawn.
         budget: A `Budget`, or a multiple of the default work. A report spends under half.
         rng: The seed of any estimate.
         name: The page's title.
         arguments: What stands for the graph in the commands that the page quotes.
+        signal_arguments: The same for the signals, where their spec will not do.
 
     >>> report(topo.families.path(5), "binary:2/3").verdict
     'In the long run, every agent is wrong with probability 0.243.'
     """
-    graph, signal, allowed = topo.as_graph(graph), as_signal(signal), as_budget(budget)
+    graph, allowed = topo.as_graph(graph), as_budget(budget)
     rounds = whole_number(DEFAULT_ROUNDS if rounds is None else rounds, "rounds", 1)
     radius = whole_number(radius, "the radius")
-    multiples = _multiples(allowed, graph.n, signal)
+    # The quoted commands need a seed that can be written down.
+    seed = int(rng.integers(2**31)) if isinstance(rng, np.random.Generator) else rng
+    query = as_query(
+        graph, signal, rounds=rounds, ties=ties, prior=prior, tremble=tremble, rng=seed
+    )
+    model = query.model
+    multiples = _multiples(allowed, graph.n, model)
 
     def solved(part: str, rounds: int | None, rule: str) -> Solution:
         share = Budget(DEFAULT_WORK * multiples[part], allowed.memory)
-        return solve(graph, signal, rounds=rounds, ties=ties, budget=share, rule=rule, rng=rng)
+        return Solution.of(
+            replace(query, model=replace(model, rule=rule), rounds=rounds, budget=share)
+        )
 
-    by_round = {rule: solved(rule, rounds, rule) for rule in ("bayes", "majority", "degroot")}
-    return Report(
-        graph,
-        str(name),
-        hypotheses(graph, signal),
-        _tightened(solved("limit", None, "bayes"), by_round["bayes"]),
-        by_round,
-        topo.component_numbers(graph),
-        topo.census(graph, radius),
-        watched_groups(graph),
-        allowed,
-        multiples,
-        None if rng is None or isinstance(rng, np.random.Generator) else int(rng),
-        tuple(arguments),
-    )
-
-
-def _tightened(limit: Solution, early: Solution) -> Solution:
-    """In the limit, an agent does as well as any whom it hears of does in any round."""
-    errors = limit.errors()
-    if not (errors.kind == BOUNDED).any():
-        return limit
-    attained = least_in_reach(limit.scope.graph, early.errors().log_proved_high)
-    errors, _ = best_of(errors, Probabilities.bounded(-np.inf, attained))
-    return replace(limit, curves=replace(limit.curves, limit_errors=errors))
+    with task("Report"):
+        rules = ["bayes", "majority", *["degroot"] * model.standard]
+        by_round = {rule: solved(rule, rounds, rule) for rule in rules}
+        limit, states = solved("limit", None, "bayes"), (0, 1) * model.ties_break_symmetry
+        return Report(
+            graph=graph,
+            name=str(name),
+            hypotheses=conditions(graph, model),
+            limit=limit,
+            by_round=by_round,
+            by_state={s: (by_round["bayes"].given(s), limit.given(s)) for s in states},
+            pooled=solved("limit", None, "pooled") if model.standard else None,
+            component=topo.component_numbers(graph),
+            radius=radius,
+            groups=watched_groups(graph),
+            budget=allowed,
+            multiples=multiples,
+            seed=None if seed is None else int(seed),
+            arguments=tuple(arguments),
+            signal_arguments=tuple(signal_arguments) or _signal_arguments(model),
+        )
 
 
-def _multiples(budget: Budget, n: int, signal: Signal) -> dict[str, float]:
+def check_name(path: str | os.PathLike[str]) -> None:
+    """Refuse to write the page under a name that promises another format."""
+    if re.fullmatch(_OTHER_FORMATS, suffix := Path(path).suffix.lower()):
+        raise ValueError(
+            f"cannot write {os.fspath(path)}: a report is an HTML page, so end the name in .html"
+            + ". For a PDF, print the page from a browser" * (suffix == ".pdf")
+        )
+
+
+def _signal_arguments(model: Model) -> tuple[str, ...]:
+    """Name the signal as the commands do, if they can."""
+    if len(model.signals) == 1 and isinstance(model.signal, Finite | Gaussian | Linear):
+        return "--signal", str(model.signal)
+    return ()
+
+
+def _multiples(budget: Budget, n: int, model: Model) -> dict[str, float]:
     """Rounded, so that a command can quote them and get the very same figures."""
     shares = dict.fromkeys(["bayes", "limit", "majority", "degroot"], SHARE)
-    if n <= MAX_ESTIMATED_AGENTS and not signal.atomic:
+    if n <= MAX_ESTIMATED_AGENTS and not model.atomic:
         shares["limit"] = ESTIMATE_SHARE
     else:
         shares["bayes"] = min(max(n * CONE_SHARE_PER_AGENT, LEAST_CONE_SHARE), MOST_CONE_SHARE)

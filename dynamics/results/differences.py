@@ -1,8 +1,4 @@
-"""Subtracting and comparing probabilities, with the label carried through.
-
-The arithmetic is in decimals with an unlimited exponent, because an error can be far below the
-smallest float.
-"""
+"""Subtracting and comparing probabilities, with the label carried through."""
 
 from __future__ import annotations
 
@@ -11,16 +7,14 @@ import numbers
 import operator
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from decimal import MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from dynamics.numerics.rationals import rational
+from dynamics.results.decimals import DOWN, NEAREST, UP, latex_estimate, latex_number, plain
+from topo.errors import whole_number
 
-NEAREST, DOWN, UP = (
-    Context(prec=30, rounding=way, Emin=MIN_EMIN)
-    for way in (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING)
-)
 _PRECISION = Decimal("1e-9")  # of an exact value that is not a fraction, relative to it
 _SHOWN_PRECISION = Decimal("1e-6")  # what the six digits that are printed need
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -49,10 +43,10 @@ class Labelled(ABC):
     def figures(self, digits: int = 6) -> tuple[str | None, str, str]:
         """Write the value, if there is one, and the two ends, which round outwards."""
         number = self.signed()
-        value = None if number.middle is None else _text(number.middle, digits, NEAREST)
+        value = None if number.middle is None else plain(number.middle, digits, NEAREST)
         if value is not None and self.kind == "exact":
             return value, value, value
-        return value, _text(number.ends.low, digits, DOWN), _text(number.ends.high, digits, UP)
+        return value, plain(number.ends.low, digits, DOWN), plain(number.ends.high, digits, UP)
 
     def text(self, digits: int = 6) -> str:
         """Write the number, the interval, or the estimate with its bar. Ends round outwards."""
@@ -63,9 +57,13 @@ class Labelled(ABC):
 
     def latex(self, digits: int = 3) -> str:
         """Write the same for LaTeX, with an estimate's bar as ± and a proved interval in []."""
-        from dynamics.results.latex import formula
-
-        return f"${formula(self, digits)}$"
+        number, digits = self.signed(), whole_number(digits, "digits", 1)
+        low, high = number.ends
+        if number.middle is None:
+            return rf"$[{latex_number(low, digits, DOWN)},\, {latex_number(high, digits, UP)}]$"
+        if self.kind == "exact":
+            return f"${latex_number(number.middle, digits, NEAREST)}$"
+        return f"${latex_estimate(number.middle, low, high, digits)}$"
 
     @property
     @abstractmethod
@@ -218,16 +216,6 @@ class Comparison:
 def fraction_text(fraction: Fraction) -> str:
     """Write a fraction of any size; `str` refuses integers of over 4,300 digits."""
     return f"{Decimal(fraction.numerator)}/{Decimal(fraction.denominator)}".removesuffix("/1")
-
-
-def rounded(number: Decimal, digits: int, way: Context) -> Decimal:
-    """Keep so many significant digits, rounding `NEAREST`, `DOWN` or `UP`."""
-    return Context(prec=digits, rounding=way.rounding, Emin=MIN_EMIN).normalize(number)
-
-
-def _text(number: Decimal, digits: int, way: Context) -> str:
-    short = rounded(number, digits, way)
-    return "0" if not short else f"{short:f}" if short.adjusted() >= -4 else f"{short:e}"
 
 
 def _is_number(other: object) -> bool:

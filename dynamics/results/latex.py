@@ -6,15 +6,15 @@ import numbers
 import os
 import re
 from collections.abc import Hashable, Iterable, Mapping
-from decimal import Context, Decimal
+from decimal import Decimal
 from itertools import groupby
 from typing import Any
 
-from dynamics.results.differences import DOWN, NEAREST, UP, Labelled, rounded
+from dynamics.results.decimals import NEAREST, latex_number
+from dynamics.results.differences import Labelled
 from topo.errors import whole_number
 from topo.runtime import replacing
 
-_LEAST_PLAIN_EXPONENT = -4  # smaller numbers are written with a power of ten
 _ESCAPES = str.maketrans(
     {c: "\\" + c for c in "&%$#_{}"}
     | {c: "{" + c + "}" for c in "[*"}  # at the start of a row, \\ would take these for its own
@@ -89,50 +89,6 @@ def to_latex(
     return text
 
 
-def formula(number: Labelled, digits: int) -> str:
-    """Write one figure, for LaTeX's math mode."""
-    signed, digits = number.signed(), whole_number(digits, "digits", 1)
-    value, (low, high) = signed.middle, signed.ends
-    if value is None:
-        return rf"[{_number(low, digits, DOWN)},\, {_number(high, digits, UP)}]"
-    if signed.kind == "exact":
-        return _number(value, digits, NEAREST)
-    # The margins are measured from the value as it is shown, so that they cover the whole bar.
-    size = rounded(max(value.copy_abs(), UP.subtract(high, low)), digits, NEAREST)
-    power, unit = _scale(size, digits)
-    shown = NEAREST.quantize(NEAREST.scaleb(value, -power), unit)
-    below, above = (
-        UP.quantize(max(Decimal(0), gap), unit)
-        for gap in (
-            UP.subtract(shown, DOWN.scaleb(low, -power)),
-            UP.subtract(UP.scaleb(high, -power), shown),
-        )
-    )
-    lopsided = max(below, above) > 2 * min(below, above) + unit
-    margins = rf"^{{+{above:f}}}_{{-{below:f}}}" if lopsided else rf" \pm {max(below, above):f}"
-    text = f"{shown if shown else abs(shown):f}{margins}"
-    return rf"({text}){_power(power)}" if power else text
-
-
-def _scale(number: Decimal, digits: int) -> tuple[int, Decimal]:
-    """Return the power of ten to take out of a rounded number, and the last place to show."""
-    exponent = number.adjusted() if number else 0
-    power = exponent if exponent < _LEAST_PLAIN_EXPONENT else 0
-    return power, Decimal(1).scaleb(min(exponent - power - digits + 1, 0))
-
-
-def _number(number: Decimal, digits: int, way: Context) -> str:
-    if not number:
-        return "0"
-    short = rounded(number, digits, way)
-    power, unit = _scale(short, digits)
-    return f"{way.quantize(way.scaleb(short, -power), unit):f}{_power(power)}"
-
-
-def _power(power: int) -> str:
-    return rf" \times 10^{{{power}}}" if power else ""
-
-
 def _by_row(heading: Hashable, column: Any) -> dict[Hashable, Any]:
     if hasattr(column, "items"):
         return dict(column.items())
@@ -163,11 +119,11 @@ def _cell(cell: object, digits: int) -> str:
     if cell is None or cell != cell:
         return "&"
     if isinstance(cell, Labelled):
-        text = formula(cell, digits)
+        text = cell.latex(digits).strip("$")
     elif isinstance(cell, numbers.Integral):
         text = str(cell)
     elif isinstance(cell, numbers.Real) and abs(float(cell)) < 1e15:
-        text = _number(Decimal(float(cell)), digits, NEAREST)
+        text = latex_number(Decimal(float(cell)), digits, NEAREST)
     else:
         return _across(cell, 1)
     point = re.match(r"\D*\d+", text).end()  # type: ignore[union-attr]

@@ -19,7 +19,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from dynamics.numerics.logs import log_sum
 from dynamics.numerics.rationals import log_fraction
-from dynamics.results.differences import NEAREST, Difference, Ends, Labelled
+from dynamics.results.decimals import NEAREST
+from dynamics.results.differences import Difference, Ends, Labelled
 from dynamics.results.differences import fraction_text as fraction_text
 
 KINDS = ("exact", "estimated", "bounded")

@@ -210,7 +210,7 @@ class Solution(Saved):
         Agents whose errors agree are ranked by the rounds before, and then keep their order.
         """
         last = min(t or self.rounds_computed, self.rounds_computed)
-        times = [*range(max(last - 2, 1), last + 1), t]
+        times = [*range(1, min(last, _LISTED_ROUNDS) + 1), t]
         return np.lexsort([-self.errors(k).log_high.round(9) for k in times])
 
     def all_correct(self, t: int | None = None) -> Probability:

@@ -1,17 +1,17 @@
 """A run on its graph, round by round."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from numpy.typing import NDArray
 
 import topo
 from dynamics.results import axes
-from dynamics.results.words import model_phrases
-from dynamics.studies.runs.result import Run
+from topo.runtime.arrays import Floats
 
 _MOST_PANELS = 8
 _SHADES = "RdBu"
@@ -19,21 +19,29 @@ _OUTLINES = np.array(["#a50f15", "#08306b"])  # of the actions 0 and 1
 _MARGIN = 0.9  # inches, for the colour bar
 
 
-def plot_run(run: Run, ax: Axes | None, positions: Any) -> Axes:
+class Played(NamedTuple):
+    """What a picture needs of a `Run`."""
+
+    graph: topo.Graph
+    actions: NDArray[np.int8]
+    beliefs: Floats
+    settled: bool
+
+
+def plot_run(run: Played, title: list[str], ax: Axes | None, positions: Any) -> Axes:
     """See `Run.plot`."""
     drawable = run.graph.n <= topo.drawing.MAX_DRAWN and run.graph.m <= topo.drawing.MAX_DRAWN_EDGES
     ax = _panels(run, ax, positions) if drawable else _curves(run, ax)
-    state = [] if run.state is None else [f"S = {run.state}"]
-    axes.set_title(ax, model_phrases(run.rules) + state + ["estimated rules"] * run.estimated)
+    axes.set_title(ax, title)
     return ax
 
 
-def _panels(run: Run, ax: Axes | None, positions: Any) -> Axes:
+def _panels(run: Played, ax: Axes | None, positions: Any) -> Axes:
     """The first rounds, the rounds in which actions change, and the last round."""
     still = np.append(False, (run.actions[1:] == run.actions[:-1]).all(axis=1))
     still[-1] = False
     earlier = np.argsort(still[:-1], kind="stable")[: _MOST_PANELS - 1]
-    shown = [*sorted(earlier.tolist()), run.rounds - 1]
+    shown = [*sorted(earlier.tolist()), len(run.actions) - 1]
     positions = topo.drawing.layout(run.graph) if positions is None else positions
     spans = np.ptp(positions, axis=0) if isinstance(positions, np.ndarray) else (1, 1)
     flat = spans[1] < spans[0] / 5
@@ -87,9 +95,9 @@ def _panels(run: Run, ax: Axes | None, positions: Any) -> Axes:
     return ax
 
 
-def _curves(run: Run, ax: Axes | None) -> Axes:
+def _curves(run: Played, ax: Axes | None) -> Axes:
     ax = ax or axes.new_axes()
-    rounds, beliefs = np.arange(1, run.rounds + 1), run.beliefs
+    rounds, beliefs = np.arange(1, len(run.actions) + 1), run.beliefs
     ax.plot(rounds, run.actions.mean(axis=1), marker="s", label="share of agents that play 1")
     if believes := not np.isnan(beliefs).any():
         low, middle, high = np.quantile(beliefs, [0.1, 0.5, 0.9], axis=1)

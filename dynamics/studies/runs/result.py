@@ -14,6 +14,7 @@ from dynamics.model import Model
 from dynamics.model.signals import Signal
 from dynamics.results.storage import Saved
 from dynamics.results.tables import label_column
+from dynamics.results.words import model_phrases
 from topo.errors import whole_number
 from topo.runtime.arrays import Floats
 
@@ -126,9 +127,12 @@ class Run(Saved):
         `positions` is as in `topo.draw`. A graph too large to draw gets curves instead: the share
         of agents that play 1, and the spread of the beliefs.
         """
-        from dynamics.studies.runs.pictures import plot_run
+        from dynamics.studies.runs.pictures import Played, plot_run
 
-        return plot_run(self, ax, positions)
+        state = [] if self.state is None else [f"S = {self.state}"]
+        title = model_phrases(self.rules) + state + ["estimated rules"] * self.estimated
+        played = Played(self.graph, self.actions, self.beliefs, self.settled)
+        return plot_run(played, title, ax, positions)
 
     def _place(self, agent: Hashable, t: int | None) -> tuple[int, int]:
         t = self.rounds if t is None else whole_number(t, "the round", 1)

@@ -6,14 +6,17 @@ import uuid
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas
 import pytest
+from click.testing import CliRunner
 from scipy import stats
 
 import dynamics
 from dynamics import Budget, Probability, solve
+from dynamics.cli import main
 from dynamics.results import encoding, storage
 from topo import families
 
@@ -40,12 +43,8 @@ RESULTS = {
     ),
     "sequence": lambda: dynamics.sequence(families.path, [2, 3], BITS),
     "run": lambda: dynamics.play(PATH, BITS, rng=1),
-    "scores": lambda: dynamics.score(
-        PATH,
-        BITS,
-        dynamics.play(PATH, BITS).to_frame().rename(columns={"W": "signal"}).assign(game="a"),
-    ),
     "agreement": lambda: dynamics.agreement(PATH, BITS),
+    "scores": lambda: dynamics.score(PATH, BITS, choices()),
     "search": lambda: dynamics.pessimal(4, BITS, k=2),
 }
 LABELS = [
@@ -53,6 +52,12 @@ LABELS = [
     *("7", "王\ud800\n", b"\xff", (1, ("a", 2)), frozenset([1, "b"]), uuid.UUID(int=5)),
     *(datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 3), pandas.Timestamp(1)),
 ]
+
+
+def choices():
+    runs = [dynamics.play(PATH, BITS, rounds=2, rng=game).to_frame() for game in range(3)]
+    frames = [run.assign(game=f"g{game}") for game, run in enumerate(runs)]
+    return pandas.concat(frames).rename(columns={"W": "signal"})
 
 
 @pytest.fixture
@@ -76,6 +81,26 @@ def test_a_result_comes_back_whole(name, file):
     if isinstance(result, dynamics.Solution):
         assert back.mean_errors() == result.mean_errors()
         assert (back.events(), back.notes) == (result.events(), result.notes)
+
+
+def test_a_summary_of_scores_comes_back_whole(file):
+    summary = RESULTS["scores"]().summary(["1/10"])
+    for ours, theirs in zip(summary.sections(), reloaded(summary, file).sections(), strict=True):
+        pandas.testing.assert_frame_equal(ours[1], theirs[1], check_exact=True)
+
+
+def test_the_shell_saves_and_shows(file, monkeypatch):
+    def run(line):
+        return CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+    monkeypatch.chdir(file.parent)
+    run(f"learn path:5 --signal {BITS} --save s.json --latex first.tex")
+    assert "59/243" in run("show s.json --latex again.tex --plot s.svg").stdout
+    assert Path("first.tex").read_text() == Path("again.tex").read_text()
+    assert Path("s.svg").exists() and "59/243" in run("show s.json --csv").stdout
+    assert "its own input" in run("show s.json -o s.json").stderr
+    run(f"play path:5 --signal {BITS} --save r.json")
+    assert "does not apply to a saved Run" in run("show r.json --latex r.tex").stderr
 
 
 def test_a_loaded_solution_can_be_asked_more(file):

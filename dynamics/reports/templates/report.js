@@ -15,3 +15,10 @@ for (const heading of document.querySelectorAll(".sortable th")) {
     body.append(...[...body.rows].sort((a, b) => sign * compare(a.cells[column], b.cells[column])));
   });
 }
+
+// Paper cannot be clicked, so the methods are opened for printing.
+addEventListener("beforeprint", () => {
+  const closed = document.querySelectorAll("details:not([open])");
+  for (const method of closed) method.open = true;
+  addEventListener("afterprint", () => closed.forEach((method) => (method.open = false)), { once: true });
+});
