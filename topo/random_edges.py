@@ -7,14 +7,13 @@ from numpy.typing import NDArray
 
 from topo.arcs import pack
 from topo.runtime import kernel
-
-Ints = NDArray[np.int32]
+from topo.runtime.arrays import Int32s
 
 _ATTEMPTS = (12, 100)  # the least and most tries to pair given degrees
 _ATTEMPTED_STUBS = 200_000
 
 
-def regular(n: int, degree: int, random: np.random.Generator) -> tuple[Ints, Ints]:
+def regular(n: int, degree: int, random: np.random.Generator) -> tuple[Int32s, Int32s]:
     """Pair the stubs at random, and pair again those of loops and repeats (Steger and Wormald)."""
     stubs = np.arange(n, dtype=np.int32).repeat(degree)
     while 2 * len(keys := _pairing(n, stubs, random)) < len(stubs):
@@ -22,7 +21,7 @@ def regular(n: int, degree: int, random: np.random.Generator) -> tuple[Ints, Int
     return _ends(keys)
 
 
-def paired(degrees: NDArray[np.int64], random: np.random.Generator) -> tuple[Ints, Ints]:
+def paired(degrees: NDArray[np.int64], random: np.random.Generator) -> tuple[Int32s, Int32s]:
     """Do the same for any degrees. They may have no graph, so keep the best of a few attempts."""
     stubs = np.arange(len(degrees), dtype=np.int32).repeat(degrees)
     if len(stubs) % 2:
@@ -34,7 +33,7 @@ def paired(degrees: NDArray[np.int64], random: np.random.Generator) -> tuple[Int
     return _ends(best)
 
 
-def _pairing(n: int, stubs: Ints, random: np.random.Generator) -> NDArray[np.int64]:
+def _pairing(n: int, stubs: Int32s, random: np.random.Generator) -> NDArray[np.int64]:
     """Return the edges, which leave out the last stubs if those cannot be paired."""
     found = [np.empty(0, np.int64)]
     taken = found[0]  # the edges between vertices that still have stubs
@@ -56,12 +55,12 @@ def _pairing(n: int, stubs: Ints, random: np.random.Generator) -> NDArray[np.int
     return np.concatenate(found)
 
 
-def _ends(keys: NDArray[np.int64]) -> tuple[Ints, Ints]:
+def _ends(keys: NDArray[np.int64]) -> tuple[Int32s, Int32s]:
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
 
 @kernel
-def pruefer_tree(code: Ints) -> tuple[Ints, Ints]:
+def pruefer_tree(code: Int32s) -> tuple[Int32s, Int32s]:
     """Decode a Prüfer sequence that has the last vertex, n − 1, appended to it."""
     children, leaves = np.zeros(len(code) + 1, np.int32), np.empty(len(code), np.int32)
     for parent in code:
@@ -80,7 +79,7 @@ def pruefer_tree(code: Ints) -> tuple[Ints, Ints]:
 
 
 @kernel
-def rewired_ring(n: int, laps: int, p: float, random: np.random.Generator) -> tuple[Ints, Ints]:
+def rewired_ring(n: int, laps: int, p: float, random: np.random.Generator) -> tuple[Int32s, Int32s]:
     """Go round the ring once for each length of edge, moving far ends to strangers."""
     tails, heads = np.empty(laps * n, np.int32), np.empty(laps * n, np.int32)
     gained, added = np.zeros(n, np.int32), {-1}
@@ -99,7 +98,7 @@ def rewired_ring(n: int, laps: int, p: float, random: np.random.Generator) -> tu
 
 
 @kernel
-def _on_ring(heads: Ints, n: int, u: int, w: int) -> bool:
+def _on_ring(heads: Int32s, n: int, u: int, w: int) -> bool:
     """Whether the ring had an edge between these two, and has it still."""
     if (w - u) % n > (u - w) % n:
         u, w = w, u
@@ -108,7 +107,7 @@ def _on_ring(heads: Ints, n: int, u: int, w: int) -> bool:
 
 
 @kernel
-def preferential(n: int, links: int, random: np.random.Generator) -> tuple[Ints, Ints]:
+def preferential(n: int, links: int, random: np.random.Generator) -> tuple[Int32s, Int32s]:
     """Grow a star on `links` + 1 vertices. To pick by degree is to pick an end of an edge."""
     ends, picked_by = np.zeros(2 * links * (n - links), np.int32), np.zeros(n, np.int32)
     for leaf in range(links):

@@ -6,9 +6,9 @@ from functools import partial
 import click
 
 import topo
-from topo import console
+from topo import console, runtime
 from topo.cli._comparisons import LAW_COLUMNS, difference_lines, rounded_table
-from topo.runtime import generator, takes
+from topo.runtime import takes
 
 
 @click.command()
@@ -51,7 +51,7 @@ def command(
         raise ValueError("--root does not apply to --weak and --law, which take every root")
     term = console.load_family(family, None if weak else root, undirected)
     if seed is not None and takes(term, 0, rng=None):
-        term = partial(term, rng=generator(seed))
+        term = partial(term, rng=runtime.generator(seed))
     if not weak:
         _emit_rooted(topo.local_limit(map(term, numbers), radius), family, numbers, output)
         return
