@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 import topo
 from dynamics.query.reach import reach_sizes
-from topo.balls.reach import Reach
+from topo.balls import Reach
 
 MAX_BALL = 200_000  # vertices taken around one agent of an infinite graph
 FIRST_ROUNDS = (
