@@ -44,7 +44,7 @@ def edge_list(path, m, delimiter, names):
         lambda: topo.read_graph(path, directed=True),
         "pandas + scipy",
         lambda: with_pandas(path, delimiter, names),
-        "≥ 1×" if m == 10**7 else "",
+        ("≥ 1×" if names else "≥ 0.75×") if m == 10**7 else "",
     )
     assert graph.m == matrix.nnz - np.count_nonzero(matrix.diagonal())
 

@@ -33,19 +33,21 @@ class ArrowColumn(Column):
     def coded(self) -> tuple[Array, Int32s]:
         encoded = self.cells.dictionary_encode()
         values, codes = encoded.chunks[-1].dictionary, [part.indices for part in encoded.chunks]
-        found = _to_numpy([values], 0) if values.type == "int64" else objects(values.to_pylist())
+        found = objects(values.to_pylist()) if values.type == "string" else _to_numpy([values], 0)
         return found, _to_numpy(codes, -1)
 
     @cached_property
     def numbers(self) -> Floats:
+        if self.cells.type != "string" and not self.has_gaps:
+            return _to_numpy(self.cells.chunks, 0)
         with suppress(ValueError):
             return _to_numpy(parallel_map(lambda x: x.cast("double"), self.cells.chunks), np.nan)
         return super().numbers
 
     def naturals(self, bound: int) -> Int32s | None:
-        extremes = pc.min_max(self.cells).as_py() if self.cells.type == "int64" else {"min": -1}
+        extremes = pc.min_max(self.cells).as_py() if self.cells.type == "int32" else {"min": -1}
         fits = (extremes["min"] or 0) >= 0 and (extremes["max"] or 0) < bound
-        return _to_numpy(self.cells.chunks, -1, np.int32) if fits else None
+        return _to_numpy(self.cells.chunks, -1) if fits else None
 
     @property
     def has_gaps(self) -> bool:
@@ -63,7 +65,8 @@ def regular_columns(text: Text, header: Row, blank_na: bool) -> list[ArrowColumn
         data, start = re.sub(rb"\n[#%] [^\r\n]*", b"", data[start:]), 0
         if re.search(rb"\s[#%]", data):
             return None
-    kinds = [[not x or bool(INTEGER.fullmatch(x)) for x in cells] for _, cells in top]
+    trusted = not (text.verbatim and '"' in marks)  # pyarrow would take "7 " for 7
+    kinds = [[trusted and (not x or bool(INTEGER.fullmatch(x))) for x in row] for _, row in top]
     delimiter = (" " if " " in marks else "\t") if blanks else text.delimiter
     columns = (
         None if blanks and marks >= {" ", "\t"} else _cut(data, start, delimiter, kinds, blank_na)
@@ -93,15 +96,16 @@ def _cut(
     width = data[start : start + (1 << 16)].splitlines()[0].count(ord(delimiter)) + 1
     whole = [k for k in range(width) if all(row[k : k + 1] != [False] for row in kinds)]
     whole = whole if whole and not _has_padded_number(data, start, ord(delimiter)) else []
-    for count in sorted({len(whole), min(len(whole), 2), 0}, reverse=True):
-        types = {f"f{k}": "int64" if k in whole[:count] else "string" for k in range(width)}
+    attempts = [(ks, kind) for ks in (whole, whole[:2], []) for kind in ("int32", "int64")]
+    schemas = (tuple(kind if k in ks else "string" for k in range(width)) for ks, kind in attempts)
+    for schema in dict.fromkeys(schemas):
         with suppress(ValueError):
             table = csv.read_csv(
                 pa.py_buffer(data)[start:],
                 csv.ReadOptions(autogenerate_column_names=True, use_threads=cores() > 1),
                 csv.ParseOptions(delimiter=delimiter),
                 csv.ConvertOptions(
-                    column_types=types,
+                    column_types={f"f{k}": kind for k, kind in enumerate(schema)},
                     null_values=["", "NA", "."] if blank_na else [""],
                     strings_can_be_null=True,
                     quoted_strings_can_be_null=not blank_na,
@@ -120,15 +124,19 @@ def _filled(columns: list[Any]) -> list[Any]:
 def _has_padded_number(data: bytes, start: int, delimiter: int) -> bool:
     """Look for a cell such as 007, +7 or 0x7, which pyarrow would take for the integer 7."""
 
+    view = memoryview(data)
+
     def search(piece: tuple[int, int]) -> bool:
         first, last = start + piece[0], start + piece[1]
         before = data[first - 1 : first] if piece[0] else b"\n"
-        part = np.frombuffer(b"".join([before, data[first : last + 8], b"\n" * 8]), np.uint8)
+        part = np.frombuffer(b"".join([before, view[first : last + 8], b"\n" * 8]), np.uint8)
         starts = ((part[:-8] < ord(" ")) | (part[:-8] == delimiter)) & (part[1:-7] <= ord("0"))
-        at = np.flatnonzero(starts) + 1
+        if not len(at := np.flatnonzero(starts) + 1):
+            return False
         for prefix in b' "-':
             at += part[at] == prefix
         padded = (part[at] == ord("0")) & (part[at + 1] >= ord("0")) & (part[at + 1] != delimiter)
+        padded |= (part[at - 1] == ord("-")) & (part[at] == ord("0")) & (part[at + 1] != ord("."))
         return bool((padded | (part[at] == ord("+")) | (part[at] == ord(" "))).any())
 
     return any(parallel_map(search, chunks(len(data) - start, 1 << 18)))
@@ -141,7 +149,7 @@ def _squeezed(data: bytes) -> bytes:
     return kept.replace(b"\n ", b"\n").replace(b"\r ", b"\r").lstrip()
 
 
-def _to_numpy(parts: Sequence[Any], empty: float, dtype: type | None = None) -> Array:
+def _to_numpy(parts: Sequence[Any], empty: float) -> Array:
     """pyarrow's own `to_numpy` imports pandas, which takes longer than reading a million rows."""
     arrays = [np.from_dlpack(x.fill_null(empty) if x.null_count else x) for x in parts]
-    return np.concatenate(arrays, dtype=dtype)
+    return np.concatenate(arrays)

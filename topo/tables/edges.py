@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from topo.errors import plural, warn
-from topo.runtime import parallel_map, unguarded
+from topo.runtime import chunks, parallel_map, unguarded
 from topo.runtime.arrays import Array, Flags, Int32s
 from topo.tables.cells import as_ids, is_blank, is_code, plain, typed, whole
 from topo.tables.ends import find_ends, named_ends
@@ -23,6 +23,7 @@ from topo.tables.ties import check_networks, check_ties
 
 MUTUAL = {"undirected": True, "mutual": True, "directed": False}
 
+_BLOCK = 1 << 16  # rows whose temporary arrays fit in the cache
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([,.'\s][0-9]{3})+")
 
 
@@ -157,7 +158,8 @@ def _in_order_of_appearance(ends: list[Int32s], rows: Flags, count: int) -> Arra
             np.full(count + 1, never, np.int32),
             ends[k] if rows.all() else ends[k][rows],
         )
-        np.minimum.at(first, places, np.arange(len(places), dtype=np.int32))
+        for start, stop in chunks(len(places), _BLOCK):
+            np.minimum.at(first, places[start:stop], np.arange(start, stop, dtype=np.int32))
         return first[:-1].astype(np.int64) * len(ends) + k
 
     first = reduce(np.minimum, parallel_map(first_mentions, range(len(ends))))
@@ -172,7 +174,11 @@ def _edges(ends: list[Int32s], links: list[Flags], order: Array, count: int) -> 
 
     def numbers(columns: Sequence[Int32s]) -> Int32s:
         parts = [x if rows.all() else x[rows] for x, rows in zip(columns, links, strict=True)]
-        return vertex[np.concatenate(parts) if parts[1:] else parts[0]]
+        places = np.concatenate(parts) if parts[1:] else parts[0]
+        found = np.empty_like(places)
+        for start, stop in chunks(len(places), _BLOCK):
+            vertex.take(places[start:stop], out=found[start:stop], mode="clip")
+        return found
 
     return parallel_map(numbers, [ends[:1] * len(links), ends[1:]])
 
@@ -212,10 +218,11 @@ def _note_columns(
 
 
 def _note_rows(ends: list[Int32s], kept: Flags, dropped: int) -> None:
-    source, target = ends[0] >= 0, reduce(np.logical_or, (end >= 0 for end in ends[1:]))
-    for lacking, rows in (("target", source & ~target), ("source", target & ~source)):
-        if count := int(np.count_nonzero(rows & kept)):
-            warn(f"read {plural(count, 'row')} without a {lacking} as a vertex and no edge")
+    if any(end.min(initial=0) < 0 for end in ends):
+        source, target = ends[0] >= 0, reduce(np.logical_or, (end >= 0 for end in ends[1:]))
+        for lacking, rows in (("target", source & ~target), ("source", target & ~source)):
+            if count := int(np.count_nonzero(rows & kept)):
+                warn(f"read {plural(count, 'row')} without a {lacking} as a vertex and no edge")
     if dropped:
         warn(
             f"dropped {plural(dropped, 'id')} seen only in rows that fail `where`; "

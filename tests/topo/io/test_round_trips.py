@@ -34,6 +34,15 @@ def test_any_labels_read_back(folder, name, graph, data):
         assert topo.read_graph(folder / name) == written
 
 
+@pytest.mark.parametrize("name", ["g.txt", "g.csv"])
+@pytest.mark.parametrize("last", ["-0", "7 ", "007", "+7", "0x7", "7.0", "NA"])
+def test_a_large_file_keeps_a_late_label_that_is_no_integer(folder, name, last, monkeypatch):
+    monkeypatch.setattr("topo.tables.text.LARGE_BYTES", 0)
+    written = topo.families.path(151).with_labels([*map(str, range(150)), last])
+    topo.write_graph(written, folder / name)
+    assert topo.read_graph(folder / name) == written
+
+
 def test_graphml_attributes_reach_other_readers(tmp_path):
     columns = {
         "error": [np.float64(0.25), float("nan"), 1e-300],
