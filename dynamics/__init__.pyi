@@ -2,6 +2,7 @@ from . import atlas as atlas
 from . import proof as proof
 from .engines.cone import ConeCache as ConeCache
 from .engines.cone import ConePlan as ConePlan
+from .engines.herds import Herd as Herd
 from .model.signals import Binary as Binary
 from .model.signals import Continuous as Continuous
 from .model.signals import Finite as Finite
@@ -28,6 +29,7 @@ from .solver.plans import Plan as Plan
 from .solver.solution import Solution as Solution
 from .studies.agreements import Agreement as Agreement
 from .studies.agreements import agreement as agreement
+from .studies.herding import herds as herds
 from .studies.runs import Run as Run
 from .studies.runs import play as play
 from .studies.runs import play_many as play_many

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dynamics.engines.bounds import BOUNDS, CLOSED_FORM, POOLING, SURE_LEARNING
+from dynamics.engines.herds import BOX_HERDS, PUBLIC_HERDS
 from dynamics.engines.protocol import Engine
 from dynamics.engines.whole import RESAMPLING, WHOLE
 from dynamics.query.query import MAX_FIGURES, Query
@@ -22,6 +23,7 @@ OPEN_ROUNDS = 10  # the most that a run plays where its limit is asked for but o
 # three events; a non-atomic signal has no fractions, and on a ball the events mean nothing.
 _CHEAP, _CHEAP_NON_ATOMIC, _CHEAP_BALL = 1e8, 1e7, 1e5
 _SIDE_SHARE = 0.05  # of the budget, for cones that only tighten a limit or replace an estimate
+_HERD_SHARE, _HERD_TOLERANCE = 0.0025, 5e-4  # for herds on boxes, down to this tolerance
 _RANDOM_SHARE = 0.005  # for a first try with random actions
 _DIAGRAM_SHARE, _MANY_ROUNDS = 0.2, 32  # for limits, and for rounds past those of light cones
 _OPEN_SHARE = 0.02  # for the rounds of a run whose limit is out of reach
@@ -98,7 +100,8 @@ def _bayesian_steps(query: Query) -> Iterator[Step]:
         yield Step(WHOLE, query.allowed(min(2 * _cheap_work(query), query.budget.work)))
 
     estimable = whole and not Step(RESAMPLING, query).obstacle()
-    as_one = whole and (cost.complete or (estimable and scope.strongly_connected))
+    herding = not (rounds or query.exact or query.model.atomic or BOX_HERDS.obstacle(query))
+    as_one = whole and (cost.complete or ((estimable or herding) and scope.strongly_connected))
     if query.method == "whole":
         cones_first = False
     elif rounds is None:
@@ -129,6 +132,8 @@ def _bayesian_steps(query: Query) -> Iterator[Step]:
         yield Step(_cones(), query if in_earnest else query.share(_SIDE_SHARE))
     if as_one and cones_first:
         yield from _whole_steps(query)
+    if not query.exact:
+        yield Step(PUBLIC_HERDS, query)
     yield Step(BOUNDS, query)
 
 
@@ -160,11 +165,23 @@ def _whole_steps(query: Query) -> Iterator[Step]:
     if query.exact or query.model.atomic:
         if WHOLE.forecast(query).complete:
             yield Step(WHOLE, query)
+            if query.rounds is None and not query.exact:  # it may not have reached the limit
+                yield herd_step(query)
         return
     # These boxes multiply for ever, so the last exact round is seldom worth its price.
-    share = 0.1 if query.rounds else 1e-4 if query.may_estimate else _SIDE_SHARE
+    herds = query.rounds is None and not BOX_HERDS.obstacle(query)  # they play exact rounds too
+    share = 0.1 if query.rounds else 1e-4 if query.may_estimate or herds else _SIDE_SHARE
     yield Step(WHOLE, query.share(share))
+    if herds:
+        yield herd_step(query)
     yield Step(RESAMPLING, query)
+
+
+def herd_step(query: Query) -> Step:
+    """Plan herds on boxes: brief beside an estimate, and longer the smaller its tolerance is."""
+    share = _HERD_SHARE * max(1, _HERD_TOLERANCE / (query.tolerance or 1))
+    beside_estimate = query.may_estimate and not query.model.atomic
+    return Step(BOX_HERDS, query.share(min(share, _SIDE_SHARE) if beside_estimate else _SIDE_SHARE))
 
 
 def _rule_of_thumb_steps(query: Query) -> Iterator[Step]:

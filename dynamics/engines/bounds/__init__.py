@@ -2,7 +2,7 @@
 
 from dynamics.engines.bounds.first_rounds import CLOSED_FORM, first_error, round_two
 from dynamics.engines.bounds.intervals import BOUNDS, SURE_LEARNING, least_in_reach
-from dynamics.engines.bounds.pooling import POOLING, pooled
+from dynamics.engines.bounds.pooling import POOLING, pooled, tail_start
 
 __all__ = [
     "BOUNDS",
@@ -13,4 +13,5 @@ __all__ = [
     "least_in_reach",
     "pooled",
     "round_two",
+    "tail_start",
 ]

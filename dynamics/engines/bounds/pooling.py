@@ -101,7 +101,7 @@ def _neighbours(signal: Signal) -> tuple[Lattice, Lattice]:
     The finer moves the mass of each cell of z to the cell's two ends, and leaves out far tails,
     as if they gave the state away. The coarser tells only the cell.
     """
-    z = np.linspace(-_tail_start(signal, -1), _tail_start(signal, 1), _CELLS + 1)
+    z = np.linspace(-tail_start(signal, -1), tail_start(signal, 1), _CELLS + 1)
     step = z[1] - z[0]
     mass0, mass1 = signal.log_mass(z[:-1], z[1:])
     with np.errstate(all="ignore"):
@@ -114,7 +114,7 @@ def _neighbours(signal: Signal) -> tuple[Lattice, Lattice]:
     return (z, finer0, finer0 + z), (z[:-1] + step / 2, *signal.log_mass(cuts[:-1], cuts[1:]))
 
 
-def _tail_start(signal: Signal, way: int) -> float:
+def tail_start(signal: Signal, way: int) -> float:
     """How far z reaches in one direction, but for a negligible tail."""
     end = way * signal.z_range[way > 0]
     if math.isfinite(end):
