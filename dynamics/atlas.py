@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import topo
 from dynamics.model.signals import Signal, as_signal
 from dynamics.results.probability import Probabilities, Probability, fraction_text
+from dynamics.results.words import signal_phrase
+from dynamics.search.drawing import MAX_PLOTTED, draw_side_by_side
 from topo.runtime import data_path, replacing
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ _DEFAULTS = {
     "graphs": "connected",
     "locality": None,
     "max_degree": None,
+    "degree": None,
     "objective": "limit",
     "rounds": None,
     "ties": "own",
@@ -98,10 +102,24 @@ def lookup(n: int, signal: Signal | str, **options: Any) -> Entry:
     return series[n]
 
 
+def q(n: int, signal: Signal | str, **options: Any) -> Probability:
+    """Return q(n) of Theorem 2: the least chance, over the class, that every agent learns S.
+
+    The options are those of `lookup`, but for the objective. With non-atomic beliefs all agents
+    agree (Theorem 1), so it is 1 less the worst limit error.
+
+    >>> q(3, "gaussian:2").text(5)
+    '0.79208 [0.79208, 0.79209]'
+    """
+    objective = "all_learn" if as_signal(signal).atomic else "limit"
+    return lookup(n, signal, objective=objective, **options).error.complement()
+
+
 def plot(rows: Iterable[Entry] | None = None, ax: Axes | None = None) -> Axes:
     """Draw the worst value against n, with a line for each series of these rows.
 
-    By default these are the limit errors under the tie rule `"own"`, for whole classes.
+    By default these are the limit errors under the tie rule `"own"`, for whole classes. A line
+    is dashed if some of its graphs are only candidates.
     """
     from matplotlib import pyplot
     from matplotlib.ticker import MaxNLocator
@@ -111,15 +129,17 @@ def plot(rows: Iterable[Entry] | None = None, ax: Axes | None = None) -> Axes:
         rows = [row for row in entries() if all(row.arguments[k] == v for k, v in plain)]
     series = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.arguments["n"]):
-        series[" ".join([row.arguments["signal"], *_flags(row.arguments)])].append(row)
-    ax = ax or pyplot.subplots(figsize=(8.6, 4.4), layout="constrained")[1]
+        series[_series_name(row.arguments)].append(row)
+    ax = ax or pyplot.subplots(figsize=(10, 4.6), layout="constrained")[1]
     for number, (name, points) in enumerate(series.items()):
         sizes, errors = [row.arguments["n"] for row in points], [row.error for row in points]
         style = "-" if all(row.proved for row in points) else "--"
+        label = name + " (estimated)" * (style == "--")
+        values = [p.low if p.value is None else p.value for p in errors]
         marker = "osD^v"[number % 5]
-        (line,) = ax.plot(sizes, list(map(float, errors)), marker + style, ms=3.5, label=name)
+        (line,) = ax.plot(sizes, values, marker + style, ms=3.5, label=label)
         ax.vlines(sizes, [p.low for p in errors], [p.high for p in errors], line.get_color())
-    ax.set(xlabel="n", ylabel="worst failure probability")
+    ax.set(xlabel="agents, n", ylabel="failure probability", title="The worst graphs on n agents")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.grid(alpha=0.25)
     ax.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
@@ -128,8 +148,6 @@ def plot(rows: Iterable[Entry] | None = None, ax: Axes | None = None) -> Axes:
 
 def plot_graphs(rows: Iterable[Entry], ax: Axes | None = None) -> Axes:
     """Draw the minimisers of these rows side by side."""
-    from dynamics.search.results import MAX_PLOTTED, draw_side_by_side
-
     captioned = [
         (graph, f"n = {graph.n}: {row.error.text(4)}") for row in rows for graph in row.graphs
     ]
@@ -152,20 +170,43 @@ def rebuild(path: str | os.PathLike[str]) -> None:
     write((pessimal(**entry.arguments) for entry in entries()), path)
 
 
+def _series_name(arguments: dict[str, Any]) -> str:
+    words = {
+        "graphs": {"strong": "digraphs"}.get(arguments["graphs"], "{}"),
+        "locality": "L ≤ {}",
+        "max_degree": "degree ≤ {}",
+        "degree": "degree {}",
+        "objective": "{}",
+        "rounds": "round {}",
+        "ties": "ties {}",
+    }
+    changes = [words[name].format(arguments[name]) for name in _changed(arguments)]
+    return ", ".join([signal_phrase(as_signal(arguments["signal"])), *changes])
+
+
+def _changed(arguments: dict[str, Any]) -> list[str]:
+    return [name for name, default in _DEFAULTS.items() if arguments[name] != default]
+
+
 def _flags(arguments: dict[str, Any]) -> list[str]:
-    changed = [name for name, default in _DEFAULTS.items() if arguments[name] != default]
-    return [f"--{name.replace('_', '-')} {arguments[name]}" for name in changed]
+    return [f"--{name.replace('_', '-')} {arguments[name]}" for name in _changed(arguments)]
 
 
 def _row(result: SearchResult) -> dict[str, Any]:
     facts, error = result.to_dict(), result.error
-    if facts["stream"] or facts["best"] or result.method == "heuristic":
-        raise ValueError("the atlas holds only full searches of named classes for the worst graphs")
+    if facts["stream"] or facts["best"] or result.method == "heuristic" or result.problem.custom:
+        raise ValueError(
+            "the atlas holds only full searches for the worst graphs, "
+            "of named classes and by named objectives"
+        )
+    assert isinstance(error, Probability)
     facts["graphs"], minimisers = facts["class"], facts["graphs"]
     arguments = {name: facts[name] for name in ("n", "signal", *_DEFAULTS)}
     value: dict[str, Any] = {"kind": error.kind}
     if error.fraction is None:
         value["logs"] = [error.log, error.log_low, error.log_high]
+        if error.kind == "estimated" and error.log_proved[0] > -math.inf:
+            value["proved_logs"] = error.log_proved
     else:
         value["fraction"] = fraction_text(error.fraction)
     command = f"dynamics search {result.n} --signal {result.signal}"
@@ -185,5 +226,7 @@ def _entry(row: dict[str, Any]) -> Entry:
         error = Probability.exact(Fraction(value["fraction"]))
     else:
         error = Probability(value["kind"], *value["logs"])
+        error = replace(error, log_proved=tuple(value.get("proved_logs", error.log_proved)))
     graphs = list(map(topo.from_graph6, row["minimisers"]))
-    return Entry(row["arguments"], error, graphs, row["complete"], row["proved"], row["command"])
+    arguments = dict.fromkeys(("n", "signal")) | _DEFAULTS | row["arguments"]
+    return Entry(arguments, error, graphs, row["complete"], row["proved"], row["command"])

@@ -21,10 +21,11 @@ _LISTED = 40
     "--graphs",
     default="connected",
     metavar="CLASS",
-    help="connected (default), trees, strong, or a graph6/digraph6 file (- for standard input).",
+    help="connected (default), trees, regular, strong, or a graph6/digraph6 file (- is stdin).",
 )
 @click.option("--locality", type=int, metavar="L", help="Every arc has a way back in L steps.")
 @click.option("--max-degree", type=int, metavar="D", help="Nobody observes more than D agents.")
+@click.option("--degree", type=int, metavar="D", help="Of the regular graphs, those of degree D.")
 @click.option(
     "--objective",
     default="limit",
@@ -37,7 +38,7 @@ _LISTED = 40
 @click.option(
     "--method", default="pruned", metavar="NAME", help="pruned (default), exhaustion or heuristic."
 )
-@click.option("--tolerance", type=float, help="How wide the bar of an estimate may be.")
+@click.option("--tolerance", type=float, help="How wide the error bar of an estimate may be.")
 @seed_option
 @budget_options
 @click.option(
@@ -82,3 +83,6 @@ def _text(result: dynamics.SearchResult) -> Iterator[str | console.Table]:
         removed = ", ".join(f"{rule} {number:,}" for rule, number in result.removed.items())
         yield ""
         yield f"Removed by each rule: {removed}. Solved to the end: {result.solved:,}."
+        if "estimate" in result.removed:
+            proof, estimate = result.removed_by_proof, result.removed_by_estimate
+            yield f"Removed by a proof: {proof:,}. By an estimate: {estimate:,}."

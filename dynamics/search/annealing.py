@@ -11,7 +11,7 @@ import numpy as np
 from dynamics.search.guides import Guide
 from dynamics.search.masks import Code, Rows
 from dynamics.search.moves import enlarge, propose
-from dynamics.search.scoring import MARGIN
+from dynamics.search.scores import MARGIN
 from dynamics.search.standings import distinct
 from topo.runtime import chunks, task
 from topo.runtime.arrays import Floats
@@ -23,6 +23,7 @@ _HOT, _COLD = 0.15, 0.02  # temperatures, as shares of the error
 _RESTART = 5  # steps
 _POOL = 20_000
 _PIECE_WORK = 1e6
+_STARTS_SHARE, _FEWEST_STARTS = 0.1, 8  # of the budget, for the enlarged graphs of one size
 
 
 class Annealer:
@@ -38,7 +39,9 @@ class Annealer:
         self._elites: dict[bytes, tuple[float, Rows]] = {}  # the best graph of each degree sequence
         starts = self._graphs.classics()
         if smaller is not None:
-            starts = np.concatenate([enlarge(self._graphs, smaller), starts])
+            most = max(_FEWEST_STARTS, int(_STARTS_SHARE * guide.problem.budget.work / guide.cost))
+            enlarged = _distinct(map(tuple, enlarge(self._graphs, smaller).tolist()), most)
+            starts = np.concatenate([enlarged.reshape(-1, self._graphs.n), starts])
         starts = _distinct(map(tuple, starts.tolist()), len(starts))
         kept = guide.problem.k + PARENTS
         for first, last in chunks(len(starts), max(2, math.ceil(_PIECE_WORK / guide.cost))):
@@ -51,7 +54,7 @@ class Annealer:
         n = self._graphs.n
         chains = int(np.clip(trials // (_STEPS_PER_CHAIN * n**2), 2, MAX_CHAINS))
         current, merits = np.empty((chains, n), np.int64), np.empty(chains)
-        temperatures = np.geomspace(_HOT, _COLD, trials // chains if n > 2 else 0)
+        temperatures = self.guide.heat * np.geomspace(_HOT, _COLD, trials // chains if n > 2 else 0)
         with task(f"Annealing {n} agents", len(temperatures)) as advance:
             for step, temperature in enumerate(temperatures):
                 if step % _RESTART == 0:

@@ -14,7 +14,7 @@ from dynamics.search.masks import MAX_AGENTS, Rows, may_return, reaching, to_gra
 from topo.errors import whole_number
 from topo.runtime import kernel
 
-KINDS = ("connected", "trees", "strong")
+KINDS = ("connected", "trees", "strong", "regular")
 BATCH = 2048
 
 Screen = Callable[[Rows, int], Rows]
@@ -22,15 +22,21 @@ Screen = Callable[[Rows, int], Rows]
 
 @dataclass(frozen=True)
 class GraphClass:
-    """The (strongly) connected graphs on n vertices of one of `KINDS`, within optional bounds."""
+    """The (strongly) connected graphs on n vertices of one of `KINDS`, within optional bounds.
+
+    `degree` picks one degree among the regular graphs.
+    """
 
     n: int
     kind: str
     locality: int | None = None
     max_degree: int | None = None
+    degree: int | None = None
 
     @staticmethod
-    def checked(n: int, kind: str, locality: int | None, max_degree: int | None) -> GraphClass:
+    def checked(
+        n: int, kind: str, locality: int | None, max_degree: int | None, degree: int | None = None
+    ) -> GraphClass:
         """Read a caller's arguments, and refuse a class with no members."""
         n = whole_number(n, "n", 1)
         if not isinstance(kind, str) or kind not in KINDS:
@@ -44,11 +50,17 @@ class GraphClass:
             locality = whole_number(locality, "locality")
         if max_degree is not None:
             max_degree = whole_number(max_degree, "max_degree")
+        if degree is not None:
+            if kind != "regular":
+                raise ValueError("degree applies to the class 'regular': otherwise use max_degree")
+            degree = whole_number(degree, "degree")
         if n > MAX_AGENTS:
             raise topo.TooLarge(f"a search may have at most {MAX_AGENTS} agents, not {n:,}")
-        graphs = GraphClass(n, kind, locality, max_degree)
+        graphs = GraphClass(n, kind, locality, max_degree, degree)
         if not len(graphs.classics()):
             needs = f"max_degree of at least {min(n - 1, 2)}"
+            if degree is not None:
+                needs = f"a degree from {min(n - 1, 2)} to {graphs.degree_cap}, even if n is odd"
             if kind == "strong":
                 needs += " and locality of at least 1"
                 needs += f", or max_degree 1 and locality of at least {n - 1}" * (n > 2)
@@ -79,7 +91,8 @@ class GraphClass:
         while cursor[0] < len(parents):
             out = np.empty((BATCH, self.n), np.int64)
             bounds = KINDS.index(self.kind), self.degree_cap, locality
-            yield out[: orderly.extend(parents, done, *bounds, cursor, out)]
+            out = out[: orderly.extend(parents, done, *bounds, cursor, out)]
+            yield out if self.degree is None else out[np.bitwise_count(out[:, 0]) == self.degree]
 
     def grow(self, parents: Rows, done: int, screen: Screen | None = None) -> Iterator[Rows]:
         """Yield the complete graphs under these partial ones. `screen` may thin each batch."""
@@ -95,10 +108,16 @@ class GraphClass:
         inside = _strongly_connected(np.ascontiguousarray(batch), self.return_cap)
         if self.kind == "trees":
             inside &= degrees.sum(axis=1) == 2 * (self.n - 1)
+        if self.kind == "regular":
+            wanted = degrees[:, :1] if self.degree is None else self.degree
+            inside &= (degrees == wanted).all(axis=1)
         return np.asarray(inside & (degrees.max(axis=1) <= self.degree_cap))
 
     def classics(self) -> Rows:
-        """Return those of the directed cycle, cycle, path, star and clique that belong."""
+        """Return those of the directed cycle, cycle, path, star and clique that belong.
+
+        The regular graphs have instead a ring of each degree, in which agents see the nearest.
+        """
         bits = 1 << np.arange(self.n)
         everybody = bits.sum()
         shapes = [
@@ -108,11 +127,14 @@ class GraphClass:
             np.where(bits == 1, everybody, 1),
             np.full(self.n, everybody),
         ]
+        if self.kind == "regular":
+            shapes[1:] = [_ring(bits, degree) for degree in range(self.n)]
         batch = np.array(shapes[0 if self.directed else 1 :]) & ~bits
         return np.asarray(batch[self.contains(batch)])
 
     def __str__(self) -> str:
         name = {"connected": "connected graphs", "strong": "strongly connected digraphs"}
+        name["regular"] = f"connected {f'{self.degree}-' * (self.degree is not None)}regular graphs"
         text = f"{name.get(self.kind, self.kind)} on {self.n} agent{'s' * (self.n > 1)}"
         bounds = {"locality": self.locality, "degree": self.max_degree}
         limits = [f"{what} at most {most}" for what, most in bounds.items() if most is not None]
@@ -120,21 +142,36 @@ class GraphClass:
 
 
 def generate(
-    n: int, graphs: str = "connected", *, locality: int | None = None, max_degree: int | None = None
+    n: int,
+    graphs: str = "connected",
+    *,
+    locality: int | None = None,
+    max_degree: int | None = None,
+    degree: int | None = None,
 ) -> Iterator[topo.Graph]:
     """Yield one graph on the vertices 0 to n − 1 from each isomorphism class, lazily.
 
     Args:
         n: The number of vertices.
-        graphs: `"connected"`, `"trees"`, or `"strong"` for strongly connected digraphs.
+        graphs: `"connected"`, `"trees"`, `"regular"`, or `"strong"` (strongly connected digraphs).
         locality: Keep the digraphs that are L-locally strongly connected (Definition 3.48).
         max_degree: Keep the graphs in which nobody observes more than this many.
+        degree: Keep the regular graphs of this degree.
 
     >>> [sum(1 for _ in generate(n)) for n in range(1, 7)]
     [1, 1, 2, 6, 21, 112]
     """
-    members = GraphClass.checked(n, graphs, locality, max_degree)
+    members = GraphClass.checked(n, graphs, locality, max_degree, degree)
     return (graph for batch in members.grow(members.start, 0) for graph in to_graphs(batch))
+
+
+def _ring(bits: Rows, degree: int) -> Rows:
+    """Join each agent to the nearest on both sides, and for an odd degree to the one opposite."""
+    steps = list(range(1, degree // 2 + 1)) + [len(bits) // 2] * (degree % 2)
+    rows = np.zeros_like(bits)
+    for step in steps:
+        rows |= np.roll(bits, step) | np.roll(bits, -step)
+    return rows
 
 
 @kernel

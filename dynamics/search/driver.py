@@ -1,31 +1,27 @@
-"""`pessimal`: read the request, run a search, and say what its outcome establishes."""
+"""`pessimal`: read the request, and run the search that suits it."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import topo
-from dynamics.model.signals import Signal, as_signal
+from dynamics.model.signals import Signal
+from dynamics.numerics.rationals import Number
 from dynamics.query.budget import Budget
 from dynamics.query.query import as_query
-from dynamics.results.probability import Probability
-from dynamics.search import exhaustive, heuristic, workers
+from dynamics.search import exhaustive, heuristic, race, verdict, workers
 from dynamics.search.checkpoints import Checkpoint
 from dynamics.search.classes import GraphClass
-from dynamics.search.masks import Code, to_graph
-from dynamics.search.problem import EVENTS, Problem
+from dynamics.search.problem import Function, Problem, read_objective
 from dynamics.search.results import SearchResult
-from dynamics.search.standings import Standings, span
 from dynamics.search.streams import read_stream
 from topo.runtime import Seed, generator
 
 METHODS = ("pruned", "exhaustion", "heuristic")
-RULES = ("degree", "cone", "rounds")
 
 
 def pessimal(
@@ -35,9 +31,12 @@ def pessimal(
     graphs: str | Iterable[Any] | os.PathLike[str] = "connected",
     locality: int | None = None,
     max_degree: int | None = None,
-    objective: str = "limit",
+    degree: int | None = None,
+    objective: str | Function = "limit",
     rounds: int | None = None,
     ties: str = "own",
+    prior: Number = "1/2",
+    tremble: Number = 0,
     max_graphs: int = 1000,
     best: bool = False,
     k: int = 1,
@@ -53,16 +52,20 @@ def pessimal(
     Args:
         n: The number of agents.
         signal: The private signal, or its spec.
-        graphs: `"connected"`, `"trees"` or `"strong"` (strongly connected digraphs); or your own
-            strongly connected graphs, as an iterable of graphs or graph6 texts, an open graph6
-            stream, or a `Path` to one.
+        graphs: `"connected"`, `"trees"`, `"regular"` or `"strong"` (strongly connected
+            digraphs); or your own strongly connected graphs, as an iterable of graphs or graph6
+            texts, an open graph6 stream, or a `Path` to one.
         locality: Keep the digraphs that are L-locally strongly connected (Definition 3.48).
         max_degree: Keep the graphs in which nobody observes more than this many.
+        degree: Keep the regular graphs of this degree.
         objective: The failure probability to maximise. `"limit"` is 1 − p(G). `"all_correct"`
             fails unless every last action is S, and `"all_learn"` unless every optimal action
             set is {S}. `"worst_agent"` and `"mean_agent"` are errors in round `rounds`.
+            Or a function from a graph's `Solution` to a probability or a number.
         rounds: The last round, or `None` for the limit.
-        ties: The tie rule.
+        ties: The tie rule. The search keeps to the paper's model, so it refuses coins.
+        prior: P[S = 1], which must be 1/2.
+        tremble: The chance of a slip, which must be 0.
         max_graphs: How many of the graphs that tie to return.
         best: Minimise the failure probability instead.
         k: Rank this many graphs, in `ranking`.
@@ -70,7 +73,7 @@ def pessimal(
             or `"heuristic"`, which anneals and proves nothing.
         rng: The seed of the heuristic.
         budget: A `Budget`, or a multiple of the default work.
-        tolerance: How wide the bar of an estimate may be, in the limit of a non-atomic signal.
+        tolerance: How wide an error bar may be, in the limit of a non-atomic signal.
         checkpoint: A file that keeps the progress. The same call resumes from it.
         scheduler: The address of a Dask scheduler, or a client, whose workers do the search.
 
@@ -83,75 +86,39 @@ def pessimal(
     if method not in METHODS:
         raise ValueError(f"unknown method {method!r}: choose from {', '.join(METHODS)}")
     named, random = isinstance(graphs, str), generator(rng)
-    members = GraphClass.checked(n, str(graphs) if named else "strong", locality, max_degree)
-    options = objective, bool(best), k, max_graphs, method != "exhaustion"
-    any_graph = topo.families.path(1)
+    kind = str(graphs) if named else "strong"
+    members = GraphClass.checked(n, kind, locality, max_degree, degree)
+    if hasattr(signal, "keys"):
+        raise ValueError("a search needs one signal for all agents: give one, not a mapping")
     query = as_query(
-        any_graph, as_signal(signal), rounds=rounds, ties=ties, budget=budget, tolerance=tolerance
+        topo.families.path(1),  # each graph takes its place in turn
+        signal,
+        rounds=rounds,
+        ties=ties,
+        prior=prior,
+        tremble=tremble,
+        budget=budget,
+        tolerance=tolerance,
     )
     query.model.require_standard("pessimal")
     long_run = checkpoint is not None or scheduler is not None
-    problem = Problem(members, query, *options, long_run)
+    name, function = read_objective(objective)
+    options = name, bool(best), k, max_graphs, method != "exhaustion", long_run
+    problem = Problem(members, query, *options, function=function)
     if method == "heuristic":
         if long_run or not named:
             raise ValueError("the heuristic takes a named class, and no checkpoint or scheduler")
-        return _result(heuristic.search(problem, random), method, {})
+        return verdict.result(heuristic.search(problem, random), method, {})
+    if problem.custom and checkpoint is not None:
+        raise ValueError(
+            "a function as the objective takes no checkpoint, "
+            "since the file could not tell whether the function had changed"
+        )
     stream = None if named else read_stream(graphs, members)
     problem = replace(problem, stream=stream.digest if stream else None)
     file = Checkpoint(None if checkpoint is None else Path(checkpoint), problem)
-    with workers.runner(scheduler) as run:
-        standings = exhaustive.search(problem, stream.rows if stream else None, file, run)
+    search = race.search if problem.raced else exhaustive.search
+    with workers.runner(scheduler, file.path) as run:
+        standings = search(problem, stream.rows if stream else None, file, run)
     method = "pruned" if problem.prunes else "exhaustion"
-    return _result(standings, method, stream.labelled if stream else {})
-
-
-def _result(standings: Standings, method: str, labelled: dict[Code, topo.Graph]) -> SearchResult:
-    problem, entries = standings.problem, standings.ranking()
-    lead = max(span(score, problem.best)[0] for score, _ in entries)
-    leaders = [(score, code) for score, code in entries if span(score, problem.best)[1] >= lead]
-    notes = _doubts(problem, method, [score for score, _ in entries])
-
-    def graph(code: Code) -> topo.Graph:
-        return labelled.get(code) or to_graph(code)
-
-    return SearchResult(
-        error=_extreme([score for score, _ in leaders], problem.best),
-        graphs=[graph(code) for _, code in leaders[: problem.max_graphs]],
-        complete=method != "heuristic" and len(leaders) <= problem.max_graphs,
-        proved=not notes,
-        ranking=[(graph(c), score) for score, c in entries[: max(problem.k, problem.max_graphs)]],
-        method=method,
-        removed={rule: standings.counts[rule] for rule in RULES},
-        solved=standings.counts["solved"],
-        notes=notes,
-        problem=problem,
-    )
-
-
-def _extreme(scores: list[Probability], best: bool) -> Probability:
-    """The leader's score, with ends that hold whichever candidate is truly first."""
-    if all(score.kind == "exact" for score in scores):
-        return scores[0]
-    pick = min if best else max
-    low, high = pick(s.log_low for s in scores), pick(s.log_high for s in scores)
-    if any(score.kind == "bounded" for score in scores):
-        return Probability("bounded", None, low, high)
-    return Probability("estimated", scores[0].log, low, high)
-
-
-def _doubts(problem: Problem, method: str, scores: list[Probability]) -> tuple[str, ...]:
-    """Every reason why the answer is not proved."""
-    doubts = []
-    if method == "heuristic":
-        doubts.append("The heuristic saw only part of the class, so the graphs are candidates.")
-    if any(score.kind == "bounded" for score in scores):
-        doubts.append("The values are proved bounds, and the graphs are ordered by the upper one.")
-    if any(score.kind == "estimated" for score in scores):
-        doubts.append("The values are estimates; graphs whose bars overlap are listed together.")
-    if not problem.signal.atomic and problem.objective in EVENTS and problem.rounds is None:
-        doubts.append("Agents with non-atomic beliefs agree (Theorem 1): this is the limit error.")
-    if not doubts and scores[0].fraction is None:
-        spans = sorted(span(score, False) for score in scores)
-        if any(below[1] >= above[0] for below, above in pairwise(spans)):
-            doubts.append("Some values agree to their precision, which cannot prove them equal.")
-    return tuple(doubts)
+    return verdict.result(standings, method, stream.labelled if stream else {})

@@ -1,4 +1,4 @@
-"""What a proved search will cost, and the bar from which it starts."""
+"""What a full search will cost, and the incumbent from which it starts."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from functools import lru_cache
 import numpy as np
 
 import topo
-from dynamics.results.probability import Probability
 from dynamics.search import scoring
 from dynamics.search.annealing import PARENTS, Annealer
 from dynamics.search.guides import guide_for
 from dynamics.search.masks import Rows
 from dynamics.search.problem import Problem
 from dynamics.search.pruning import enter, screen
+from dynamics.search.scores import Score
 from dynamics.search.standings import Standings
 
 _SAMPLE = 96
@@ -24,7 +24,7 @@ _QUICK_ANNEALING, _LONG_ANNEALING = 3e6, 3e8
 _ANNEALING_SHARE = 0.03  # of the search's work
 
 
-def plan(problem: Problem) -> tuple[Probability | None, float]:
+def plan(problem: Problem) -> tuple[Score | None, float]:
     """Return a score that k graphs reach, if one is of use, and the work that remains.
 
     Raises:
@@ -32,17 +32,19 @@ def plan(problem: Problem) -> tuple[Probability | None, float]:
     """
     reach = _reach(problem)
     if reach == problem.n:
-        bar, work = _start(problem)
+        incumbent, work = _start(problem)
         if work <= problem.allowance:
             effort = min(work * _ANNEALING_SHARE, _LONG_ANNEALING)
             if effort > _QUICK_ANNEALING and _worth_annealing(problem, work):
-                bar = _raised(problem, bar, _annealed(problem, effort))
-                work = min(work, _work(problem, bar))
-            return bar, work
+                incumbent = _raised(problem, incumbent, _annealed(problem, effort))
+                work = min(work, _work(problem, incumbent))
+            return incumbent, work
     reach = min(reach, problem.n - 1)
+    while reach > 1 and not _has_members(problem.resized(reach)):
+        reach -= 1
     about = "about " * (scoring.cost(problem.resized(reach)) > _CHEAP_GRAPH)
     raise topo.TooLarge(
-        f"a proved search of the {problem.graphs} is out of reach for {problem.signal}: "
+        f"a full search of the {problem.graphs} is out of reach for {problem.signal}: "
         f"{about}n = {reach} would fit. Or narrow the class (trees, max_degree), "
         "allow more work (a larger budget, or a checkpoint for a long run), "
         "or use the heuristic, which proves nothing"
@@ -52,31 +54,39 @@ def plan(problem: Problem) -> tuple[Probability | None, float]:
 def _reach(problem: Problem) -> int:
     """Step up through the sizes, and return the last that seems to fit, solving no large graph.
 
-    The worst error seldom grows with n, so a smaller size's bar is a hopeful guess at the next.
+    The worst error seldom grows with n, so one size's incumbent is a hopeful guess at the next.
     """
-    bar = None
+    incumbent = None
     for n in range(min(problem.n, 4), problem.n + 1):
         smaller = problem.resized(n)
+        if not _has_members(smaller):
+            continue
         if not scoring.solvable(smaller):
             return n - 1
         if scoring.cost(smaller) <= _CHEAP_GRAPH:
-            bar, work = _start(smaller)
+            incumbent, work = _start(smaller)
         else:
-            work = _work(smaller, bar)
+            work = _work(smaller, incumbent)
         if work > problem.allowance:
             return n - 1
     return problem.n
 
 
+def _has_members(problem: Problem) -> bool:
+    return len(problem.graphs.classics()) > 0
+
+
 @lru_cache(maxsize=64)
-def _start(problem: Problem) -> tuple[Probability | None, float]:
-    """Take the bar from the classic graphs, or from a short run of annealing."""
-    bar = _raised(problem, None, problem.graphs.classics()) if problem.prunes else None
-    work = _work(problem, bar)
+def _start(problem: Problem) -> tuple[Score | None, float]:
+    """Take the incumbent from the classic graphs, or from a short run of annealing."""
+    if problem.raced or not problem.prunes:
+        return None, _work(problem, None)
+    incumbent = _raised(problem, None, problem.graphs.classics())
+    work = _work(problem, incumbent)
     if _worth_annealing(problem, work):
-        bar = _raised(problem, bar, _quickly_annealed(problem))
-        work = _work(problem, bar)
-    return bar, work
+        incumbent = _raised(problem, incumbent, _quickly_annealed(problem))
+        work = _work(problem, incumbent)
+    return incumbent, work
 
 
 def _worth_annealing(problem: Problem, work: float) -> bool:
@@ -97,13 +107,13 @@ def _annealed(problem: Problem, effort: float) -> Rows:
     return annealer.leaders(problem.k + PARENTS)
 
 
-def _raised(problem: Problem, bar: Probability | None, batch: Rows) -> Probability | None:
-    standings = Standings(problem, bar, repeats=True)
+def _raised(problem: Problem, incumbent: Score | None, batch: Rows) -> Score | None:
+    standings = Standings(problem, incumbent, repeats=True)
     enter(standings, batch)
-    return standings.bar
+    return standings.incumbent
 
 
-def _work(problem: Problem, bar: Probability | None) -> float:
+def _work(problem: Problem, incumbent: Score | None) -> float:
     """Estimate the steps of a search by following a sample of each level (Knuth's method).
 
     It gives infinity as soon as the estimate passes the allowance.
@@ -117,7 +127,7 @@ def _work(problem: Problem, bar: Probability | None) -> float:
         if work > problem.allowance:
             return math.inf
         children = rng.permutation(children)[:_SAMPLE]
-        sample = screen(Standings(problem, bar), children, done + 1)
+        sample = screen(Standings(problem, incumbent), children, done + 1)
         if not len(sample):
             break
         count *= len(sample) / len(children)

@@ -13,7 +13,7 @@ from dynamics.search.masks import Rows, may_return, reaching
 from topo.runtime import kernel
 from topo.runtime.bits import lowest_bit, popcount
 
-CONNECTED, TREES, STRONG = range(3)
+CONNECTED, TREES, STRONG, REGULAR = range(4)
 _TRIES = 50_000  # rows tried in one call, so that Ctrl-C is heard
 _CHOSEN, _WAITING, _CELLS, _FIXED, _LOWERED, _KNOWN, _PARTITIONS = range(7)  # rows of the scratch
 
@@ -72,7 +72,7 @@ def _free_cells(rows: Rows, done: int, kind: int, cap: int, cells: Rows) -> int:
         count = done
     for w in range(done + 1, len(rows)):
         seen_by = _observers(rows, done, w)
-        if kind == STRONG or seen_by == 0 or (kind == CONNECTED and popcount(seen_by) < cap):
+        if kind == STRONG or seen_by == 0 or (kind != TREES and popcount(seen_by) < cap):
             if seen_by != before:
                 cells[count] = 0
                 count += 1
@@ -94,10 +94,13 @@ def _next_row(row: int, cells: Rows, cell_count: int, cap: int) -> int:
 
 @kernel(borrows=True)
 def _viable(rows: Rows, done: int, kind: int, locality: int) -> bool:
-    """Whether the partial graph can still become (strongly) connected, and local."""
+    """Whether the partial graph can still become (strongly) connected, and regular or local."""
     n = len(rows)
     if done < n and not _observers(rows, done, done):
         return False
+    if kind == REGULAR:
+        degree = popcount(rows[0])
+        return bool(popcount(rows[done - 1]) == degree and n * degree % 2 == 0)
     if kind != STRONG:
         return True
     if reaching(rows, done, 1 << (done if done < n else 0), n) != (1 << n) - 1:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dynamics.model import Model
@@ -10,6 +11,7 @@ from dynamics.model.signals import Signal
 from dynamics.query.budget import Budget
 from dynamics.query.query import Query
 from dynamics.search.classes import GraphClass
+from dynamics.solver.solution import Solution
 from topo.errors import whole_number
 
 OBJECTIVES = {
@@ -21,8 +23,22 @@ OBJECTIVES = {
 }
 EVENTS = ("all_correct", "all_learn")
 
+Function = Callable[[Solution], Any]
+
 SEARCH_BUDGETS = 10  # a search may do the work of this many calls of `solve`
 LONG_RUN_BUDGETS = 1000  # or of this many, with a checkpoint or a cluster
+
+
+def read_objective(objective: str | Function) -> tuple[str, Function | None]:
+    """Return the objective's name, and the caller's function if it is one."""
+    if callable(objective):
+        return f"{getattr(objective, '__name__', 'objective')}(solution)", objective
+    if objective not in tuple(OBJECTIVES):
+        raise ValueError(
+            f"unknown objective {objective!r}: choose from {', '.join(OBJECTIVES)}, "
+            "or give a function of a solution"
+        )
+    return objective, None
 
 
 @dataclass(frozen=True)
@@ -30,7 +46,8 @@ class Problem:
     """The checked arguments of `pessimal`.
 
     `query` is what is asked of each graph, which `Query.on` puts in the place of its own.
-    `stream` is the digest of the caller's own graphs, if those are searched.
+    `stream` is the digest of the caller's own graphs, if those are searched. `function` is the
+    caller's own objective, if `objective` is only its name.
     """
 
     graphs: GraphClass
@@ -42,14 +59,11 @@ class Problem:
     prune: bool
     long_run: bool = False
     stream: str | None = None
+    function: Function | None = field(default=None, metadata={"saved": False})
 
     def __post_init__(self) -> None:
         for name in ("k", "max_graphs"):
             object.__setattr__(self, name, whole_number(getattr(self, name), name, 1))
-        if not isinstance(self.objective, str) or self.objective not in OBJECTIVES:
-            raise ValueError(
-                f"unknown objective {self.objective!r}: choose from {', '.join(OBJECTIVES)}"
-            )
         if self.objective == "limit" and self.rounds is not None:
             raise ValueError(
                 "the objective 'limit' takes no rounds: "
@@ -86,20 +100,31 @@ class Problem:
     @property
     def prunes(self) -> bool:
         """The rules bound errors from above, which says nothing about the best graph."""
-        return self.prune and not self.best
+        return self.prune and not self.best and not self.custom
+
+    @property
+    def custom(self) -> bool:
+        """Whether the objective is the caller's own function."""
+        return self.objective not in OBJECTIVES
+
+    @property
+    def raced(self) -> bool:
+        """Whether this is about the limit error of a non-atomic signal, which is never exact."""
+        return self.rounds is None and not self.model.atomic and not self.custom
 
     @property
     def quantity(self) -> str:
-        """The failure probability that is ranked, in words."""
+        """What is ranked, in words."""
         when = f" in round {self.rounds}" if self.rounds else " in the limit"
-        return OBJECTIVES[self.objective] + when * (self.objective != "limit")
+        name = f"value of {self.objective}" if self.custom else OBJECTIVES[self.objective]
+        return name + when * (self.objective != "limit")
 
     def resized(self, n: int) -> Problem:
         return replace(self, graphs=replace(self.graphs, n=n))
 
     def smaller(self) -> Problem | None:
-        """The same problem on one agent fewer, unless that is trivial."""
-        return self.resized(self.n - 1) if self.n > 4 else None
+        """The same problem on one agent fewer, unless that is trivial or tells nothing."""
+        return self.resized(self.n - 1) if self.n > 4 and self.graphs.kind != "regular" else None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -107,6 +132,7 @@ class Problem:
             "class": "given" if self.stream else self.graphs.kind,
             "locality": self.graphs.locality,
             "max_degree": self.graphs.max_degree,
+            "degree": self.graphs.degree,
             "signal": str(self.signal),
             "ties": self.model.ties.name,
             "objective": self.objective,

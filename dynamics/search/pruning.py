@@ -1,7 +1,7 @@
 """Rules that exclude a graph, or all that grow from a partial one, without solving it.
 
-Each bounds the objective from above, and removes only what falls strictly below the bar by a
-margin that covers rounding. The manual's page on the search method has the proofs.
+Each bounds the objective from above, and removes only what falls below the incumbent's proved
+value by a margin that covers rounding. The manual's page on the search method has the proofs.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from dynamics.model import Model
 from dynamics.search import scoring
 from dynamics.search.masks import Rows, to_matrices
 from dynamics.search.problem import Problem
+from dynamics.search.scores import floor
 from dynamics.search.standings import Standings
 from topo.runtime import kernel
 from topo.runtime.arrays import Floats
@@ -32,14 +33,14 @@ def screen(standings: Standings, batch: Rows, done: int, *, fresh: bool = False)
     Unless they are `fresh`, they passed before their last row was added.
     """
     problem = standings.problem
-    if not problem.prunes or standings.bar is None or not len(batch):
+    if not problem.prunes or standings.incumbent is None or not len(batch):
         return batch
     kept = batch
     if problem.rounds or done == 1 or fresh:  # otherwise vertex 0 has the largest degree
-        kept = batch[_degree_ceilings(problem, batch) >= scoring.floor(standings.bar)]
+        kept = batch[_degree_ceilings(problem, batch) >= floor(standings.incumbent)]
         standings.counts["degree"] += len(batch) - len(kept)
-    if problem.rounds is None and problem.model.finite:
-        batch, least = kept, scoring.agent_floor(problem, standings.bar)
+    if problem.rounds is None:
+        batch, least = kept, scoring.agent_floor(problem, standings.incumbent)
         changed = (1 << done) - 1 if fresh else 1 << (done - 1)
         attainable = pooled(problem.signal, [min(problem.n, _cone_size(problem.model))]).at(0)
         for agent in range(done if least > attainable.low else 0):
@@ -49,7 +50,7 @@ def screen(standings: Standings, batch: Rows, done: int, *, fresh: bool = False)
 
 
 def enter(standings: Standings, batch: Rows) -> None:
-    """Screen and judge complete graphs in turn, so that each raises the bar for the next."""
+    """Screen and judge complete graphs in turn, so that each may help to remove the next."""
     for rows in batch:
         scoring.judge(standings, screen(standings, rows[None], len(rows), fresh=True))
 

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 import topo
 from dynamics.model.signals import Signal
 from dynamics.results.probability import Probabilities, Probability
 from dynamics.results.storage import Saved
+from dynamics.results.words import model_phrases, sentence
+from dynamics.search.drawing import MAX_PLOTTED, draw_side_by_side
 from dynamics.search.problem import Problem
+from dynamics.search.scores import Score
 
 if TYPE_CHECKING:
     import pandas
     from matplotlib.axes import Axes
-
-MAX_PLOTTED = 24
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,24 +25,26 @@ class SearchResult(Saved):
 
     Attributes:
         error: The largest failure probability in the class, or with `best` the smallest.
+            Where it is an estimate, `error.proved` is what is proved of it.
         graphs: One graph for each isomorphism class that attains it. Unless `proved`, these
             are candidates.
         complete: Whether `max_graphs` held them all. Never true of the heuristic.
-        proved: Whether exact values or proved bounds establish `error`, `graphs` and `ranking`.
+        proved: Whether exact values or proved bounds establish `graphs` and `ranking`.
         ranking: The first k graphs and those that tie with the last, each with its own value.
         method: `"pruned"`, `"exhaustion"` or `"heuristic"`.
         removed: How many candidates each rule removed. For `"degree"` and `"cone"` most are
             partial graphs, each of which stands for all the graphs that would grow from it.
+            All are proofs but `"estimate"`, which is there only if estimates were used.
         solved: How many graphs were solved to the end.
         notes: What a reader of the figures should know.
         problem: What was asked.
     """
 
-    error: Probability
+    error: Score
     graphs: list[topo.Graph]
     complete: bool
     proved: bool
-    ranking: list[tuple[topo.Graph, Probability]]
+    ranking: list[tuple[topo.Graph, Score]]
     method: str
     removed: dict[str, int]
     solved: int
@@ -68,6 +68,16 @@ class SearchResult(Saved):
         return self.problem.objective
 
     @property
+    def removed_by_estimate(self) -> int:
+        """How many graphs only an estimate put behind those listed."""
+        return self.removed.get("estimate", 0)
+
+    @property
+    def removed_by_proof(self) -> int:
+        """How many candidates a proof removed."""
+        return sum(self.removed.values()) - self.removed_by_estimate
+
+    @property
     def rounds(self) -> int | None:
         return self.problem.rounds
 
@@ -81,7 +91,7 @@ class SearchResult(Saved):
 
     def rows(self) -> list[dict[str, Any]]:
         """Describe each graph of `ranking`. Equal values share a rank."""
-        ranks: dict[Probability, int] = {}
+        ranks: dict[Score, int] = {}
         return [
             {
                 "rank": ranks.setdefault(error, place),
@@ -98,7 +108,12 @@ class SearchResult(Saved):
         import pandas
 
         frame = pandas.DataFrame(self.rows())
-        errors = Probabilities.of(frame.pop("error")).columns("error")
+        scores = frame.pop("error").tolist()
+        if all(isinstance(score, Probability) for score in scores):
+            errors = Probabilities.of(scores).columns("error")
+        else:
+            cells = pandas.DataFrame([score.signed().to_dict() for score in scores])
+            errors = dict(cells.rename(columns={"value": "error"}))
         facts = {"n": self.n, "signal": str(self.signal), "ties": self.ties}
         facts |= {"objective": self.objective, "rounds": self.rounds, "method": self.method}
         return frame.assign(**errors, proved=self.proved, **facts)
@@ -124,7 +139,8 @@ class SearchResult(Saved):
         ax = draw_side_by_side([(graph, error.text(5)) for graph, error in shown], ax)
         part = f", first {len(shown)} of {len(self.ranking)}" * (len(shown) < len(self.ranking))
         status = "proved" if self.proved else "candidates"
-        title = f"{self.headline}\n{self.signal}, ties {self.ties} ({status}{part})"
+        model = sentence(model_phrases(self.problem.model)[1:])
+        title = f"{self.headline}\n{model} ({status}{part})"
         ax.set_title(title, parse_math=False, fontsize=10)
         return ax
 
@@ -133,25 +149,3 @@ class SearchResult(Saved):
         graphs = f"{count} graph{'' if count == '1' else 's'}"
         status = "proved" if self.proved else "not proved"
         return f"<SearchResult: n = {self.n}, {self.objective} {self.error}, {graphs}, {status}>"
-
-
-def draw_side_by_side(captioned: list[tuple[topo.Graph, str]], ax: Axes | None) -> Axes:
-    """Draw small graphs in a grid on one pair of axes."""
-    from matplotlib import pyplot
-
-    columns = len(captioned) if len(captioned) <= 4 else math.ceil(math.sqrt(1.5 * len(captioned)))
-    size = max(2.2 * columns, 6), 2.4 * math.ceil(len(captioned) / columns) + 0.6
-    ax = ax or pyplot.subplots(figsize=size, layout="constrained")[1]
-    tails, heads, positions, total = [], [], [], 0
-    for place, (graph, caption) in enumerate(captioned):
-        x, y = 1.4 * (place % columns), -1.5 * (place // columns)
-        points = topo.drawing.layout(graph)
-        points = points - (points.min(axis=0) + points.max(axis=0)) / 2
-        positions.append(points / (np.ptp(points, axis=0).max() or 1) + (x, y))
-        tails.append(graph.tails + total)
-        heads.append(graph.indices + total)
-        total += graph.n
-        ax.text(x, y - 0.62, caption, ha="center", va="top", fontsize=8, parse_math=False)
-        ax.update_datalim([(x - 0.6, y - 0.75), (x + 0.6, y + 0.55)])
-    union = topo.Graph.from_edges(total, np.concatenate(tails), np.concatenate(heads))
-    return topo.draw(union, ax, positions=np.concatenate(positions), labels=False, size=40)

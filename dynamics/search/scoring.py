@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+import numbers
 from collections import defaultdict
 from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -13,32 +16,37 @@ from numpy.typing import NDArray
 import topo
 from dynamics.engines import whole
 from dynamics.model import Model
-from dynamics.query.budget import Budget
+from dynamics.results.differences import Difference, Ends
 from dynamics.results.probability import Probability
-from dynamics.search.masks import Code, Rows
+from dynamics.search.masks import Code, Rows, to_graph
 from dynamics.search.problem import EVENTS, Problem
+from dynamics.search.scores import MARGIN, TINY, Score, floor
 from dynamics.search.standings import Standings, form_of
 from dynamics.solver.planner import solves_in_batches
 from dynamics.solver.solution import Solution
 from topo.runtime.arrays import Floats
 
-MARGIN = 1e-8  # ten times the rounding of any float that is compared with a bar
-_TINY = 1e-250  # near underflow that margin fails, so floats decide nothing below this
 _BATCH_WORK = 5e6
-CALL_WORK, _EARLY_WORK, _ESTIMATE_WORK = 1e5, 1e7, 5e7
+CALL_WORK, _ESTIMATE_WORK = 1e5, 1e8
+_RACE_WORK = 8e5  # for each agent of each graph, on average, up to 8 agents
 
 
 def batched(problem: Problem) -> bool:
     """Whether graphs go to the whole-graph engine in batches, and get fractions."""
-    events = problem.objective in EVENTS
-    return solves_in_batches(problem.query, _profile_work(problem), events=events)
+    work, events = _profile_work(problem), problem.objective in EVENTS
+    return not problem.custom and solves_in_batches(problem.query, work, events=events)
 
 
 def cost(problem: Problem) -> float:
     """Roughly the steps that one graph takes."""
     if batched(problem):
         return _profile_work(problem)
-    return CALL_WORK * problem.n if problem.rounds else _ESTIMATE_WORK
+    if problem.rounds:
+        return CALL_WORK * problem.n
+    if problem.model.atomic:
+        return CALL_WORK * problem.n + _profile_work(problem)
+    each = _RACE_WORK * problem.n if problem.prunes else _ESTIMATE_WORK
+    return each * 2.0 ** max(problem.n - 8, 0)
 
 
 def batch_size(problem: Problem) -> int:
@@ -49,48 +57,47 @@ def solvable(problem: Problem) -> bool:
     """Whether the budget may be enough for one graph."""
     if not _needs_whole_graph(problem):
         return True
-    rounds = problem.rounds if problem.signal.atomic else problem.rounds or 3
+    rounds = problem.rounds if problem.model.atomic else problem.rounds or 3
     work, memory = whole.graph_cost(topo.families.complete(problem.n), problem.model, rounds)
     return work <= problem.budget.work and memory <= problem.budget.memory
 
 
-def floor(bar: Probability | None) -> float:
-    """A float such that any computed value below it is truly below the bar."""
-    return bar.low * (1 - MARGIN) if bar is not None and bar.low > _TINY else 0.0
-
-
 def spread(problem: Problem) -> int:
     """In the limit, the objective is at most this many times any agent's error in any round."""
-    if problem.objective == "limit" or not problem.signal.atomic:
+    if problem.objective == "limit":
         return 1
     if problem.objective == "all_correct":
         return 1 if problem.model.ties.constant else problem.n
     return 2 * problem.n
 
 
-def agent_floor(problem: Problem, bar: Probability | None) -> float:
+def agent_floor(problem: Problem, incumbent: Score | None) -> float:
     """An agent whose error in any round is below this excludes its graph."""
-    return floor(bar) / spread(problem) if problem.prunes and problem.rounds is None else 0.0
+    return floor(incumbent) / spread(problem) if problem.prunes and problem.rounds is None else 0.0
 
 
 def judge(standings: Standings, batch: Rows) -> None:
-    """Solve these complete graphs, and enter those that reach the bar."""
-    problem, bar = standings.problem, standings.bar
+    """Solve these complete graphs, and enter those that reach the incumbent."""
+    problem, incumbent = standings.problem, standings.incumbent
     if not batched(problem):
         for code in map(tuple, batch.tolist()):
-            score = _contender(standings, code)
-            standings.counts["solved" if score else "rounds"] += 1
-            standings.add([(score, [code])] if score else [])
+            exact = problem.model.atomic and not problem.custom
+            enter_solved(standings, code, solved(problem, code, exact=exact))
         return
-    found = values(problem, batch, np.full(len(batch), agent_floor(problem, bar)))
+    found = values(problem, batch, np.full(len(batch), agent_floor(problem, incumbent)))
     cut = np.isnan(found)
     standings.counts.update(solved=int((~cut).sum()), rounds=int(cut.sum()))
     batch, found = batch[~cut], found[~cut]
-    contenders = batch[_may_lead(problem, found, bar, distinct=not standings.repeats)]
+    contenders = batch[_may_lead(problem, found, incumbent, distinct=not standings.repeats)]
     tiers = defaultdict(list)
     for value, code in zip(values(problem, contenders, None), contenders.tolist(), strict=True):
         tiers[value].append(tuple(code))
     standings.add((Probability.exact(value), codes) for value, codes in tiers.items())
+
+
+def enter_solved(standings: Standings, code: Code, score: Score) -> None:
+    standings.counts["solved"] += 1
+    standings.add([(score, [code])])
 
 
 def values(problem: Problem, batch: Rows, floors: Floats | None) -> NDArray[Any]:
@@ -121,43 +128,57 @@ def _profile_work(problem: Problem) -> float:
 
 
 def _may_lead(
-    problem: Problem, found: Floats, bar: Probability | None, distinct: bool
+    problem: Problem, found: Floats, incumbent: Score | None, distinct: bool
 ) -> NDArray[np.bool_]:
-    """Which floats neither the bar nor k others of the batch beat by the margin."""
+    """Which floats neither the incumbent nor k others of the batch beat by the margin."""
     rivals = np.sort(found) if distinct or problem.k == 1 else found[:0]
     if problem.best:
-        most = min([bar.high if bar else 1.0, *rivals[problem.k - 1 : problem.k]])
-        return found <= max(most * (1 + MARGIN), _TINY)
-    least = max([floor(bar), *rivals[::-1][problem.k - 1 : problem.k] * (1 - MARGIN)])
-    return found >= (least if least > _TINY else 0)
+        most = min([incumbent.high if incumbent else 1.0, *rivals[problem.k - 1 : problem.k]])
+        return found <= max(most * (1 + MARGIN), TINY)
+    least = max([floor(incumbent), *rivals[::-1][problem.k - 1 : problem.k] * (1 - MARGIN)])
+    return found >= (least if least > TINY else 0)
 
 
-def _contender(standings: Standings, code: Code) -> Probability | None:
-    """Solve one graph, or return `None` if its exact first rounds put it out of the race."""
-    problem, bar = standings.problem, standings.bar
-    graph = form_of(code).to_graph()  # an estimate must not depend on the labelling
-    if problem.rounds:
-        return solved(problem, graph, exact=True)
-    if least := agent_floor(problem, bar):
-        model = problem.model, None
-        early = whole.run(graph, *model, Budget(_EARLY_WORK, problem.budget.memory)).errors
-        if len(early) and math.exp(early.log_high.min()) < least:
-            return None
-    return solved(problem, graph)
+def solved(problem: Problem, code: Code, **options: Any) -> Score:
+    """Return the objective as `solve` gives it, with these fields of the query changed."""
+    if problem.function:
+        solution = Solution.of(replace(problem.query.on(to_graph(code)), **options))
+        return _checked(problem.function(solution), solution)
+    return probability(problem, code, **options)
 
 
-def solved(problem: Problem, graph: topo.Graph, **options: Any) -> Probability:
-    """Return the objective as `solve` gives it, but with no fraction, since only some have one."""
-    event = problem.objective in EVENTS and problem.rounds
-    solution = Solution.of(
-        replace(problem.query.on(graph), method="whole" if event else "auto", **options)
-    )
+def probability(problem: Problem, code: Code, **options: Any) -> Probability:
+    """The same, for an objective that has a name."""
+    event = problem.objective in EVENTS and not problem.raced
+    query = problem.query.on(canonical_graph(code))
+    solution = Solution.of(replace(query, method="whole" if event else "auto", **options))
     if problem.objective == "mean_agent":
-        score = solution.mean_error()
-    elif problem.objective == "worst_agent":
-        score = solution.errors().largest()
-    elif event:  # ties have probability 0 here, so the two events are one
-        score = solution.all_correct().complement()
-    else:
-        score = solution.error()
-    return replace(score, fraction=None)
+        return solution.mean_error()
+    if problem.objective == "worst_agent":
+        return solution.errors().largest()
+    # Finite signals take their events from batches. With no ties, the two events are one.
+    return solution.all_correct().complement() if event else solution.error()
+
+
+def canonical_graph(code: Code) -> topo.Graph:
+    """An estimate must not depend on how the graph is labelled."""
+    return form_of(code).to_graph()
+
+
+def _checked(value: object, solution: Solution) -> Score:
+    """Read what the caller's objective gave. A plain number is as sure as its solution."""
+    if isinstance(value, Probability | Difference):
+        return value
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise ValueError(
+            f"the objective must return a probability, a difference or a finite number, but gave "
+            f"{value!r} for the graph {topo.to_graph6(solution.scope.graph)}"
+        )
+    number = Difference.exact(
+        Fraction(value) if isinstance(value, numbers.Rational) else Decimal(float(value))
+    )
+    if solution.exact_share() == 1:
+        return number
+    anywhere = Ends(Decimal("-inf"), Decimal("inf"))
+    return Difference("estimated", number.middle, number.ends, anywhere)

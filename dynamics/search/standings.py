@@ -5,85 +5,70 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import lru_cache
 
 import topo
-from dynamics.results.probability import Probability
 from dynamics.search.masks import Code, to_graph
 from dynamics.search.problem import Problem
-
-_MARGIN = 2e-9  # an exact float is right to a relative 1e-9
-
-
-def span(score: Probability, best: bool) -> tuple[Fraction | float, Fraction | float]:
-    """The least and the most that a score may be worth, on a scale on which more leads.
-
-    The scores of one search either all have fractions, or are all compared by their logs.
-    """
-    low: Fraction | float
-    high: Fraction | float
-    if score.fraction is not None:
-        low = high = score.fraction
-    else:
-        low, high = score.log_low * (1 + 1e-14) - _MARGIN, score.log_high * (1 - 1e-14) + _MARGIN
-    return (-high, -low) if best else (low, high)
+from dynamics.search.scores import Score, Span, proved_span, worth
 
 
 @dataclass
 class Standings:
-    """The graphs not known to fall short of the first k, and what became of the others.
+    """The graphs not proved to fall short of the first k, and what became of the others.
 
     Attributes:
-        bar: A score that k different graphs are known to reach, if there is one yet.
+        incumbent: A score that k different graphs are proved to reach, if there is one yet.
         repeats: Whether isomorphic graphs may be offered, which the generator never does.
-        tiers: The graphs of each score. A tier keeps its first few, and one more than is
-            reported, which shows that there were more.
+        tiers: The graphs of each score. Of those that tie exactly it keeps the first few: one
+            more than is reported, which shows that there were more.
         counts: How many candidates each rule removed, and how many were `"solved"`.
     """
 
     problem: Problem
-    bar: Probability | None = None
+    incumbent: Score | None = None
     repeats: bool = False
-    tiers: dict[Probability, list[Code]] = field(default_factory=dict)
+    tiers: dict[Score, list[Code]] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
 
-    def add(self, tiers: Iterable[tuple[Probability, list[Code]]]) -> None:
-        """Enter graphs with their scores, and drop those that k others strictly beat."""
+    def add(self, tiers: Iterable[tuple[Score, list[Code]]]) -> None:
+        """Enter graphs with their scores, and drop those that k others are proved to beat."""
         for score, codes in tiers:
-            if self.admits(score):
+            if self._admits(score):
                 self.tiers[score] = self._first_few([*self.tiers.get(score, []), *codes])
         ahead = 0
         for score in sorted(self.tiers, key=self._span, reverse=True):
             ahead += len(self.tiers[score])
             if ahead >= self.problem.k:
-                if self.bar is None or self._span(score) > self._span(self.bar):
-                    self.bar = score
+                self.incumbent = higher(self.problem, self.incumbent, score.proved)
                 break
-        self.tiers = {score: codes for score, codes in self.tiers.items() if self.admits(score)}
+        self.tiers = {score: codes for score, codes in self.tiers.items() if self._admits(score)}
 
     def merge(self, other: Standings) -> None:
         self.add(other.tiers.items())
         self.counts.update(other.counts)
 
-    def admits(self, score: Probability) -> bool:
-        return self.bar is None or self._span(score)[1] >= self._span(self.bar)[0]
-
-    def ranking(self) -> list[tuple[Probability, Code]]:
+    def ranking(self) -> list[tuple[Score, Code]]:
         """Return the graphs in order, the leaders first."""
         entries = [(score, code) for score, codes in self.tiers.items() for code in codes]
-        return sorted(entries, key=lambda entry: (-self._worth(entry[0]), entry[1]))
+        entries.sort(key=lambda entry: entry[1])
+        return sorted(entries, key=lambda entry: worth(entry[0], self.problem.best), reverse=True)
 
-    def _span(self, score: Probability) -> tuple[Fraction | float, Fraction | float]:
-        return span(score, self.problem.best)
+    def _admits(self, score: Score) -> bool:
+        return self.incumbent is None or self._span(score).most >= self._span(self.incumbent).least
 
-    def _worth(self, score: Probability) -> Fraction | float:
-        value = score.fraction or (score.log_high if score.log is None else score.log)
-        return -value if self.problem.best else value
+    def _span(self, score: Score) -> Span:
+        return proved_span(score, self.problem.best)
 
     def _first_few(self, codes: list[Code]) -> list[Code]:
         most = max(self.problem.max_graphs, self.problem.k) + 1
         return distinct(sorted(codes), most) if self.repeats else sorted(codes)[:most]
+
+
+def higher(problem: Problem, *scores: Score | None) -> Score | None:
+    """Return the first of these scores that is proved to reach the most."""
+    known = [score for score in scores if score is not None]
+    return max(known, key=lambda score: proved_span(score, problem.best), default=None)
 
 
 def distinct(codes: Iterable[Code], most: int) -> list[Code]:

@@ -1,5 +1,7 @@
 import json
 import shlex
+from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -12,7 +14,7 @@ from dynamics.cli import main
 
 
 def test_small_rows_come_back_from_their_commands():
-    rows = [row for row in atlas.entries() if row.arguments["n"] == 5 and row.proved]
+    rows = [row for row in atlas.entries() if row.arguments["n"] == 5 and row.error.fraction]
     assert len(rows) > 10
     for row in rows:
         run = CliRunner().invoke(main, [*shlex.split(row.command)[1:], "--json"])
@@ -24,7 +26,7 @@ def test_small_rows_come_back_from_their_commands():
 def test_each_limit_is_the_value_of_its_graph():
     for row in atlas.entries():
         request = row.arguments
-        if request["objective"] == "limit" and row.proved and request["n"] <= 11:
+        if request["objective"] == "limit" and row.error.fraction and request["n"] <= 11:
             solution = dynamics.solve(row.graphs[-1], request["signal"], ties=request["ties"])
             assert solution.error().fraction == row.error.fraction
 
@@ -36,7 +38,8 @@ def test_lookup_and_frame():
     with pytest.raises(ValueError, match="no column 'colour'"):
         atlas.lookup(5, "binary:2/3", colour="red")
     frame = atlas.load()
-    assert frame.command.is_unique and (frame.proved == (frame.kind == "exact")).all()
+    assert frame.command.is_unique and frame.proved[frame.kind == "exact"].all()
+    assert (frame.proved_low <= frame.low).all() and (frame.high <= frame.proved_high).all()
 
 
 def test_a_written_atlas_reads_back(tmp_path, monkeypatch):
@@ -50,6 +53,21 @@ def test_a_written_atlas_reads_back(tmp_path, monkeypatch):
     (tmp_path / "atlas.json").write_text('{"version": 2}')
     with pytest.raises(ValueError, match="version 2"):
         atlas.entries()
+
+
+def test_the_atlas_of_the_first_release_opens(monkeypatch):
+    monkeypatch.setattr(atlas, "data_path", Path(__file__).with_name("stored").joinpath)
+    assert atlas.lookup(5, "binary:2/3").error.fraction == Fraction(59, 243)
+    assert len(atlas.lookup(6, "binary:2/3", graphs="strong", locality=2).graphs) > 0
+    paw = atlas.lookup(4, "gaussian:2")
+    assert paw.error.text(4) == "0.1666 [0.1663, 0.1666]" and paw.error.proved.low == 0
+    assert len(atlas.load()) == 3
+
+
+def test_q_is_the_least_chance_that_all_learn():
+    worst = dynamics.pessimal(4, "binary:2/3", objective="all_learn").error
+    assert atlas.q(4, "binary:2/3").fraction == 1 - worst.fraction
+    assert atlas.q(4, "gaussian:2").value == pytest.approx(1 - 0.16657, abs=1e-4)
 
 
 def test_plots():

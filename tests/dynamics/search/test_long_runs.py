@@ -1,8 +1,10 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,7 @@ from dynamics import pessimal
 from dynamics.search import checkpoints, exhaustive
 from topo.runtime import reporting
 
+STORED = Path(__file__).with_name("stored")
 REQUEST = {"n": 7, "signal": "finite:7,3:4,6", "k": 3}
 KILLED_RUN = f"""
 import os, signal, sys
@@ -96,23 +99,33 @@ def test_a_checkpoint_refuses_other_problems_and_other_files_are_left_alone(tmp_
         assert path.read_text() == text
 
 
-def test_a_cluster_that_loses_a_worker(tmp_path, undisturbed):
-    dask, distributed = map(pytest.importorskip, ["dask", "distributed"])
-    with ExitStack() as stack:
-        # Otherwise the scheduler may wait half a minute for a result that the dead worker held.
-        stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": "3s"}))
-        options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
-        cluster = stack.enter_context(distributed.LocalCluster(n_workers=0, **options))
-        command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address]
-        command += ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard", "--nthreads", "1"]
-        command += ["--local-directory", tmp_path]
-        workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
-        for worker in workers:
-            stack.callback(worker.wait)
-            stack.callback(worker.kill)
-        with distributed.Client(cluster, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
-        with reporting(After(10, workers[0].kill)):
-            result = pessimal(**REQUEST, scheduler=cluster.scheduler_address)
-        assert workers[0].wait() == -signal.SIGKILL
-    assert result.to_dict() == undisturbed
+@pytest.mark.parametrize("interrupted_after", [2, 7])
+def test_an_interrupted_race_resumes(tmp_path, monkeypatch, interrupted_after):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    request = {"n": 4, "signal": "gaussian:2", "budget": 0.05}
+    with pytest.raises(KeyboardInterrupt), reporting(After(interrupted_after, interrupt)):
+        pessimal(**request, checkpoint=tmp_path / "c")
+    resumed = pessimal(**request, checkpoint=tmp_path / "c").to_dict()
+    monkeypatch.setenv("TOPO_THREADS", "1")
+    assert resumed == pessimal(**request).to_dict()
+
+
+def test_a_half_done_checkpoint_of_the_first_release_resumes(tmp_path):
+    path = shutil.copy(STORED / "finite-half-done.json", tmp_path)
+    before = json.loads(Path(path).read_text())["state"]
+    result, fresh = pessimal(**REQUEST, checkpoint=path), pessimal(**REQUEST)
+    assert result.ranking == fresh.ranking and result.proved
+    after = json.loads(Path(path).read_text())["state"]
+    assert after["split"] == before["split"] and len(before["finished"]) < len(after["finished"])
+
+
+@pytest.mark.parametrize(("name", "n", "edges"), [("half-done", 4, 4), ("done", 3, 3)])
+def test_a_checkpoint_of_the_first_release_keeps_its_estimates(tmp_path, name, n, edges):
+    path = shutil.copy(STORED / f"gaussian-{name}.json", tmp_path)
+    ((stored, _),) = json.loads(Path(path).read_text())["state"]["tiers"]
+    result = pessimal(n, "gaussian:2", checkpoint=path)
+    assert result.proved and result.graphs[0].m == edges
+    assert name == "half-done" or result.error.log == pytest.approx(stored[1], rel=1e-4)
+    assert pessimal(n, "gaussian:2", checkpoint=path).to_dict() == result.to_dict()

@@ -21,11 +21,13 @@ from tests.strategies import finite_signals, graphs, tie_rules
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 SKEWED = "finite:7,3:4,6"
+REGULAR_COUNTS = [1, 1, 1, 2, 2, 5, 4, 17, 22, 167]  # OEIS A005177
 CLASSES = [
     {"n": 6},
     {"n": 8, "graphs": "trees"},
     {"n": 7, "max_degree": 3},
     {"n": 4, "graphs": "strong"},
+    {"n": 8, "graphs": "regular"},
     {"n": 5, "graphs": "strong", "locality": 2, "max_degree": 2},
 ]
 
@@ -157,14 +159,6 @@ def test_given_graphs_keep_their_labels_and_lose_their_repeats(tmp_path):
         assert found.ranking == pessimal(6, SKEWED, max_degree=3, k=4).ranking
 
 
-def test_continuous_limits_give_candidates():
-    row = REFERENCE["continuous_signals"][0]
-    result = pessimal(row["n"], row["signal"])
-    assert forms(result.graphs) == forms([row["minimiser"]])
-    assert result.error.low <= row["worst_limit_error_about"] <= round(result.error.high, 5)
-    assert result.error.kind == "estimated" and not result.proved
-
-
 def test_continuous_rounds_are_proved_only_where_the_values_differ():
     errors = [dynamics.solve(g, "gaussian:2", rounds=3).mean_error().value for g in generate(4)]
     mean = pessimal(4, "gaussian:2", objective="mean_agent", rounds=3)
@@ -185,7 +179,59 @@ def test_heuristic_is_seeded_and_bounds_what_it_cannot_solve():
     first, again = (pessimal(8, SKEWED, method="heuristic", budget=0.005, rng=3) for _ in range(2))
     assert answer(first) == answer(again)
     large = pessimal(40, "binary:2/3", max_degree=2, method="heuristic", budget=0.002)
-    assert large.error.kind == "bounded" and large.graphs[0].n == 40 and not large.proved
+    assert large.error.proved.high < 0.34 and large.graphs[0].n == 40 and not large.proved
+
+
+def test_where_graphs_are_costly_the_heuristic_still_ranks_by_the_limit():
+    """These budgets make 9 agents as costly as the default makes 21, and 25."""
+    exact, coarse = (
+        pessimal(9, SKEWED, method="heuristic", budget=dynamics.Budget(work)).error
+        for work in (3e6, 1.5e5)
+    )
+    assert exact.fraction == Fraction(81213581, 400000000)  # the worst of all; a path is slower
+    for graph in (topo.families.path(9), topo.families.cycle(9), topo.families.complete(9)):
+        assert coarse.fraction >= dynamics.solve(graph, SKEWED).error().fraction
+
+
+def test_regular_graphs():
+    assert [sum(1 for _ in generate(n, "regular")) for n in range(1, 11)] == REGULAR_COUNTS
+    cubic = list(generate(10, "regular", degree=3))
+    assert len(cubic) == 19 and all((graph.degrees == 3).all() for graph in cubic)
+    result = pessimal(10, SKEWED, graphs="regular", degree=3)
+    assert answer(result) == answer(pessimal(10, SKEWED, graphs=cubic)) and result.proved
+    with pytest.raises(topo.TooLarge, match=r"n = \d*[02468] would fit"):
+        pessimal(40, SKEWED, graphs="regular", degree=3, budget=1e-4)
+
+
+@pytest.mark.parametrize(
+    "objective",
+    [
+        lambda s: s.disagreement(),
+        lambda s: s.error() - s.mean_error(2),
+        lambda s: s.settling_round(),
+        lambda s: s.mean_error(3).fraction,
+    ],
+)
+@pytest.mark.parametrize("best", [False, True])
+def test_a_function_of_the_solution_as_the_objective(objective, best, tmp_path):
+    members = list(generate(5))
+    values = [objective(dynamics.solve(graph, SKEWED)) for graph in members]
+    values = [getattr(value, "fraction", value) for value in values]
+    first = (min if best else max)(values)
+    result = pessimal(5, SKEWED, objective=objective, best=best)
+    assert set(result.graphs) == {g for g, v in zip(members, values, strict=True) if v == first}
+    assert result.error.fraction == first and result.proved and result.solved == 21
+    assert result.to_frame().error[0] == float(first) and json.dumps(result.to_dict())
+    result.save(tmp_path / "result.json")
+    assert dynamics.load(tmp_path / "result.json").error == result.error
+    found = pessimal(5, SKEWED, objective=objective, best=best, method="heuristic", budget=0.1)
+    assert found.error.fraction == first
+
+
+def test_plain_numbers_from_estimates_prove_nothing():
+    result = pessimal(3, "gaussian:2", objective=lambda s: float(s.error()), budget=0.05)
+    assert result.graphs[0].m == 3 and not result.proved and "no error bars" in result.notes[-1]
+    assert pessimal(3, "gaussian:2", objective=lambda s: s.error(), budget=0.05).proved
 
 
 @pytest.mark.parametrize(
@@ -207,6 +253,13 @@ def test_heuristic_is_seeded_and_bounds_what_it_cannot_solve():
         ({"graphs": ["C~"], "max_degree": 2}, "loosen"),
         ({"method": "heuristic", "checkpoint": "x"}, "no checkpoint"),
         ({"scheduler": 8786}, "address"),
+        ({"ties": "random"}, "paper's model"),
+        ({"prior": "1/3"}, "paper's model"),
+        ({"tremble": 0.1}, "paper's model"),
+        ({"degree": 2}, "class 'regular'"),
+        ({"graphs": "regular", "degree": 4}, "a degree from 2 to 3"),
+        ({"objective": str}, "must return a probability"),
+        ({"objective": lambda s: s.error(), "checkpoint": "x"}, "takes no checkpoint"),
     ],
 )
 def test_bad_requests(arguments, message):

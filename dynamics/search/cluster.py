@@ -1,0 +1,143 @@
+"""Jobs on a Dask cluster: check each worker's code, and turn any loss into one message."""
+
+from __future__ import annotations
+
+import hashlib
+import pickle
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+CONNECT_TIMEOUT = 10  # seconds, as are the next three
+WAIT_FOR_REPLACEMENTS = 60  # once all the workers are lost
+_POLL, _HEAD_COUNT = 0.02, 1.0
+
+
+def source_digest() -> str:
+    """Digest the source of both packages, as it is on disk now."""
+    digest = hashlib.sha256()
+    for package in ("topo", "dynamics"):
+        root = Path(str(import_module(package).__file__)).parent
+        for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
+            digest.update(name.encode() + b"\0" + (root / name).read_bytes() + b"\0")
+    return digest.hexdigest()
+
+
+LOADED_SOURCE = source_digest()  # a process keeps the code that it loaded, whatever is installed
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """Yield the caller's own client, or one for this address."""
+    if hasattr(scheduler, "submit"):
+        yield scheduler
+        return
+    if not isinstance(scheduler, str) or not scheduler:
+        raise ValueError(f"scheduler must be an address or a Dask client, not {scheduler!r}")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("a scheduler needs Dask: pip install distributed") from None
+    try:
+        client = Client(scheduler, timeout=CONNECT_TIMEOUT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+    with client:
+        yield client
+
+
+def outcomes(
+    client: Any, jobs: Mapping[int, Any], checkpoint: Path | None
+) -> Generator[tuple[int, Any]]:
+    """Yield each job's number and outcome as it ends.
+
+    Raises:
+        ValueError: The cluster cannot finish. The message says why, and how to resume.
+    """
+    import cloudpickle
+    from distributed import KilledWorker
+
+    waiting: dict[Any, int] = {}
+    try:
+        parcels = [cloudpickle.dumps(job) for job in jobs.values()]
+        waiting = dict(
+            zip(client.map(_task(LOADED_SOURCE), parcels, pure=False), jobs, strict=True)
+        )
+        for number, (worker, outcome) in _results(client, waiting):
+            if outcome is None:
+                raise _Stopped(
+                    f"the Dask worker {worker} does not run the same code as this machine. "
+                    "Install this very copy of topo and dynamics there, and restart it"
+                )
+            yield number, pickle.loads(outcome)
+    except Exception as error:
+        if isinstance(error, _Stopped):
+            cause = str(error)
+        elif isinstance(error, KilledWorker):
+            cause = "Dask lost several workers on one job. They may have run out of memory"
+        elif isinstance(error, OSError | CancelledError) or client.status != "running":
+            cause = "the Dask scheduler was lost, or it cancelled the work"
+        else:
+            raise
+        resume = (
+            f"The progress is saved in {checkpoint}: run the same search again to resume"
+            if checkpoint
+            else "Run the search again, with a checkpoint so that it can resume"
+        )
+        raise ValueError(f"{cause}. {resume}") from None
+    finally:
+        if waiting and client.status == "running":
+            with suppress(OSError, CancelledError):
+                client.cancel(list(waiting))
+
+
+class _Stopped(Exception):
+    """The search must end, for the reason given."""
+
+
+def _results(client: Any, waiting: dict[Any, int]) -> Iterator[tuple[int, Any]]:
+    """Empty `waiting` as its futures end. Dask itself runs again whatever a lost worker held."""
+    counted, staffed = 0.0, None  # when the workers were last counted, and when there last were any
+    while waiting:
+        for future in [future for future in waiting if future.done()]:
+            try:
+                result = future.result(timeout=CONNECT_TIMEOUT)
+            except TimeoutError:  # its worker has been lost since
+                break
+            staffed = time.monotonic()
+            yield waiting.pop(future), result
+        if (now := time.monotonic()) > counted + _HEAD_COUNT:
+            counted, staffed = now, now if client.nthreads() else staffed
+            if waiting and staffed is not None and now > staffed + WAIT_FOR_REPLACEMENTS:
+                raise _Stopped("all the Dask workers were lost, and none has come back")
+        time.sleep(_POLL)
+
+
+def _task(source: str) -> Callable[[bytes], tuple[str, bytes | None]]:
+    """Return the function that a worker calls on a pickled job.
+
+    It is nested so that Dask sends its code along. It then runs on any worker, even one with
+    another release or none, and opens the job only if that worker has our source.
+    """
+
+    def search(parcel: bytes) -> tuple[str, bytes | None]:
+        import importlib
+        import pickle
+        import threading
+
+        import cloudpickle
+        from distributed import get_worker
+
+        try:
+            theirs = importlib.import_module("dynamics.search.cluster")
+            same = source == theirs.LOADED_SOURCE == theirs.source_digest()
+        except Exception:
+            same = False
+        outcome = cloudpickle.dumps(pickle.loads(parcel).run(threading.Event())) if same else None
+        return get_worker().address, outcome
+
+    return search

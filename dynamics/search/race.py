@@ -1,0 +1,252 @@
+"""The search for the limit error of a non-atomic signal, which no graph gives exactly.
+
+All graphs enter a race, and work goes only to those that may still lead. A graph leaves for good
+when its proved bounds fall behind. One whose error bar falls behind merely waits, and comes back
+if the leader's own estimate sinks. Each step depends on the steps before alone, so the answer is
+the same on any cores, on Dask, and on resuming.
+"""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dynamics.engines import herds
+from dynamics.query.budget import Budget
+from dynamics.results.combining import best_of
+from dynamics.results.probability import Probabilities, Probability
+from dynamics.search import forecast, rough, scoring
+from dynamics.search.checkpoints import RACE, Checkpoint, Saved, read_score, score_fields
+from dynamics.search.masks import Code, Rows
+from dynamics.search.problem import Problem
+from dynamics.search.scores import floor, kth_least, proved_span, separated, span, worth
+from dynamics.search.standings import Standings, distinct
+from dynamics.search.workers import Runner
+from topo.runtime import chunks, task
+
+FULL = len(rough.FLOORS)  # the first level of estimate that is made by `solve`
+FIRST_WAVE, _WAVE_GROWTH = 64, 7
+_WIDEST_TOLERANCE, _TOLERANCE_STEP = 4e-3, 3
+_FIRST_PROOF, _PROOF_STEP = 1e6, 6  # the work for one graph, and its growth at each attempt
+_PROOF_SHARE = 0.05  # of the budget, for one attempt on all the graphs that are left
+_CHEAP_JOB = 8  # graphs
+_UNKNOWN = Probability("bounded", None, -math.inf, 0.0)
+
+
+class Entrant(NamedTuple):
+    """What is known of a graph, the level of its next estimate, and that of its next proof."""
+
+    score: Probability = _UNKNOWN
+    estimate: int = 0
+    proof: int = 0
+
+
+class Step(NamedTuple):
+    """What is done next to some graphs.
+
+    Attributes:
+        kind: `"estimate"`; `"leader"`, a full estimate out of turn; `"rounds"`, which bounds the
+            error from above; or `"herds"`, which bounds it from both sides.
+        level: How much work that is given.
+        target: An error below which a graph has fallen behind, so that the work can stop.
+    """
+
+    kind: str
+    level: int
+    target: float = 0.0
+
+
+_NO_STEP = Step("", 0)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One step, for a few graphs."""
+
+    problem: Problem
+    step: Step
+    entrants: dict[Code, Entrant]
+
+    def run(self, stop: threading.Event) -> dict[Code, Entrant]:
+        advance = self._estimate if self.step.kind in ("estimate", "leader") else self._prove
+        return {
+            code: advance(code, old) for code, old in self.entrants.items() if not stop.is_set()
+        }
+
+    def _estimate(self, code: Code, old: Entrant) -> Entrant:
+        problem, level = self.problem, self.step.level
+        if level >= FULL:
+            new = scoring.probability(problem, code, tolerance=_tolerances(problem)[level - FULL])
+        elif found := rough.rough_limit(problem, code, level, self.step.target):
+            new = Probabilities.estimated([found.value], [0], [found.high]).at(0)
+        else:
+            return old._replace(estimate=FULL)
+        kept = old.score if old.estimate > FULL else old.score.proved  # a rough estimate goes
+        return old._replace(score=_combined(kept, new), estimate=level + 1)
+
+    def _prove(self, code: Code, old: Entrant) -> Entrant:
+        problem, (kind, level, target) = self.problem, self.step
+        budget = Budget(_proof_work(level), problem.budget.memory / 2)  # others run beside it
+        graph = scoring.canonical_graph(code)
+        new = herds.bound_limit(graph, problem.model, budget, target=target, herds=kind == "herds")
+        return old._replace(score=_combined(old.score, new), proof=level + 1)
+
+
+@dataclass
+class Race:
+    """The graphs that no proof has removed, and the step in hand with those that still await it."""
+
+    problem: Problem
+    entrants: dict[Code, Entrant]
+    counts: Counter[str] = field(default_factory=Counter)
+    step: Step = _NO_STEP
+    pending: set[Code] = field(default_factory=set)
+
+    def record(self, found: dict[Code, Entrant]) -> None:
+        for code, entrant in found.items():
+            self.counts["solved"] += self.entrants[code].estimate <= FULL < entrant.estimate
+        self.entrants.update(found)
+        self.pending -= found.keys()
+
+    def plan(self) -> bool:
+        """Remove what is proved to be behind, and choose the next step. Say if there is one."""
+        best, k, before = self.problem.best, self.problem.k, len(self.entrants)
+        proved = {code: proved_span(x.score, best) for code, x in self.entrants.items()}
+        reached = kth_least(proved.values(), k)
+        self.entrants = {c: x for c, x in self.entrants.items() if proved[c].most >= reached}
+        self.counts["rounds"] += before - len(self.entrants)
+
+        spans = {code: span(x.score, best) for code, x in self.entrants.items()}
+        lead = kth_least(spans.values(), k)
+        rivals = [code for code in spans if spans[code].most >= lead]
+        rivals.sort(key=lambda code: worth(self.entrants[code].score, best), reverse=True)
+        chosen = self._leaders(rivals) or self._screening(rivals, float(lead))
+        chosen = chosen or self._proof(rivals) or self._refinement(rivals)
+        if chosen:
+            self.step, self.pending = chosen[0], set(chosen[1])
+        return bool(chosen)
+
+    def _leaders(self, rivals: list[Code]) -> Choice:
+        """Estimate in full those that lead roughly, which gives the others a target."""
+        first = rivals[: self.problem.k]
+        codes = [code for code in first if 0 < self.entrants[code].estimate < FULL]
+        return (Step("leader", FULL), codes) if codes and self.step.kind != "leader" else None
+
+    def _screening(self, rivals: list[Code], lead: float) -> Choice:
+        """Estimate roughly, in growing waves; or in full, if that is the only level."""
+        level, codes = self._least_advanced(rivals, "estimate")
+        if level >= FULL + (not self.problem.prunes):
+            return None
+        done = sum(x.estimate > level for x in self.entrants.values())
+        return Step("estimate", level, lead), codes[: max(FIRST_WAVE, _WAVE_GROWTH * done)]
+
+    def _proof(self, rivals: list[Code]) -> Choice:
+        """Try harder to prove the order: first with herds for the rivals, then for the rest."""
+        problem, scores = self.problem, [x.score for x in self.entrants.values()]
+        level, codes = self._least_advanced(list(self.entrants), "proof")
+        affordable = len(scores) * _proof_work(level) <= _PROOF_SHARE * problem.budget.work
+        if not affordable or separated(scores):
+            return None
+        if problem.best:  # here it is a lower bound that removes a graph
+            return Step("herds", level), codes
+        target = sorted(map(floor, scores))[-problem.k :][0]
+        leading = [code for code in rivals if self.entrants[code].proof == level]
+        return Step("herds" if leading else "rounds", level, target), leading or codes
+
+    def _refinement(self, rivals: list[Code]) -> Choice:
+        """Estimate the rivals in full, with ever narrower error bars."""
+        level, codes = self._least_advanced(rivals, "estimate")
+        more = level < FULL + len(_tolerances(self.problem))
+        return (Step("estimate", level), codes) if more else None
+
+    def _least_advanced(self, codes: list[Code], what: str) -> tuple[int, list[Code]]:
+        levels = [getattr(self.entrants[code], what) for code in codes]
+        least = min(levels)
+        return least, [code for code, level in zip(codes, levels, strict=True) if level == least]
+
+    def to_dict(self) -> dict[str, Any]:
+        entrants = [(code, score_fields(x.score), *x[1:]) for code, x in self.entrants.items()]
+        pending = sorted(self.pending)
+        return {"entrants": entrants, "counts": self.counts, "step": self.step, "pending": pending}
+
+    @staticmethod
+    def from_dict(saved: dict[str, Any], problem: Problem) -> Race:
+        entrants = {
+            tuple(code): Entrant(read_score(score), *levels)
+            for code, score, *levels in saved["entrants"]
+        }
+        step, pending = Step(*saved["step"]), set(map(tuple, saved["pending"]))
+        return Race(problem, entrants, Counter(saved["counts"]), step, pending)
+
+
+Choice = tuple[Step, list[Code]] | None
+
+
+def search(problem: Problem, given: Rows | None, checkpoint: Checkpoint, run: Runner) -> Standings:
+    """Race the class, or the `given` graphs."""
+    saved = checkpoint.load()
+    resumed = saved and saved.format == RACE
+    race = (
+        Race.from_dict(saved.state, problem) if saved and resumed else _begin(problem, given, saved)
+    )
+
+    def finish(_: int, found: dict[Code, Entrant]) -> None:
+        race.record(found)
+        save()
+        advance(len(found))
+
+    with checkpoint.keeping(RACE, race.to_dict) as save:
+        while race.pending or race.plan():
+            codes, step = sorted(race.pending), race.step
+            parts = chunks(
+                len(codes), _CHEAP_JOB if step.level < 2 and len(codes) > FIRST_WAVE else 1
+            )
+            groups = [{code: race.entrants[code] for code in codes[slice(*part)]} for part in parts]
+            with task("Searching", len(codes)) as advance:
+                run(dict(enumerate(Trial(problem, step, group) for group in groups)), finish)
+    standings = Standings(problem, counts=race.counts)
+    standings.add((entrant.score, [code]) for code, entrant in race.entrants.items())
+    return standings
+
+
+def _begin(problem: Problem, given: Rows | None, earlier: Saved | None) -> Race:
+    """Enter every graph, in a shuffled order so that each wave is a sample.
+
+    An `earlier` checkpoint in the format of the exact search gives its leaders' estimates. What
+    it had set aside was not proved to be behind, and is screened again.
+    """
+    if given is None:
+        if not earlier:
+            forecast.plan(problem)
+        rows = np.concatenate(list(problem.graphs.grow(problem.graphs.start, 0)))
+        codes = list(map(tuple, rows.tolist()))
+    else:
+        codes = distinct(sorted(map(tuple, given.tolist())), len(given))
+    entrant = Entrant(estimate=0 if problem.prunes else FULL)
+    order = np.random.default_rng(0).permutation(len(codes))
+    race = Race(problem, {codes[place]: entrant for place in order})
+    for score, leaders in earlier.state["tiers"] if earlier else ():
+        known = Entrant(read_score(score), FULL + len(_tolerances(problem)))
+        race.record({code: known for code in map(tuple, leaders) if code in race.entrants})
+    return race
+
+
+def _tolerances(problem: Problem) -> list[float | None]:
+    """The widths of the full estimates' error bars, which narrow to the one asked for."""
+    if (tolerance := problem.query.tolerance) is None:
+        return [None]
+    steps = max(math.floor(math.log(_WIDEST_TOLERANCE / tolerance, _TOLERANCE_STEP)), 0)
+    return [tolerance * _TOLERANCE_STEP**step for step in range(steps, -1, -1)]
+
+
+def _proof_work(level: int) -> float:
+    return _FIRST_PROOF * float(_PROOF_STEP) ** level
+
+
+def _combined(old: Probability, new: Probability) -> Probability:
+    return best_of(Probabilities.of([old]), Probabilities.of([new]))[0].at(0)
