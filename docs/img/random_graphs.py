@@ -7,7 +7,7 @@ from matplotlib import pyplot
 import dynamics
 from topo import families, laws
 
-SIZES = [10, 20, 50, 150, 500]
+BITS, SIZES = "binary:2/3", [10, 30, 100, 300, 1000]
 
 
 def gnp(n, rng):
@@ -16,13 +16,13 @@ def gnp(n, rng):
 
 by_size, by_round = pyplot.subplots(1, 2, figsize=(10.4, 4.4), layout="constrained")[1]
 for rule in ("bayes", "majority"):
-    options = {"rounds": 4, "rule": rule, "samples": 12, "law": laws.poisson_tree(3)}
-    found = dynamics.sequence(gnp, SIZES, "binary:2/3", tolerance=0.004, **options)
-    found.plot(by_size, label=f"{rule}, round 4")
-    level = found.local_limit.mean_error().value
-    by_size.axhline(level, color=by_size.lines[-1].get_color(), linestyle="--", linewidth=1)
-    found.local_limit.plot(by_round, label=f"{rule}, Poisson tree")
-    found.solutions[1].plot(by_round, label=f"{rule}, n = {SIZES[1]}")
+    on_tree = dynamics.solve(laws.poisson_tree(3), BITS, rounds=4, rule=rule)
+    on_graphs = dynamics.sequence(gnp, SIZES, BITS, rounds=3, samples=20, rule=rule, tolerance=0.02)
+    on_graphs.plot(by_size, label=f"{rule}, round 3")
+    level, color = on_tree.mean_error(3).value, by_size.lines[-1].get_color()
+    by_size.axhline(level, color=color, linestyle="--", linewidth=1)
+    on_tree.plot(by_round, label=f"{rule}, Poisson tree")
+    on_graphs.solutions[0].plot(by_round, label=f"{rule}, n = {SIZES[0]}")
 by_size.plot([], [], "--", color="0.3", linewidth=1, label="on the Poisson tree")
 by_size.legend(frameon=False, fontsize="small")
 by_size.set_xscale("log")

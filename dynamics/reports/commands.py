@@ -4,7 +4,7 @@ import shlex
 
 from dynamics.model.model import HALF
 from dynamics.query.budget import DEFAULT_MEMORY, GIB
-from dynamics.reports.findings import Findings
+from dynamics.reports.findings import TREE_ROOTS, Findings
 
 
 def commands(report: Findings, ranked: int) -> dict[str, str]:
@@ -28,6 +28,9 @@ def commands(report: Findings, ranked: int) -> dict[str, str]:
         ),
         "info": shlex.join(["topo", "info", *report.arguments]),
         "locality": shlex.join(["topo", "locality", *report.arguments]),
+        "treelike": shlex.join(
+            ["topo", "treelike", *report.arguments, "--sample", str(TREE_ROOTS)]
+        ),
         "census": shlex.join(["topo", "census", *report.arguments, "--radius", str(report.radius)]),
     }
     for rule in report.by_round:

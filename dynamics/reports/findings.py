@@ -16,6 +16,8 @@ from dynamics.reports.verdict import Verdict, judge
 from dynamics.solver.solution import Solution
 from dynamics.studies.theorems import Hypotheses
 
+TREE_ROOTS = 2000  # in a larger network, this many random agents tell how tree-like it is
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Findings:
@@ -61,6 +63,11 @@ class Findings:
     def census(self) -> topo.Census:
         """The classes of balls."""
         return topo.census(self.graph, self.radius)
+
+    @cached_property
+    def tree_likeness(self) -> topo.TreeLikeness:
+        """How tree-like the network is, and to what radius."""
+        return topo.tree_likeness(self.graph, samples=TREE_ROOTS)
 
     @property
     def multiple(self) -> float:

@@ -64,6 +64,12 @@ def test_the_verdict_comes_first_and_is_the_solved_limit(awkward):
     assert "Strongly connected: yes" in verdict
 
 
+def test_the_page_says_how_tree_like_the_network_is(awkward):
+    text = text_of(awkward.html, "tree-likeness")
+    assert "tree-like to radius 4 at least" in text
+    assert f"{awkward.tree_likeness.rows[1]['distance']:.3f}" in text
+
+
 def test_labels_stay_text_and_nothing_is_fetched(awkward):
     assert awkward.html.count("<script>") == 1
     assert "<b>five" not in awkward.html
