@@ -28,6 +28,7 @@ nav:
       - topology/locality.md
   - Learning:
       - learning/solve.md
+      - learning/results.md
       - learning/sequences.md
       - learning/random.md
       - learning/play.md

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,8 +10,10 @@ import dynamics
 from dynamics.cli._options import (
     budget_options,
     estimate_option,
+    latex_option,
     model_options,
     rule_option,
+    save_option,
     seed_option,
 )
 from topo import console
@@ -31,6 +34,8 @@ _LISTED_ROUNDS = 4
 @budget_options
 @click.option("--tolerance", type=float, help="How wide the bar of an estimate may be.")
 @seed_option
+@save_option
+@latex_option
 @console.output_options(csv=True, plot=True)
 def command(
     family: str,
@@ -41,6 +46,8 @@ def command(
     law: str | None,
     seed: int | None,
     output: console.Output,
+    save: Path | None,
+    latex: Path | None,
     **options: Any,
 ) -> None:
     """Follow the error along a family of growing graphs.
@@ -67,6 +74,10 @@ def command(
         rng=seed,
         **options,
     )
+    if save:
+        found.save(save)
+    if latex:
+        found.to_latex(latex)
     output.emit(
         text=lambda: _text(found),
         data=lambda: _data(family, found),

@@ -14,6 +14,7 @@ import numpy as np
 from dynamics.numerics.rationals import log_fraction
 from dynamics.reports.groups import Group
 from dynamics.reports.wording import in_words, names
+from dynamics.results.probability import Probabilities
 from dynamics.solver.solution import Solution
 from topo.errors import plural
 from topo.runtime.arrays import Flags
@@ -77,7 +78,9 @@ def judge(limit: Solution, pooled: Solution | None, groups: list[Group]) -> Verd
         caveats.append("The answer rests on estimates with 95% error bars, and is not proved.")
     mixed = learns.any() and fails.any()
     final = answer != "partly" or mixed or (not undecided and mean.log_high < unchanged)
-    return Verdict(answer, reason, bool(final), " ".join(caveats), f"{math.exp(goal):.3g}")
+    return Verdict(
+        answer, reason, bool(final), " ".join(caveats), in_words(Probabilities.exact(goal).at())
+    )
 
 
 def _level(limit: Solution, share: float) -> float:

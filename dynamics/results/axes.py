@@ -16,6 +16,8 @@ _MOST_ENTRIES_INSIDE = 3  # a longer legend would cover data
 _LETTER = 0.56  # the mean width of a letter, as a share of the font's size
 _LEGEND_KEY = 7  # the width of a legend's key and gaps, in letters
 _NARROW = 40  # letters
+# The ticks within each decade, while the top of the axis is less than so many times its foot.
+_SUBS = {8: (1, 1.5, 2, 3, 5, 7), 40: (1, 2, 3, 5), 1000: (1, 2, 5)}
 _titles: WeakKeyDictionary[Axes, tuple[str, list[str]]] = WeakKeyDictionary()
 
 
@@ -86,16 +88,16 @@ def _letters_across(ax: Axes, size: str) -> int:
 
 
 class _Ticks(ticker.Locator):
-    """Even steps within a decade, 1-2-5 over a few, and powers of ten over more."""
+    """Even steps over a short range, round numbers over a few decades, and then powers of ten."""
 
     def __call__(self) -> Sequence[float]:
         assert self.axis is not None
         return self.tick_values(*sorted(self.axis.get_view_interval()))
 
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
-        if vmax < 8 * vmin:
+        if vmax < 2.5 * vmin:
             return ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(vmin, vmax)
-        subs = (1, 2, 3, 5) if vmax < 40 * vmin else (1, 2, 5) if vmax < 1e3 * vmin else (1,)
+        subs = next((subs for ratio, subs in _SUBS.items() if vmax < ratio * vmin), (1,))
         return ticker.LogLocator(subs=subs, numticks=9).tick_values(vmin, vmax)
 
     def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:

@@ -1,9 +1,17 @@
 """Decimals with an unlimited exponent, as an error can be far below the smallest float."""
 
-from decimal import MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from decimal import (
+    MAX_EMAX,
+    MIN_EMIN,
+    ROUND_CEILING,
+    ROUND_FLOOR,
+    ROUND_HALF_EVEN,
+    Context,
+    Decimal,
+)
 
 NEAREST, DOWN, UP = (
-    Context(prec=30, rounding=way, Emin=MIN_EMIN)
+    Context(prec=30, rounding=way, Emin=MIN_EMIN, Emax=MAX_EMAX)
     for way in (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING)
 )
 _LEAST_PLAIN_EXPONENT = -4  # smaller numbers are written with a power of ten

@@ -189,11 +189,13 @@ class Comparison:
         kind: What decides it: `"exact"` values, proved intervals (`"bounded"`), or 95% bars
             (`"estimated"`). If nothing does, `"undecided"`.
         statement: The relation, with its two sides.
+        within_precision: Whether the sides were counted as equal in that way.
     """
 
     holds: bool | None
     kind: str
     statement: str
+    within_precision: bool = False
 
     def __bool__(self) -> bool:
         if self.holds is None:
@@ -206,6 +208,8 @@ class Comparison:
     def __str__(self) -> str:
         if self.holds is None:
             return "undecided (the intervals overlap)"
+        if self.within_precision:
+            return f"{self.holds} (equal to within 1e-9)"
         grounds = {"exact": "exact", "bounded": "proved by bounds", "estimated": "by 95% bars"}
         return f"{self.holds} ({grounds[self.kind]})"
 
@@ -254,5 +258,5 @@ def _compare(left: Labelled, symbol: str, right: Labelled | float | Fraction) ->
         if (holds := relation(gap.low, 0)) == relation(gap.high, 0):
             return Comparison(holds, kind, statement)
     if exact:
-        return Comparison(relation(0, 0), "exact", statement)
+        return Comparison(relation(0, 0), "exact", statement, within_precision=True)
     return Comparison(None, "undecided", statement)

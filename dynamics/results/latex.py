@@ -81,7 +81,13 @@ def to_latex(
         if label is not None and not re.fullmatch(r"[\w:./ +-]+", label):
             raise ValueError(f"a label may hold letters, digits and :./+-_, unlike {label!r}")
         top = [r"\begin{table}", r"\centering", rf"\caption{{{_escaped(caption or '')}}}"]
-        lines = [*top, *([rf"\label{{{label}}}"] if label else []), *lines, r"\end{table}"]
+        lines = [
+            *top,
+            *([rf"\label{{{label}}}"] if label else []),
+            r"\smallskip",
+            *lines,
+            r"\end{table}",
+        ]
     text = "\n".join(lines) + "\n"
     if path is not None:
         with replacing(path) as scratch:

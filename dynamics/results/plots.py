@@ -17,7 +17,7 @@ from dynamics.results.words import model_phrases
 from topo.runtime.arrays import Flags, Floats
 
 _DEPTH = 1e-3  # a lower end is kept in view down to this share of the curve's least upper end
-_TINY = 1e-300
+_TINY = 1e-280  # matplotlib takes an axis much below this for one of no length
 _MARKERS = ("o", "s", "D", "x", "+", "*")  # so that curves can be told apart in black and white
 _MOST_MARKERS = 30
 

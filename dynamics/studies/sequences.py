@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -136,6 +137,20 @@ class Sequence(Saved):
         import pandas
 
         return pandas.DataFrame(self.records())
+
+    def to_latex(self, path: str | os.PathLike[str] | None = None, **options: Any) -> str:
+        """Write a row for each size. The options are those of `dynamics.to_latex`."""
+        from dynamics.results.latex import to_latex
+
+        when = f"round {self.rounds}" if self.rounds else "limit"
+        columns: dict[str, list[Any]] = {
+            f"{when} {self._error_name}": self.errors(),
+            "all wrong": self.all_wrong(),
+        }
+        cells = {
+            name: dict(zip(self.sizes, ps, strict=True)) for name, ps in columns.items() if any(ps)
+        }
+        return to_latex(cells, path, **{"index": "size", **options})
 
     def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """Draw the root's error against n, beside the chance of all wrong and the local limit.

@@ -58,7 +58,7 @@ def test_values_that_cancel_leave_no_false_digits():
     one, other = Probability.exact(0.25), Probability.exact(0.25 + 1e-13)
     gap = other - one
     assert gap.kind == "bounded" and -1e-9 < gap.low < 0 < gap.high < 1e-9
-    assert one >= other and not one < other
+    assert one >= other and str(one < other) == "False (equal to within 1e-9)"
 
 
 def test_errors_below_the_smallest_float():

@@ -103,6 +103,13 @@ def test_ticks_can_be_read_over_any_range(least):
     assert low <= least and 0.3 <= high <= 1
 
 
+@pytest.mark.filterwarnings("error")
+def test_errors_below_the_smallest_float_are_drawn_and_say_so():
+    ax = plotted(Probabilities.exact([-2000, -3000]))
+    assert legend(ax) == ["mean (drawn at 1e-280 where below it)"]
+    assert ax.get_ylim()[0] <= ax.lines[0].get_ydata()[0] < ax.get_ylim()[1] < 1e-270
+
+
 def test_nothing_is_cut_off_and_a_long_legend_covers_no_data():
     ax = bounded_grid().plot()
     ax.figure.savefig(io.BytesIO())

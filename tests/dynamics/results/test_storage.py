@@ -15,6 +15,7 @@ from click.testing import CliRunner
 from scipy import stats
 
 import dynamics
+import topo
 from dynamics import Budget, Probability, solve
 from dynamics.cli import main
 from dynamics.results import encoding, storage
@@ -42,6 +43,10 @@ RESULTS = {
         PATH, dynamics.Continuous(stats.norm(0, 1), stats.norm(1, scale=1)), rounds=1
     ),
     "sequence": lambda: dynamics.sequence(families.path, [2, 3], BITS),
+    "law": lambda: solve(topo.laws.poisson_tree(2), BITS, rounds=2, budget=0.001),
+    "random sequence": lambda: dynamics.sequence(
+        lambda n, rng: families.erdos_renyi(n, 0.5, rng=rng), [4], BITS, samples=3, rounds=2
+    ),
     "run": lambda: dynamics.play(PATH, BITS, rng=1),
     "agreement": lambda: dynamics.agreement(PATH, BITS),
     "scores": lambda: dynamics.score(PATH, BITS, choices()),

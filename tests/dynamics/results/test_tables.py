@@ -4,11 +4,12 @@ import re
 import shutil
 import subprocess
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from dynamics import Budget, Probabilities, Probability, solve, to_latex
+from dynamics import Budget, Probabilities, Probability, sequence, solve, to_latex
 from topo import families
 
 BITS = "binary:2/3"
@@ -24,6 +25,7 @@ FIGURES = {
         0
     ),
     r"$0.00000^{+0.00124}_{-0.00000}$": Probabilities.estimated([0], [0], [0.001234]).at(0),
+    r"$1.04 \times 10^{-4342945}$": Probabilities.exact(-(10**7) - 0.3785).at(),
     "$-0.0833$": Probability.exact(Fraction(1, 4)) - Fraction(1, 3),
 }
 
@@ -88,3 +90,20 @@ def test_the_table_compiles_with_its_digits_aligned_and_its_text_as_text(tmp_pat
     starts = re.findall(r'xMin="([\d.]+)"[^>]*>(?:0\.250|1\.00|3\.00|0\.200)<', words)
     assert len(starts) == 4 and len({round(float(x), 1) for x in starts}) == 1
     assert "50%" in words
+
+
+def test_a_sequence_has_a_row_for_each_size():
+    table = sequence(families.path, [3, 5], BITS).to_latex()
+    assert "3 & $0$ & $.259$ & $0$ & $.259$" in table and "5 & $0$ & $.243$" in table
+
+
+def test_the_manuals_script_makes_a_table_and_a_figure(tmp_path, monkeypatch):
+    page = Path(__file__).parents[3] / "docs" / "learning" / "results.md"
+    script, names = re.search("```python\n(.*?)```", page.read_text("utf-8"), re.S)[1], {}
+    assert len(script.splitlines()) < 40
+    monkeypatch.chdir(tmp_path)
+    exec(script, names)
+    names["pyplot"].close("all")
+    assert Path("errors.pdf").read_bytes().startswith(b"%PDF")
+    assert "1" + " & $0$ & $.300$" * 6 in Path("errors.tex").read_text()
+    assert names["columns"]["Grid", "Bayes"][8] < names["columns"]["Grid", "Naive"][8]
