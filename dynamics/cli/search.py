@@ -8,7 +8,13 @@ import click
 
 import dynamics
 import topo
-from dynamics.cli._options import budget_options, model_options, seed_option
+from dynamics.cli._options import (
+    budget_options,
+    latex_option,
+    model_options,
+    save_option,
+    seed_option,
+)
 from topo import console
 
 _LISTED = 40
@@ -45,15 +51,28 @@ _LISTED = 40
     "--checkpoint", type=console.OutputFile(), help="Keep the progress here, and resume from it."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@save_option
+@latex_option
 @console.output_options(csv=True, plot=True)
 def command(
-    n: int, graphs: str, objective: str, seed: int | None, output: console.Output, **options: Any
+    n: int,
+    graphs: str,
+    objective: str,
+    seed: int | None,
+    output: console.Output,
+    save: Path | None,
+    latex: Path | None,
+    **options: Any,
 ) -> None:
     """Find the graphs on N agents that learn worst, and prove it."""
     objective = objective.replace("-", "_")
     result = dynamics.pessimal(n, graphs=_class(graphs), objective=objective, rng=seed, **options)
     for note in result.notes:
         console.notice(note)
+    if save:
+        result.save(save)
+    if latex:
+        result.to_latex(latex)
     output.emit(
         text=lambda: _text(result), data=result.to_dict, frame=result.to_frame, plot=result.plot
     )

@@ -33,6 +33,10 @@ def commands(report: Findings, ranked: int) -> dict[str, str]:
         ),
         "census": shlex.join(["topo", "census", *report.arguments, "--radius", str(report.radius)]),
     }
+    if report.herds:
+        quoted["herds"] = _command(
+            report, "herds", (), {"budget": f"{report.multiples['limit']:g}"}
+        )
     for rule in report.by_round:
         quoted[rule] = learn(rule, rounds=rounds, **({} if rule == "bayes" else {"rule": rule}))
     for state in report.by_state:
@@ -49,8 +53,9 @@ def _command(report: Findings, name: str, flags: tuple[str, ...], own: dict[str,
     if model.tremble:
         options["tremble"] = str(model.tremble)
     options |= own
+    seed = None if name == "herds" else report.seed
     if report.signal_arguments:
-        extra = {"seed": report.seed, "memory": None if memory == DEFAULT_MEMORY else memory / GIB}
+        extra = {"seed": seed, "memory": None if memory == DEFAULT_MEMORY else memory / GIB}
         words = [
             w for k, x in (options | extra).items() if x is not None for w in (f"--{k}", str(x))
         ]
@@ -61,9 +66,9 @@ def _command(report: Findings, name: str, flags: tuple[str, ...], own: dict[str,
     if memory != DEFAULT_MEMORY:
         budget = f"dynamics.Budget({budget} * dynamics.Budget().work, {memory!r})"
     listed = ", ".join(
-        f"{key}={x!r}" for key, x in (options | {"rng": report.seed}).items() if x is not None
+        f"{key}={x!r}" for key, x in (options | {"rng": seed}).items() if x is not None
     )
-    call, part = ("solve", "to_frame()") if name == "learn" else ("report", "groups")
-    if name == "learn" and not flags:
-        part = "by_round()"
-    return f"dynamics.{call}(graph, signal, {listed}, budget={budget}).{part}"
+    call = f"(graph, signal, {listed}, budget={budget})"
+    if name == "learn":
+        return f"dynamics.solve{call}.{'to_frame' if flags else 'by_round'}()"
+    return f"dynamics.{name}{call}{'.groups' * (name == 'report')}"

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import topo
+from dynamics.engines.herds import Herd
 from dynamics.query.budget import DEFAULT_WORK, Budget
 from dynamics.reports import wording
 from dynamics.reports.groups import Group
@@ -36,6 +37,7 @@ class Findings:
         component: Each vertex's strongly connected component; 0 is the largest.
         radius: The radius of the balls in `census`.
         groups: Groups that many observe and that observe few in return.
+        herds: Where there are such groups, the herds that are proved to follow leaders.
         budget: The budget of which each solution had its share.
         multiples: The `budget` argument with which `solve` repeats each solution, `"limit"` too.
         seed: The seed of the estimates, if it was given as a number.
@@ -53,6 +55,7 @@ class Findings:
     component: NDArray[np.int32]
     radius: int
     groups: list[Group]
+    herds: list[Herd]
     budget: Budget
     multiples: dict[str, float]
     seed: int | None

@@ -35,6 +35,7 @@ def render(report: Findings) -> str:
         percent=wording.percent,
         in_words=lambda p: _unbroken(wording.in_words(p)),
         unbroken=_unbroken,
+        names=wording.names,
     )
     bayes = report.by_round["bayes"]
     last, ranked = bayes.rounds_computed, agents.ranked_round(bayes)
@@ -52,6 +53,7 @@ def render(report: Findings) -> str:
         structure=_structure(report),
         classes=_classes(report.census),
         ranked=ranked,
+        herd=max(report.herds, key=lambda x: (len(x.agents), x.chance.log_low), default=None),
         agents=at_large,
         islands=islands,
         model=bayes.query.model,

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import topo
+from dynamics.engines.herds import PUBLIC_HERDS
 from dynamics.engines.whole import MAX_ESTIMATED_AGENTS
 from dynamics.model import Model
 from dynamics.model.model import Signals
@@ -153,6 +154,7 @@ def report(
         rules = ["bayes", "majority", *["degroot"] * model.standard]
         by_round = {rule: solved(rule, rounds, rule) for rule in rules}
         limit, states = solved("limit", None, "bayes"), (0, 1) * model.ties_break_symmetry
+        groups = watched_groups(graph)
         return Report(
             graph=graph,
             name=str(name),
@@ -163,7 +165,8 @@ def report(
             pooled=solved("limit", None, "pooled") if model.standard else None,
             component=topo.component_numbers(graph),
             radius=radius,
-            groups=watched_groups(graph),
+            groups=groups,
+            herds=PUBLIC_HERDS.herds(limit.query) if groups and model.standard else [],
             budget=allowed,
             multiples=multiples,
             seed=None if seed is None else int(seed),

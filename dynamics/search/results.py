@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -132,6 +133,15 @@ class SearchResult(Saved):
             "solved": self.solved,
             "notes": list(self.notes),
         }
+
+    def to_latex(self, path: str | os.PathLike[str] | None = None, **options: Any) -> str:
+        """Write a row for each graph of `ranking`. The options are those of `dynamics.to_latex`."""
+        from dynamics.results.latex import to_latex
+
+        rows = self.rows()
+        names = {"rank": "rank", "edges": "edges", "error": self.problem.quantity}
+        columns = {name: {row["graph6"]: row[key] for row in rows} for key, name in names.items()}
+        return to_latex(columns, path, **{"index": "graph6", **options})
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the graphs of `ranking` side by side, each above its value."""

@@ -157,6 +157,12 @@ def test_no_theorem_is_claimed_for_one_network_and_the_terms_are_defined():
     report = dynamics.report(families.royal_family(60), "linear:0.5", rounds=2, budget=0.001)
     verdict = text_of(report.html, "verdict")
     assert report.judgement.answer != "yes" and "A royal family of 5" in report.judgement.reason
+    assert (
+        "if 0, 1, 2, 3, 4 first guess" in verdict and "probability 0.00742." in verdict
+    )  # (3/8)^5
+    assert (
+        "0.00741577" in run(quoted(report.html, "verdict")[-1].replace("GRAPH", "royal:60")).stdout
+    )
     assert not re.search("applies|tends to 0|learn well", verdict)
     assert all(text in verdict for text in ("called p(G)", "Non-atomic means", "L is the most"))
 

@@ -104,8 +104,18 @@ def test_the_shell_saves_and_shows(file, monkeypatch):
     assert Path("first.tex").read_text() == Path("again.tex").read_text()
     assert Path("s.svg").exists() and "59/243" in run("show s.json --csv").stdout
     assert "its own input" in run("show s.json -o s.json").stderr
+    run(f"search 4 --signal {BITS} -k 2 --save w.json --latex w.tex")
+    assert Path("w.tex").read_text() == dynamics.load("w.json").to_latex()
+    assert "$.259$" in Path("w.tex").read_text()
     run(f"play path:5 --signal {BITS} --save r.json")
     assert "does not apply to a saved Run" in run("show r.json --latex r.tex").stderr
+
+
+def test_a_file_of_version_1_still_opens():
+    """If this fails, a stored class or field was renamed: that needs a version and a migration."""
+    solution = dynamics.load(Path(__file__).with_name("solution-1.json"))
+    assert solution.error("b").fraction == Fraction(7, 27)
+    assert solution.caption() == "binary:2/3, ties own"
 
 
 def test_a_loaded_solution_can_be_asked_more(file):
