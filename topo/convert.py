@@ -174,6 +174,8 @@ def matrix_listing(matrix: Any, layout: Layout) -> Listing:
     if not sparse and not isinstance(matrix, np.ndarray):
         if hasattr(matrix, "neighbors") and hasattr(matrix, "root"):
             raise ValueError("this needs a finite graph; take a ball of the infinite one")
+        if hasattr(matrix, "has_closed_form"):
+            raise ValueError(f"{matrix.name} is a law, not one graph: draw one with .sample(rng)")
         raise ValueError(
             f"cannot use a {type(matrix).__name__} as a graph: pass a topo.Graph, a networkx or "
             "igraph graph, a matrix or a DataFrame, or read a file with topo.read_graph"

@@ -22,8 +22,9 @@ for rule in ("bayes", "majority"):
     level, color = on_tree.mean_error(3).value, by_size.lines[-1].get_color()
     by_size.axhline(level, color=color, linestyle="--", linewidth=1)
     on_tree.plot(by_round, label=f"{rule}, Poisson tree")
-    on_graphs.solutions[0].plot(by_round, label=f"{rule}, n = {SIZES[0]}")
 by_size.plot([], [], "--", color="0.3", linewidth=1, label="on the Poisson tree")
-by_size.legend(frameon=False, fontsize="small")
+for ax, place in ((by_size, (0.5, 0.25)), (by_round, (0.03, 0.03))):
+    lines = [line for line in ax.lines if not line.get_label().startswith("_")]
+    ax.legend(handles=lines, frameon=False, loc=place)
 by_size.set_xscale("log")
 pyplot.savefig(Path(__file__).with_name("random-graphs.png"), dpi=100)

@@ -63,6 +63,8 @@ def command(
     if averaged and root != "center":
         raise ValueError("--samples averages over all agents, so it does not go with --root")
     terms = console.load_family(family, None if averaged else root, undirected)
+    if takes(terms, 0, rng=None) and not averaged:
+        console.notice("Note: each size is one random graph with one root; --samples averages.")
     if averaged and not takes(terms, 0, rng=None):
         raise ValueError(f"--samples needs a random family, and {family} takes no rng")
     found = dynamics.sequence(

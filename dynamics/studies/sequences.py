@@ -283,6 +283,8 @@ def sequence(
         return _averaged(family, sizes, samples, law, query)
     if law is not None:
         raise ValueError("a law is the limit of a mean over graphs and agents: give samples too")
+    if takes(family, sizes[0], rng=None) and not takes(family, sizes[0]):
+        raise ValueError("this family needs an rng: give samples, the graphs to draw of each size")
     graphs, solutions = [_rooted(family(size)) for size in sizes], {}
     with task("Graphs", len(graphs)) as advance:
         for k in _order(graphs, options.get("exact", False)):
@@ -299,8 +301,8 @@ def _averaged(
     samples = whole_number(samples, "samples, to give a bar for the draws,", 2)
     if not takes(family, sizes[0], rng=None):
         raise ValueError(
-            "with samples, the family is called as family(n, rng=...), and this one takes no rng: "
-            "write lambda n, rng: topo.families.erdos_renyi(n, 3 / n, rng=rng)"
+            "with samples, the family is called as family(n, rng=...), and this one takes no rng "
+            "or needs more: write lambda n, rng: topo.families.erdos_renyi(n, 3 / n, rng=rng)"
         )
     law = None if law is None else topo.laws.as_law(law)
     # The graphs have seeds of their own, so that one seed gives the same ones under every rule.

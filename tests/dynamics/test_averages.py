@@ -69,6 +69,7 @@ def test_paths_of_random_length_by_their_definition(options):
 
 
 def test_laws_that_list_their_balls():
+    assert solve(laws.poisson_tree(0), BITS, rounds=5).mean_error().value == pytest.approx(1 / 3)
     tree = solve(laws.configuration_tree({3: 1}), BITS, rounds=4).mean_error()
     assert tree.value == pytest.approx(root_error(infinite.regular_tree(3), 0, 4), rel=1e-9)
     tall = solve(families.balanced_tree(2, 11), BITS, rounds=4).mean_error()
@@ -184,6 +185,7 @@ def test_graphs_that_are_only_bounded_are_not_dropped():
         (lambda: solve(laws.canopy_tree(900), BITS, rounds=9), "more than 500,000 vertices"),
         (lambda: dynamics.plan(POISSON, BITS, rounds=2), "no plan"),
         (lambda: sequence(families.path, [3], BITS, samples=2), "takes no rng"),
+        (lambda: sequence(gnp, [9], BITS), "needs an rng: give samples"),
         (lambda: sequence(gnp, [9], BITS, samples=1), "at least 2"),
         (lambda: sequence(gnp, [9], BITS, samples=2, law="poisson"), "is no law"),
         (lambda: sequence(families.path, [3], BITS, law=POISSON), "give samples too"),

@@ -21,7 +21,6 @@ from dynamics.query.query import Query
 from dynamics.query.scope import MAX_BALL, Scope
 from dynamics.results.combining import best_of
 from dynamics.results.probability import BOUNDED, EXACT, Probabilities, Probability
-from dynamics.solver.answering import answer
 from dynamics.solver.averages.estimates import Estimate, Terms
 from dynamics.solver.averages.solution import MeanSolution, asked_of, never_worsens
 from dynamics.solver.solution import Solution
@@ -79,13 +78,14 @@ class _Study:
         estimate = query.may_estimate and (self.simulated or query.method == "sampled")
         self.query = replace(query, exact=False, estimate=estimate, cache=cache, rng=self.random)
         self.tolerance = query.tolerance or TOLERANCE
-        first = answer(replace(self.query, rounds=1, method="auto"))
-        self.first, self.notes = first.errors.at(0, 0), list(first.notes)
+        first = Solution.of(replace(self.query, rounds=1, method="auto"))
+        self.first, self.notes = first.mean_error(), list(first.notes)
         self.left, self.drawn = 0.0, 0
 
     def method(self) -> str:
-        sampled = f"{self.drawn:,} sampled balls"
-        return f"exact sums and {sampled}" if self.drawn else "sums over the law's balls"
+        if not self.drawn:
+            return "sums over the law's balls"
+        return "exact sums and " * self.law.has_closed_form(1) + f"{self.drawn:,} sampled balls"
 
     def means(self, rounds: int) -> list[Probability]:
         listed = self.law.balls(rounds - 1, 1, max_vertices=MAX_BALL)
@@ -229,9 +229,10 @@ class _Study:
             scope = Scope(graph, roots.astype(np.intp), entire=False)
             query = replace(self.query, scope=scope, rounds=rounds, tolerance=tolerance)
             with suppress(topo.TooLarge):  # these balls then count as wholly unknown
-                curves = answer(query.allowed(allowed * len(roots) / len(which)))
-                errors[:, done : done + len(roots)] = curves.errors
-                self.left -= curves.work
+                solution = Solution.of(query.allowed(allowed * len(roots) / len(which)))
+                for row in range(rounds):
+                    errors[row, done : done + len(roots)] = solution.errors(row + 1)
+                self.left -= solution.curves.work
             self.left -= _VERTEX_WORK * graph.n
             done += len(roots)
         errors[0] = Probabilities.of([self.first])

@@ -188,6 +188,7 @@ def test_large_balls_are_cut_short_and_not_dropped():
         (lambda: laws.poisson_tree(-1), "not negative"),
         (lambda: laws.poisson_tree(math.nan), "not negative"),
         (lambda: laws.poisson_tree(math.inf), "at most"),
+        (lambda: topo.census(LAWS["poisson"], 1), "is a law"),
         (lambda: laws.canopy_tree(1), "at least 2"),
         (lambda: laws.polya_tree(0), "at least 1"),
         (lambda: laws.uniform_root(nx.Graph()), "without vertices"),
