@@ -16,7 +16,7 @@ LAYOUT = """
 body { max-width: none; padding: 1.2rem }
 body { display: grid; grid-template-columns: 46rem 1fr; gap: 0 1.5rem }
 main, #curves, #agents { display: contents }
-footer, #structure, #groups, #neighbourhoods, :is(#curves, #agents) > :not(img) { display: none }
+footer, section:not(#verdict, #curves, #agents), :is(#curves, #agents) > :not(img) { display: none }
 header { grid-area: 1 / 1 } #verdict { grid-area: 2 / 1 / 4 }
 #curves img { grid-area: 1 / 2 / 3; margin: 2rem 0 0 } #agents img { grid-area: 3 / 2; margin: 0 }
 """

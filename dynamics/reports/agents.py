@@ -118,7 +118,7 @@ def _why(report: Findings, u: int, island_size: int, within_two_steps: int) -> s
         why = f"only ever hears of {plural(reach - 1, 'other')}"
     else:
         few = graph.degrees[u] <= 2
-        why = f"observes {'only ' * bool(few)}{plural(int(graph.degrees[u]), 'agent')}"
+        why = f"observes {'only ' * bool(few)}{graph.degrees[u]:,}"
         if within_two_steps > graph.degrees[u] + 1:
             why += f"; {within_two_steps - 1:,} within two steps"
     if model.assignment:

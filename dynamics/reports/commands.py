@@ -18,14 +18,14 @@ def commands(report: Findings, ranked: int) -> dict[str, str]:
         options["budget"] = f"{report.multiples[part]:g}"
         return _command(report, "learn", flags, options)
 
+    whole: dict[str, object] = {"rounds": rounds, "budget": f"{report.multiple:g}"}
+    findings = _command(report, "report", ("--json",), whole)
     quoted = {
-        "limit": learn("limit"),
+        "limit": findings if report.tightened else learn("limit"),
         "pooled": learn("limit", rule="pooled"),
         "ranking": learn("bayes", rounds=ranked),
-        "limits": learn("limit", "--last", "--csv"),
-        "groups": _command(
-            report, "report", ("--json",), {"rounds": rounds, "budget": f"{report.multiple:g}"}
-        ),
+        "limits": findings if report.tightened else learn("limit", "--last", "--csv"),
+        "groups": findings,
         "info": shlex.join(["topo", "info", *report.arguments]),
         "locality": shlex.join(["topo", "locality", *report.arguments]),
         "treelike": shlex.join(
@@ -71,4 +71,4 @@ def _command(report: Findings, name: str, flags: tuple[str, ...], own: dict[str,
     call = f"(graph, signal, {listed}, budget={budget})"
     if name == "learn":
         return f"dynamics.solve{call}.{'to_frame' if flags else 'by_round'}()"
-    return f"dynamics.{name}{call}{'.groups' * (name == 'report')}"
+    return f"dynamics.{name}{call}{'.to_dict()' * (name == 'report')}"

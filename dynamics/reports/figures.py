@@ -53,7 +53,7 @@ def network(graph: topo.Graph, solution: Solution, t: int) -> tuple[str, bool] |
     bounded = (found.kind == BOUNDED).any()
     errors = np.exp(found.log_proved_high if bounded else found.log)
     kind = "upper bound on the " if bounded else "estimated " if found.kind.any() else ""
-    across, down = np.ptp(positions, axis=0) + 1.5
+    across, down = np.ptp(positions, axis=0) + 0.25 * np.ptp(positions) + 0.5
     height = _COLOUR_BAR + min(4.2, 5 * down / across)
     figure, bar = Figure((5.4, height)), _COLOUR_BAR / height
     ax = figure.add_axes((0.04, bar, 0.92, 1 - bar))

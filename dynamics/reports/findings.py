@@ -29,6 +29,7 @@ class Findings:
         name: The page's title.
         hypotheses: Which conditions of the theorems hold.
         limit: The Bayesian agents as t → ∞.
+        tightened: Whether the first rounds narrowed `limit` beyond what `solve` gives.
         by_round: The first rounds, under the keys `"bayes"`, `"majority"` and, in the paper's
             model, `"degroot"`.
         by_state: Where only the tie rule makes the states differ, the Bayesian first rounds and
@@ -49,6 +50,7 @@ class Findings:
     name: str
     hypotheses: Hypotheses
     limit: Solution
+    tightened: bool
     by_round: dict[str, Solution]
     by_state: dict[int, tuple[Solution, Solution]]
     pooled: Solution | None

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import topo
+from dynamics.engines.bounds import least_in_reach
 from dynamics.engines.herds import PUBLIC_HERDS
 from dynamics.engines.whole import MAX_ESTIMATED_AGENTS
 from dynamics.model import Model
@@ -23,6 +24,8 @@ from dynamics.query.budget import DEFAULT_WORK, Budget, as_budget
 from dynamics.query.query import as_query
 from dynamics.reports.findings import Findings
 from dynamics.reports.groups import watched_groups
+from dynamics.results.combining import best_of
+from dynamics.results.probability import BOUNDED, Probabilities
 from dynamics.results.storage import Saved
 from dynamics.solver.solution import Solution
 from dynamics.studies.theorems import conditions
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
     import pandas
 
 DEFAULT_ROUNDS = 6
+_LEAST_GAIN = 1e-3  # the share of a bound that shows in three digits
 _OTHER_FORMATS = r"\.(pdf|e?ps|png|jpe?g|svg|docx?|odt|pptx|xlsx|csv|tex|md)"
 
 # A report should come back while its reader waits, so each solution gets a share of the budget.
@@ -74,6 +78,7 @@ class Report(Findings, Saved):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the main findings, as `dynamics report --json` writes them."""
+        limits = self.limit.errors().columns("error")
         return {
             "version": 1,
             "name": self.name,
@@ -84,6 +89,10 @@ class Report(Findings, Saved):
             "limit_error": self.limit.mean_error().to_dict(),
             "hypotheses": self.hypotheses.to_dict(),
             "groups": [asdict(group) for group in self.groups],
+            "limits": {
+                "agent": self.graph.labels,
+                **{key: limits[key] for key in ("error", "kind", "low", "high")},
+            },
         }
 
     def _repr_html_(self) -> str:
@@ -154,12 +163,13 @@ def report(
         rules = ["bayes", "majority", *["degroot"] * model.standard]
         by_round = {rule: solved(rule, rounds, rule) for rule in rules}
         limit, states = solved("limit", None, "bayes"), (0, 1) * model.ties_break_symmetry
-        groups = watched_groups(graph)
+        groups, narrower = watched_groups(graph), _tightened(limit, by_round["bayes"])
         return Report(
             graph=graph,
             name=str(name),
             hypotheses=conditions(graph, model),
-            limit=limit,
+            limit=narrower or limit,
+            tightened=narrower is not None,
             by_round=by_round,
             by_state={s: (by_round["bayes"].given(s), limit.given(s)) for s in states},
             pooled=solved("limit", None, "pooled") if model.standard else None,
@@ -182,6 +192,21 @@ def check_name(path: str | os.PathLike[str]) -> None:
             f"cannot write {os.fspath(path)}: a report is an HTML page, so end the name in .html"
             + ". For a PDF, print the page from a browser" * (suffix == ".pdf")
         )
+
+
+def _tightened(limit: Solution, early: Solution) -> Solution | None:
+    """Narrow the limit, or return `None` if that gains next to nothing.
+
+    Unless it trembles, an agent ends up as well as any whom it hears of does in any round.
+    """
+    errors = limit.errors()
+    if limit.query.model.tremble or not (errors.kind == BOUNDED).any():
+        return None
+    attained = least_in_reach(limit.scope.graph, early.errors().log_proved_high)
+    if not (attained < errors.log_proved_high - _LEAST_GAIN).any():
+        return None
+    errors, _ = best_of(errors, Probabilities.bounded(-np.inf, attained))
+    return replace(limit, curves=replace(limit.curves, limit_errors=errors))
 
 
 def _signal_arguments(model: Model) -> tuple[str, ...]:

@@ -71,7 +71,10 @@ def judge(limit: Solution, pooled: Solution | None, groups: list[Group]) -> Verd
     else:
         reason = _gain(limit, answer)
     caveats = []
-    if undecided := int(np.count_nonzero(~learns & ~fails)):
+    undecided = int(np.count_nonzero(~learns & ~fails))
+    if undecided and royals and answer == "no":
+        caveats.append("Even if these agents do, they stay far above what their signals allow.")
+    elif undecided:
         whom = "the agents" if undecided == n else plural(undecided, "agent")
         caveats.append(f"The figures leave open whether {whom} will get that far.")
     if (learns & (errors.log_proved_high > goal) | fails & (errors.log_proved_low <= goal)).any():

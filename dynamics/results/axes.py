@@ -95,8 +95,8 @@ class _Ticks(ticker.Locator):
         return self.tick_values(*sorted(self.axis.get_view_interval()))
 
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
-        if vmax < 2.5 * vmin:
-            return ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(vmin, vmax)
+        if vmax < 4 * vmin:
+            return ticker.MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(vmin, vmax)
         subs = next((subs for ratio, subs in _SUBS.items() if vmax < ratio * vmin), (1,))
         return ticker.LogLocator(subs=subs, numticks=9).tick_values(vmin, vmax)
 

@@ -93,6 +93,16 @@ def test_a_network_in_pieces_has_no_single_limit():
     assert "244 of them are left out" in text_of(page, "agents")
 
 
+def test_the_limit_is_bounded_as_tightly_as_the_rounds_allow_and_its_command_says_the_same():
+    report = dynamics.report(
+        families.grid(9, 9), BITS, rounds=3, budget=0.002, arguments=["grid:9x9"]
+    )
+    best = report.by_round["bayes"].errors().log_proved_high.min()
+    assert report.limit.error().proved.log_high < best + 1e-3
+    found = json.loads(run(quoted(report.html, "verdict")[0]).stdout)
+    assert found["limit_error"] == report.limit.error().to_dict()
+
+
 def test_a_small_network_takes_a_small_share_and_the_budget_buys_more():
     karate = topo.datasets.load("karate")
     less, more = (dynamics.report(karate, "binary:2/3", rounds=4, budget=b) for b in (0.01, 0.1))
@@ -184,7 +194,7 @@ def test_islands_stand_apart_and_each_agent_has_a_reason():
     assert "6 agents are alone or on small islands" in islands
     assert "46 0.333 0.333 3 4 (1) 0 0 observes nobody" in islands
     assert "41 0.259 0.259 4 2 (3) 2 2 on an island of 3" in islands
-    assert "island" not in rest and "1 (41) 40 40 observes 40 agents" in rest
+    assert "island" not in rest and "1 (41) 40 40 observes 40" in rest
 
 
 def test_a_tie_rule_that_splits_the_states_gets_a_table(awkward):
@@ -201,7 +211,7 @@ def test_the_wider_model_leaves_out_degroot_and_quotes_calls_that_run():
     assert report.by_round["bayes"].mean_error().value == pytest.approx(expected.value)
     assert list(report.by_round) == ["bayes", "majority"]
     assert "are left out" in text_of(report.html, "curves")
-    assert "no signal; observes only 1 agent" in text_of(report.html, "agents")
+    assert "no signal; observes only 1" in text_of(report.html, "agents")
     frame = eval(quoted(report.html, "curves")[0])
     assert frame.mean_error.iloc[-1] == pytest.approx(expected.value)
 
@@ -226,12 +236,13 @@ def test_each_quoted_command_gives_the_pages_figures_and_writes_nothing(
     for section in re.findall('<section id="(.*?)"', page):
         given = set()
         for command in quoted(page, section):
-            if not command.startswith("dynamics learn"):
+            if not command.startswith(("dynamics learn", "dynamics report")):
                 assert run(command).stdout
                 continue
-            run(f"{command} --save solution.json")
-            solution = dynamics.load("solution.json")
-            os.remove("solution.json")
+            whole = command.startswith("dynamics report")
+            run(f"{command} {'-o' if whole else '--save'} saved.json")
+            solution = dynamics.load("saved.json").limit if whole else dynamics.load("saved.json")
+            os.remove("saved.json")
             for t in solution.times():
                 given |= {p.text(3) for p in [solution.mean_error(t), *solution.errors(t).tolist()]}
         figures = re.findall(r'title="\w+">(.*?</span>)</span>', html_of(page, section))
