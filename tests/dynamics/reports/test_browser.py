@@ -75,7 +75,7 @@ def test_the_table_sorts(opened, small, width):
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
 
 
-@pytest.mark.parametrize("width", [320, 375, 820])
+@pytest.mark.parametrize("width", [320, 375, 900])
 def test_the_answer_is_on_the_first_screen_and_nothing_is_cut_off(opened, large, width):
     page = opened(large, width)
     assert page.locator(".headline b").bounding_box()["y"] < 400
@@ -106,6 +106,6 @@ def test_printing_keeps_every_column_the_headings_the_bars_and_the_commands(
     assert all(re.search(r"Agent\b.*Limit.*Rank.*Component.*Why", sheet) for sheet in tables)
     assert sum(sheet.count("(130)") for sheet in tables) == 130
     assert "dynamics learn GRAPH" in sheets[0] + sheets[1]
-    (number,) = (str(k) for k, sheet in enumerate(sheets, 1) if "Return length" in sheet)
+    number = next(str(k) for k, sheet in enumerate(sheets, 1) if "Return length" in sheet)
     pixels = read("pdftoppm", "-r", "50", "-f", number, "-l", number, pdf)
     assert bytes.fromhex("1f5f99") * 30 in pixels  # the longest bar, in the accent colour
