@@ -63,7 +63,9 @@ def judge(limit: Solution, pooled: Solution | None, groups: list[Group]) -> Verd
         )
 
     if royals:
-        reason = _royal_family(royals, n) + _floor(limit) * bool(held_back)
+        reason = (
+            f"{_royal_family(royals, n)} {_floor(limit) if held_back else _gain(limit, answer)}"
+        )
     elif learns.any() and not learns.all():
         reason = _some_learn(limit, learns, fails)
     elif fails.all():
@@ -73,7 +75,9 @@ def judge(limit: Solution, pooled: Solution | None, groups: list[Group]) -> Verd
     caveats = []
     undecided = int(np.count_nonzero(~learns & ~fails))
     if undecided and royals and answer == "no":
-        caveats.append("Even if these agents do, they stay far above what their signals allow.")
+        caveats.append(
+            "Even if these agents do, their error stays far above that of pooled signals."
+        )
     elif undecided:
         whom = "the agents" if undecided == n else plural(undecided, "agent")
         caveats.append(f"The figures leave open whether {whom} will get that far.")
@@ -105,7 +109,7 @@ def _royal_family(group: Group, n: int) -> str:
 def _floor(limit: Solution) -> str:
     mean = limit.mean_error()
     falls = "is estimated never to fall" if mean.kind == "estimated" else "never falls"
-    return f" The mean error {falls} below {mean.figures(2)[1]}, however long they watch."
+    return f"The mean error {falls} below {mean.figures(2)[1]}, however long they watch."
 
 
 def _some_learn(limit: Solution, learns: Flags, fails: Flags) -> str:

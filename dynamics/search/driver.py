@@ -19,11 +19,12 @@ from dynamics.search.classes import GraphClass
 from dynamics.search.problem import Function, Problem, read_objective
 from dynamics.search.results import SearchResult
 from dynamics.search.streams import read_stream
-from topo.runtime import Seed, generator
+from topo.runtime import Seed, as_task, generator
 
 METHODS = ("pruned", "exhaustion", "heuristic")
 
 
+@as_task("Search")
 def pessimal(
     n: int,
     signal: Signal | str,

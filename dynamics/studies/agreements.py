@@ -17,7 +17,7 @@ from dynamics.query.query import as_query
 from dynamics.results.probability import Probabilities, Probability
 from dynamics.results.storage import Saved
 from dynamics.solver.solution import Solution
-from topo.runtime import Seed
+from topo.runtime import Seed, as_task
 
 if TYPE_CHECKING:
     import pandas
@@ -98,6 +98,7 @@ class Agreement(Saved):
         )
 
 
+@as_task("Agreement")
 def agreement(
     graph: Any,
     signal: Signal | str,

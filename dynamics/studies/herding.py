@@ -11,8 +11,10 @@ from dynamics.model.signals import Signal
 from dynamics.query.budget import Budget
 from dynamics.query.query import as_query
 from dynamics.solver.planner import herd_step
+from topo.runtime import as_task
 
 
+@as_task("Finding herds")
 def herds(
     graph: Any,
     signal: Signal | str,

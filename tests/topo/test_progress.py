@@ -3,11 +3,12 @@
 import io
 import sys
 import time
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
 
-from topo.runtime import progress, reporting, task
+from topo.runtime import as_task, progress, reporting, task
 
 
 class Terminal(io.StringIO):
@@ -52,6 +53,14 @@ def test_a_notebook_shows_it_in_one_output_that_ends_empty(monkeypatch):
 @pytest.mark.parametrize(("stream", "delay"), [(io.StringIO, 0), (Terminal, 60)])
 def test_scripts_and_short_work_stay_quiet(monkeypatch, stream, delay):
     assert work(monkeypatch, stream(), delay) == ""
+
+
+def test_a_whole_call_can_be_a_task():
+    opened = []
+    reporter = SimpleNamespace(task=lambda *task: opened.append(task) or nullcontext())
+    with reporting(reporter):
+        assert as_task("Adding")(sum)([1, 2], start=3) == 6
+    assert opened == [("Adding", None)]
 
 
 def test_it_can_be_turned_off(monkeypatch):

@@ -19,7 +19,7 @@ from topo.colors import BALL_COLOR, color_codes, color_values
 from topo.convert import as_graph
 from topo.errors import whole_number
 from topo.graph import Graph, RootedGraph
-from topo.runtime import Seed, generator, task
+from topo.runtime import Seed, as_task, generator, task
 from topo.runtime.arrays import Int32s
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@as_task("Census")
 def census(graph: Any, radius: int, *, colors: Any = None) -> Census:
     """Sort every vertex by the rooted isomorphism class of its ball (Definition 3.7).
 

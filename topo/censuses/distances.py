@@ -21,6 +21,7 @@ from topo.errors import TooLarge, whole_number
 from topo.graph import Graph
 from topo.lazy import LazyGraph
 from topo.metric import Distance
+from topo.runtime import as_task
 from topo.runtime.arrays import Int32s
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 MAX_MATRIX_ROOTS = 10_000  # of the full matrix; the tree and single entries have no limit
 
 
+@as_task("Distances")
 def distance_matrix(
     graph: Any,
     roots: Iterable[Hashable] | None = None,

@@ -17,7 +17,7 @@ from topo.errors import whole_number
 from topo.graph import Graph
 from topo.laws.base import Law, checked_radius
 from topo.lazy import LazyGraph
-from topo.runtime import Seed, generator
+from topo.runtime import Seed, as_task, generator
 from topo.runtime.arrays import Int32s
 
 if TYPE_CHECKING:
@@ -166,6 +166,7 @@ def _tolerated(row: dict[str, Any]) -> float:
     return float(row["null_distance"] + row["noise"] + row.get("hub_allowance", 0))
 
 
+@as_task("Comparing censuses")
 def compare_censuses(
     first: Any,
     second: Any = None,

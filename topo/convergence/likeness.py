@@ -17,7 +17,7 @@ from topo.laws import Law, configuration_tree
 from topo.laws.base import checked_radius
 from topo.laws.forests import are_trees
 from topo.laws.rooted import bare
-from topo.runtime import Seed, generator
+from topo.runtime import Seed, as_task, generator
 
 if TYPE_CHECKING:
     import pandas
@@ -28,6 +28,7 @@ TREE_LIKE = 0.9  # the share of balls that must be trees
 _FEW_TREES = 0.1  # with a smaller share, no larger radius is worth its cost
 
 
+@as_task("Tree-likeness")
 def tree_likeness(
     graph: Any, radius: int = 4, *, samples: int | None = None, rng: Seed = None
 ) -> TreeLikeness:

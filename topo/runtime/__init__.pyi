@@ -6,6 +6,7 @@ from .files import unguarded as unguarded
 from .files import write_csv as write_csv
 from .jit import kernel as kernel
 from .progress import Reporter as Reporter
+from .progress import as_task as as_task
 from .progress import reporting as reporting
 from .progress import task as task
 from .seeds import Seed as Seed

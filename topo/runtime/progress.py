@@ -2,13 +2,16 @@
 watches; `reporting` sends it elsewhere.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import Protocol
+from typing import ParamSpec, Protocol, TypeVar
 
 from topo.runtime.bars import ProgressBars
 
+P = ParamSpec("P")
+R = TypeVar("R")
 Advance = Callable[[float], None]
 
 
@@ -38,6 +41,20 @@ def task(description: str, total: float | None = None) -> AbstractContextManager
     """Open a stretch of work: `with task("Census", n) as advance: ... advance(done)`."""
     reporter = _reporter.get()
     return reporter.task(description, total) if reporter else nullcontext(lambda amount: None)
+
+
+def as_task(description: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Make a whole call one task, so that it is shown even if none of its steps is long."""
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        @functools.wraps(function)
+        def wrapped(*arguments: P.args, **options: P.kwargs) -> R:
+            with task(description):
+                return function(*arguments, **options)
+
+        return wrapped
+
+    return decorate
 
 
 def announce_compiling() -> None:

@@ -16,10 +16,11 @@ from dynamics.solver.planner import OPEN_ROUNDS, run_steps_for
 from dynamics.studies.runs import private_signals
 from dynamics.studies.runs.result import Run
 from topo.errors import warn, whole_number
-from topo.runtime import Seed, generator
+from topo.runtime import Seed, as_task, generator
 from topo.runtime.arrays import Array, Floats
 
 
+@as_task("Playing")
 def play(
     graph: Any,
     signal: Signals,
@@ -70,6 +71,7 @@ def play(
     return play_many(graph, signal, 1 if signals is None else [signals], **options)[0]
 
 
+@as_task("Playing")
 def play_many(
     graph: Any,
     signal: Signals,

@@ -12,10 +12,12 @@ from dynamics.query.query import as_query
 from dynamics.studies.scoring.games import read_games
 from dynamics.studies.scoring.predictions import predict
 from dynamics.studies.scoring.result import Scores
+from topo.runtime import as_task
 
 RULES = ("bayes", "majority", "majority-self")
 
 
+@as_task("Scoring")
 def score(
     graph: Any,
     signal: Signals,
