@@ -38,7 +38,7 @@ _QUICK_WORK = 1e8
 @click.option("--exact", is_flag=True, help="Refuse rather than bound or estimate.")
 @estimate_option
 @rule_option
-@click.option("--method", default="auto", help="auto (default), whole or cone.")
+@click.option("--method", default="auto", help="auto (default), whole, cone or sampled.")
 @budget_options
 @click.option("--tolerance", type=float, help="How wide the bar of an estimate may be.")
 @seed_option

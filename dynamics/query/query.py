@@ -20,7 +20,7 @@ from topo.errors import whole_number
 from topo.runtime import Seed
 from topo.runtime.arrays import Flags, Int64s
 
-METHODS = ("auto", "whole", "cone")
+METHODS = ("auto", "whole", "cone", "sampled")
 MAX_ROUNDS = 10_000
 MAX_FIGURES = 20_000_000  # rounds × vertices in one solution
 

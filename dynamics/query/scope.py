@@ -33,6 +33,7 @@ class Scope:
         horizon: The last round for which it stands in for the caller's; `None` for all.
         endless: Whether the caller's graph is known to be infinite and connected, with bounded
             degrees and bounded L.
+        source: The caller's graph, if it is lazy and only a part of it was read.
     """
 
     graph: topo.Graph
@@ -40,6 +41,7 @@ class Scope:
     entire: bool = True
     horizon: int | None = None
     endless: bool = False
+    source: topo.LazyGraph | None = None
 
     @cached_property
     def component(self) -> NDArray[np.int32]:
@@ -123,7 +125,7 @@ def _of_lazy(graph: topo.LazyGraph, labels: list[Hashable], rounds: int | None) 
         return Scope(union, _numbers(union, labels))
     tame = graph.infinite and graph.max_degree and (graph.locality or np.inf) < np.inf
     endless = bool(tame) and len(radii) == len(labels)
-    return Scope(union, _numbers(union, labels), False, 1 + min(radii), endless)
+    return Scope(union, _numbers(union, labels), False, 1 + min(radii), endless, graph)
 
 
 def _lazy_ball(graph: topo.LazyGraph, root: Hashable, radius: int, size: int) -> Reach:

@@ -6,7 +6,7 @@ from dynamics.engines.bounds import first_error
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
 from dynamics.solver import advice
-from dynamics.solver.planner import steps_for
+from dynamics.solver.planner import event_step_for, steps_for
 from dynamics.solver.steps import run_steps
 
 
@@ -18,7 +18,7 @@ def answer(query: Query) -> Curves:
     """
     if query.model.symmetric:  # then the state makes no difference
         query = replace(query, state=None)
-    curves, exact, exact_rounds = run_steps(query, steps_for(query))
+    curves, exact, exact_rounds = run_steps(query, steps_for(query), event_step_for(query))
     if query.exact and not exact:
         raise advice.not_exact(query, exact_rounds)
     if curves.vertices is not query.agents:

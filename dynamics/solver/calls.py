@@ -59,7 +59,7 @@ def solve(
         budget: A `Budget`, or a multiple of the default work.
         rule: `"bayes"`, or a comparison: `"majority"`, `"majority-self"`, `"degroot"` or
             `"pooled"`.
-        method: `"whole"` or `"cone"` keeps to that engine.
+        method: `"whole"`, `"cone"` or `"sampled"` keeps to that engine.
         tolerance: How wide the bar of an estimate may be.
         rng: The seed of an estimate.
         cache: A `ConeCache`, to share solved cones between calls.

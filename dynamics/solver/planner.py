@@ -27,6 +27,11 @@ _HERD_SHARE, _HERD_TOLERANCE = 0.0025, 5e-4  # for herds on boxes, down to this 
 _RANDOM_SHARE = 0.005  # for a first try with random actions
 _DIAGRAM_SHARE, _MANY_ROUNDS = 0.2, 32  # for limits, and for rounds past those of light cones
 _OPEN_SHARE = 0.02  # for the rounds of a run whose limit is out of reach
+_CONE_SHARE, _CONE_WORK = 0.15, 4e8  # for cones that will leave rounds to estimate, and their least
+_SHARING_AGENTS, _LARGE_SHARE = 2000, 0.25  # on more, cones get all the work and sampling this much
+_RESAMPLED_AGENTS = 12  # up to here, resampling estimates non-atomic signals better than sampling
+_EVENT_AGENTS, _EVENT_ROUNDS = 64, 8  # consensus is worth estimating for few agents and many rounds
+_PLAY_SHARE = 0.25  # for the rules by which estimated runs are played
 _BELIEF_COST = 4  # a run on the whole graph, beside solving it: it also reads off the beliefs
 _BATCHED_WORK = 2e8  # past this for each graph, light cones reach a finite round sooner
 
@@ -34,7 +39,7 @@ _BATCHED_WORK = 2e8  # past this for each graph, light cones reach a finite roun
 def steps_for(query: Query) -> Iterator[Step]:
     """Plan `solve`."""
     if query.model.rule == "bayes":
-        return _random_action_steps(query) if query.model.random else _bayesian_steps(query)
+        return _bayesian_plan(query)
     query.scope.require(query.rounds)
     if query.model.rule == "pooled":
         advice.require_served(POOLING, query)
@@ -45,14 +50,17 @@ def steps_for(query: Query) -> Iterator[Step]:
 def run_steps_for(query: Query, runs: int) -> Iterator[Step]:
     """Plan `play`: the engines to try until one plays far enough, the likely quickest first."""
     first_rounds = max(2, min(OPEN_ROUNDS, MAX_FIGURES // (runs * query.graph.n)))
-    opening = replace(query.share(_OPEN_SHARE), rounds=first_rounds)
+    opening, asked_rounds = replace(query.share(_OPEN_SHARE), rounds=first_rounds), query.rounds
     if query.model.rule != "bayes":
         yield Step(_simulation(query), query if query.rounds else opening)
         return
     if query.rounds is None and (query.model.levels == math.inf or query.model.tremble):
         query = opening
     if query.model.random:
-        yield from judging_steps_for(query if query.rounds else opening)
+        exactly = query.share(_CONE_SHARE) if asked_rounds and query.may_estimate else query
+        yield from judging_steps_for(exactly if query.rounds else opening)
+        if asked_rounds:
+            yield Step(_sampling(), query.share(_PLAY_SHARE))
         return
     whole = query.share(1 / _BELIEF_COST)
     cost = WHOLE.forecast(whole)
@@ -65,7 +73,11 @@ def run_steps_for(query: Query, runs: int) -> Iterator[Step]:
         yield Step(WHOLE, whole.allowed(min(_CHEAP, whole.budget.work)))
     if cost.complete and not _cones_fit(query, math.inf):
         yield Step(WHOLE, whole)
-    yield Step(_cones(), query)
+    if asked_rounds:
+        yield from _cone_steps(query)
+        yield Step(_sampling(), query.share(_PLAY_SHARE))
+    else:
+        yield Step(_cones(), query)
 
 
 def judging_steps_for(query: Query) -> Iterator[Step]:
@@ -88,6 +100,32 @@ def solves_in_batches(query: Query, work: float, *, events: bool) -> bool:
     return events or query.rounds is None or work <= _BATCHED_WORK
 
 
+def _bayesian_plan(query: Query) -> Iterator[Step]:
+    """Exact values and proved bounds first, and then estimates where those are too wide."""
+    if query.method == "sampled":
+        if not query.may_estimate:
+            raise ValueError('method="sampled" gives estimates, but they were turned off')
+        yield Step(CLOSED_FORM, query)
+        yield Step(BOUNDS, query)
+        yield Step(_sampling(), query)
+        return
+    yield from _random_action_steps(query) if query.model.random else _bayesian_steps(query)
+    if _may_sample(query):
+        shared = query.graph.n <= _SHARING_AGENTS
+        yield Step(_sampling(), query.share(1 - _CONE_SHARE if shared else _LARGE_SHARE))
+
+
+def event_step_for(query: Query) -> Step | None:
+    """Plan the chances of consensus, which cones do not give even where every error is exact."""
+    few = query.scope.entire and len(query.agents) == query.graph.n <= _EVENT_AGENTS
+    if not (few and (query.rounds or 0) >= _EVENT_ROUNDS and query.model.rule == "bayes"):
+        return None
+    from dynamics.engines.sampled import SampledRuns
+
+    step = Step(SampledRuns(_cones()), query.share(_PLAY_SHARE))
+    return None if query.method != "auto" or step.obstacle() else step
+
+
 def _bayesian_steps(query: Query) -> Iterator[Step]:
     """The whole graph where it is cheap, light cones elsewhere, and bounds for the rest."""
     scope, rounds = query.scope, query.rounds
@@ -99,7 +137,7 @@ def _bayesian_steps(query: Query) -> Iterator[Step]:
     if whole and cost.complete and query.method == "auto" and cost.work <= _cheap_work(query):
         yield Step(WHOLE, query.allowed(min(2 * _cheap_work(query), query.budget.work)))
 
-    estimable = whole and not Step(RESAMPLING, query).obstacle()
+    estimable = whole and not Step(RESAMPLING, query).obstacle() and not _may_sample(query)
     herding = not (rounds or query.exact or query.model.atomic or BOX_HERDS.obstacle(query))
     as_one = whole and (cost.complete or ((estimable or herding) and scope.strongly_connected))
     if query.method == "whole":
@@ -129,7 +167,7 @@ def _bayesian_steps(query: Query) -> Iterator[Step]:
     if query.method != "whole" and not exact_limit:
         beside_estimates = as_one and estimable and not cones_first
         in_earnest = rounds is not None and not beside_estimates
-        yield Step(_cones(), query if in_earnest else query.share(_SIDE_SHARE))
+        yield from _cone_steps(query) if in_earnest else [Step(_cones(), query.share(_SIDE_SHARE))]
     if as_one and cones_first:
         yield from _whole_steps(query)
     if not query.exact:
@@ -160,6 +198,16 @@ def _random_action_steps(query: Query) -> Iterator[Step]:
     yield Step(BOUNDS, query)
 
 
+def _cone_steps(query: Query) -> Iterator[Step]:
+    """Cones get all the work, unless they cannot finish and sampling needs most of it."""
+    first = max(_CONE_SHARE * query.budget.work, _CONE_WORK)
+    if _may_sample(query) and query.graph.n <= _SHARING_AGENTS and first < query.budget.work:
+        yield Step(_cones(), query.allowed(first))
+        if not _cones_fit(query, math.inf):
+            return
+    yield Step(_cones(), query)
+
+
 def _whole_steps(query: Query) -> Iterator[Step]:
     """Solve a small graph exactly as far as that pays, and estimate on from there."""
     if query.exact or query.model.atomic:
@@ -174,7 +222,8 @@ def _whole_steps(query: Query) -> Iterator[Step]:
     yield Step(WHOLE, query.share(share))
     if herds:
         yield herd_step(query)
-    yield Step(RESAMPLING, query)
+    if not _may_sample(query):
+        yield Step(RESAMPLING, query)
 
 
 def herd_step(query: Query) -> Step:
@@ -227,6 +276,21 @@ def _diagrams() -> Engine:
     from dynamics.engines.diagrams import DIAGRAMS
 
     return DIAGRAMS
+
+
+def _may_sample(query: Query) -> bool:
+    """Whether signals may be sampled. On the smallest graphs, resampling is far quicker."""
+    if query.model.rule != "bayes" or not query.may_estimate:
+        return False
+    if query.method != "auto":
+        return query.method == "sampled"
+    return query.graph.n > _RESAMPLED_AGENTS or bool(RESAMPLING.obstacle(query))
+
+
+def _sampling() -> Engine:
+    from dynamics.engines.sampled import SAMPLING
+
+    return SAMPLING
 
 
 def _cheap_work(query: Query) -> float:

@@ -38,8 +38,11 @@ class Outcome(NamedTuple):
     exact_rounds: int
 
 
-def run_steps(query: Query, steps: Iterable[Step]) -> Outcome:
-    """Run the steps in turn, until nothing is left open. Later steps are then never planned."""
+def run_steps(query: Query, steps: Iterable[Step], events: Step | None = None) -> Outcome:
+    """Run the steps in turn, until nothing is left open. Later steps are then never planned.
+
+    The step for `events` follows in any case.
+    """
     ledger, refusal, passed_over = Ledger(query), None, []
     for step in steps:
         if reason := step.obstacle():
@@ -51,13 +54,15 @@ def run_steps(query: Query, steps: Iterable[Step]) -> Outcome:
         except topo.TooLarge as error:
             refusal = refusal or error
             continue
-        if ledger.is_empty and _settles(query, found):
+        if ledger.is_empty and _settles(query, found) and not (events and found.events is None):
             return Outcome(found, True, len(found.errors))
         ledger.record(found)
         if ledger.has_nothing_open():
             break
     if refusal and not ledger.answers_exactly():
         raise refusal
+    if events:
+        ledger.record(events.engine.run(events.query, ledger.known()))
     curves = ledger.known()
     if ledger.has_bounded_answer():
         curves = replace(curves, notes=(*curves.notes, *dict.fromkeys(passed_over)))

@@ -142,7 +142,7 @@ def simulate(query: Query, simulator: Simulator) -> Curves:
         notes += (
             "Some beliefs were too close to 1/2 to place; the bars allow for either action there.",
         )
-    table = _bars(total.counts, doubts, runs)
+    table = binomial_bars(total.counts, doubts, runs)
     if tolerance and (widest := (np.exp(table.log_high) - np.exp(table.log_low)).max()) > tolerance:
         notes += (f"The widest bar is {widest:.2g}, which is over the tolerance.",)
     means = _mean_bars(moments, doubts[:, : len(query.agents)].mean(axis=1) / runs, runs)
@@ -196,7 +196,7 @@ def _samples(query: Query, simulator: Simulator, wanted: int, work: float) -> It
             yield sample
 
 
-def _bars(counts: Floats, doubts: Floats, runs: int) -> Probabilities:
+def binomial_bars(counts: Floats, doubts: Floats, runs: int) -> Probabilities:
     """Clopper–Pearson intervals, which hold when no error was seen as well.
 
     Fixing half of the runs in each state only makes them safer.

@@ -1,0 +1,13 @@
+"""The sampling engine: estimates of the Bayesian model itself, on graphs of any shape.
+
+A run (`runs`) learns each agent's rule round by round. It draws `populations` of signal vectors,
+plays the earlier rounds on them (`playing`), sums their weights over the `views` (`tallies`), and
+turns the sums into beliefs (`fitting`, `regression`). Agents of one of the `classes` share a rule.
+The `ladder` makes runs of growing size until it meets its `goals`, and `bars` extrapolates their
+`figures`.
+"""
+
+from dynamics.engines.sampled.engine import SAMPLING
+from dynamics.engines.sampled.events import SampledRuns
+
+__all__ = ["SAMPLING", "SampledRuns"]

@@ -1,0 +1,91 @@
+"""The figures that a query wants from a run, and the bars that are put on them.
+
+The columns are the agents asked about, their mean, and the chances that all are wrong, that they
+disagree and that all are right.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dynamics.engines.sampled.bars import Record, extrapolate
+from dynamics.engines.sampled.game import FIRST_LEARNED
+from dynamics.engines.sampled.populations import LEAST_SHARES
+from dynamics.engines.sampled.runs import Run
+from dynamics.query.query import Query
+from dynamics.results.probability import Probabilities
+from topo.runtime.arrays import Flags, Floats, Int64s
+
+AGENTS, MEAN, EVENTS = slice(-4), -4, [-1, -3, -2]  # the events in the order of `Curves`
+_MOST_TO_COME = 0.2  # of the mean error; if later rounds may move it more, there is no limit
+
+
+class Figures(NamedTuple):
+    """Values, half-widths, and whether the engine vouches for them, by round and column."""
+
+    value: Floats
+    half_width: Floats
+    vouched: Flags
+
+    def probabilities(self) -> Probabilities:
+        """Return estimates where they are vouched for. Nothing is known of the others."""
+        value = np.clip(self.value, 0, 1)
+        found = Probabilities.estimated(value, value - self.half_width, value + self.half_width)
+        found[~self.vouched] = Probabilities.unknown(())
+        return found
+
+
+def record_of(run: Run, query: Query, agents: Int64s) -> Record:
+    """Read a finished run. `agents` are the vertices of its game that were asked about."""
+    chances = run.chances() @ np.array(query.weights, float)
+    errors, events = chances[:, agents], chances[:, -2:]
+    figures = np.column_stack([errors, errors.mean(axis=1), events, 1 - events.sum(axis=1)])
+    return Record(run.vectors, np.array([0.0] * (FIRST_LEARNED - 1) + run.doubts), figures)
+
+
+def by_round(records: list[Record]) -> Figures:
+    """Extrapolate the runs. A bar allows for the whole correction being wrong, and for noise."""
+    value, correction, noise, sound = extrapolate(records)
+    largest = max(record.vectors for record in records)
+    measured = np.mean([r.figures for r in records if r.vectors == largest], axis=0)
+    # One agent's line can be level by luck, so each is allowed the mean's correction as well.
+    share = correction[:, [MEAN]] / np.maximum(measured[:, [MEAN]], 1e-300)
+    correction[:, AGENTS] = np.maximum(correction[:, AGENTS], share * measured[:, AGENTS])
+    half_width = np.hypot(correction, noise)
+    # An event that is too rare to be measured may hold three of the heaviest samples.
+    rare = 2 * half_width >= np.minimum(value, 1 - value)
+    half_width += rare * 3 / (LEAST_SHARES[0] * sum(record.vectors for record in records))
+    vouched = np.repeat(sound[:, None], value.shape[1], axis=1)
+    vouched[:, : MEAN + 1] &= measured[:, : MEAN + 1] > 0
+    errors = value[:, : MEAN + 1]
+    raised = np.maximum(errors, measured[:, : MEAN + 1] / 2)  # a line may overshoot a small error
+    half_width[:, : MEAN + 1] += raised - errors
+    value[:, : MEAN + 1] = raised
+    return Figures(value, half_width, vouched)
+
+
+def still_to_come(figures: Figures) -> Floats:
+    """Return how far each figure may yet move: twice as far as in the last third of the rounds.
+
+    That is exact for a figure that approaches its limit as slowly as 1/t.
+    """
+    value = figures.value
+    moved = np.asarray(2 * abs(value[2 * len(value) // 3 - 1] - value[-1]))
+    share = moved[MEAN] / max(value[-1, MEAN], 1e-300)
+    moved[AGENTS] = np.maximum(moved[AGENTS], share * value[-1, AGENTS])
+    return moved
+
+
+def with_limit(figures: Figures, *, agree: bool) -> Figures:
+    """Add a row for the limit. If the agents are known to `agree` there, they share the mean."""
+    moved, (value, half_width, vouched) = still_to_come(figures), (x[-1].copy() for x in figures)
+    vouched &= vouched[MEAN] and moved[MEAN] <= _MOST_TO_COME * value[MEAN]
+    moved[: MEAN + 1] = np.minimum(moved[: MEAN + 1] / 2, value[: MEAN + 1] / 2)
+    value[: MEAN + 1] -= moved[: MEAN + 1]  # errors only fall
+    half_width += moved
+    if agree:
+        error = value[MEAN]
+        value[:], half_width[:], vouched[:] = error, half_width[MEAN], vouched[MEAN]
+        value[EVENTS], half_width[EVENTS[2]] = (1 - error, error, 0), 0
+    rows = zip(figures, (value, half_width, vouched), strict=True)
+    return Figures(*(np.vstack(both) for both in rows))

@@ -1,0 +1,58 @@
+"""Choose the graph and the rounds on which a query is played."""
+
+import numpy as np
+
+import topo
+from dynamics.engines.sampled.game import Game
+from dynamics.query.query import Query
+from topo.runtime.arrays import Int64s
+
+CLASSING_SHARE = 0.03  # of the work, for finding agents that can share a rule
+_WIDER, _WIDEST = 12, 4000  # times the vertices of an agent's own ball, and vertices in all
+
+
+def game_for(query: Query, rounds: int) -> tuple[Game, Int64s]:
+    """Return the game, and its vertices that are asked about.
+
+    On an infinite graph, the balls of the agents around the one asked about are often the same as
+    its own. A wider ball then gives many samples of its view for the price of a few.
+    """
+    scope, graph, work = query.scope, query.graph, query.budget.work * CLASSING_SHARE
+    if scope.entire:
+        return Game(graph, query.model, np.full(graph.n, rounds), work), query.agents
+    game = Game(graph, query.model, rounds - _distances(graph, query.agents), work)
+    alone = len(query.agents) == len(query.model.signals) == 1
+    if scope.source is None or not alone or 2 * graph.n > _WIDEST or not _shares_rules(game):
+        return game, query.agents
+    label = graph.labels[query.agents[0]]
+    ball, radius, whole, *_ = topo.largest_ball(
+        scope.source, label, None, min(_WIDER * graph.n, _WIDEST)
+    )
+    root = np.array([ball.index(label)])
+    horizons = np.full(ball.n, rounds) if whole else radius + 1 - _distances(ball, root)
+    wide = Game(ball, query.model, np.minimum(horizons, rounds), work)
+    wide.work += game.work
+    twins = next(len(each.watched) for each in wide.classes[rounds] if root in each.watched[:, 0])
+    if twins * graph.n < 2 * ball.n:
+        game.work = wide.work
+        return game, query.agents
+    return wide, root
+
+
+def diameter(graph: topo.Graph) -> int:
+    """Return the most steps that news needs to reach an agent that it reaches at all."""
+    from scipy.sparse.csgraph import shortest_path
+
+    distances = shortest_path(graph.to_scipy(), unweighted=True)
+    return int(distances[np.isfinite(distances)].max())
+
+
+def _distances(graph: topo.Graph, sources: Int64s) -> Int64s:
+    from scipy.sparse.csgraph import dijkstra
+
+    found = dijkstra(graph.to_scipy(), indices=sources, unweighted=True, min_only=True)
+    return np.asarray(found.astype(np.int64))
+
+
+def _shares_rules(game: Game) -> bool:
+    return any(len(each.watched) > 1 for classes in game.classes.values() for each in classes)
