@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import logging
 import pickle
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
@@ -12,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-CONNECT_TIMEOUT = 10  # seconds, as are the next three
+CONNECT_TIMEOUT = 10  # seconds, as are the others
 WAIT_FOR_REPLACEMENTS = 60  # once all the workers are lost
 _POLL, _HEAD_COUNT = 0.02, 1.0
 
@@ -46,8 +47,18 @@ def connected(scheduler: Any) -> Iterator[Any]:
         client = Client(scheduler, timeout=CONNECT_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
-    with client:
-        yield client
+    logger = logging.getLogger("distributed.client")
+    logger.addFilter(_is_news)
+    try:
+        with client:
+            yield client
+    finally:
+        logger.removeFilter(_is_news)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Dask logs the loss of a scheduler, which our own message reports."""
+    return "reconnect" not in record.getMessage()
 
 
 def outcomes(
