@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 import topo
 from dynamics.engines import whole
 from dynamics.model import Model
-from dynamics.results.differences import Difference, Ends
+from dynamics.results.differences import Comparison, Difference, Ends
 from dynamics.results.probability import Probability
 from dynamics.search.masks import Code, Rows, to_graph
 from dynamics.search.problem import EVENTS, Problem
@@ -169,6 +169,7 @@ def _checked(value: object, solution: Solution) -> Score:
     """Read what the caller's objective gave. A plain number is as sure as its solution."""
     if isinstance(value, Probability | Difference):
         return value
+    value = bool(value) if isinstance(value, Comparison) else value
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, numbers.Real) or not math.isfinite(value):
         raise ValueError(

@@ -9,14 +9,16 @@ import numpy as np
 
 import dynamics
 import topo
-from dynamics.search import forecast, pruning, standings
+from dynamics.query.query import as_query
+from dynamics.search import forecast, pruning, rough, scoring, standings
 from dynamics.search.classes import GraphClass
 from dynamics.search.masks import to_graphs
+from dynamics.search.problem import Problem
 from tests.benchmarks.baselines.limit_numpy import limit_errors
 from tests.benchmarks.harness import duration, header, row
 
 REFERENCE = Path(__file__).parents[1] / "dynamics" / "search" / "reference.json"
-BINARY, SKEWED = "binary:2/3", "finite:7,3:4,6"
+BINARY, SKEWED, GAUSSIAN = "binary:2/3", "finite:7,3:4,6", "gaussian:2"
 SEEDS = 10
 
 
@@ -101,6 +103,49 @@ def heuristic():
         row(f"heuristic, {name}", f"optimum in {hits} of {SEEDS} seeds, {each} each", "9 of 10")
 
 
+def races():
+    """Non-atomic limits. The last full search is the yardstick of the heuristic."""
+    for n, signal, options, target in [
+        (3, GAUSSIAN, {}, "proved"),
+        (4, GAUSSIAN, {}, "proved"),
+        (4, "linear:0.5", {}, ""),
+        (5, GAUSSIAN, {}, ""),
+        (6, GAUSSIAN, {"tolerance": 1e-3}, "2 candidates, 10 min"),
+        (5, GAUSSIAN, {"graphs": "strong"}, "10 min"),
+        (7, GAUSSIAN, {}, "5 min"),
+        (8, GAUSSIAN, {}, "1 hour"),
+    ]:
+        seconds, result = once(n, signal, **options)
+        outcome = "proved" if result.proved else f"{len(result.graphs)} candidates"
+        removed = f"{result.removed_by_proof} by proof, {result.removed_by_estimate} by estimate"
+        name = ", ".join([f"race, n = {n}", signal, *(f"{k} {v}" for k, v in options.items())])
+        row(name, f"{duration(seconds)}, {outcome}; removed {removed}", target)
+    runs = [once(8, GAUSSIAN, method="heuristic", rng=seed) for seed in range(SEEDS)]
+    hits = sum(found.ranking[0][1].high >= result.ranking[0][1].low for _, found in runs)
+    each = duration(np.mean([seconds for seconds, _ in runs]))
+    measured = f"the leader's bar in {hits} of {SEEDS} seeds, {each} each"
+    row(f"heuristic, n = 8, {GAUSSIAN}", measured, "8 of 10, 2 min")
+
+
+def rough_estimates():
+    """How often the upper end of a rough estimate is above the value that `solve` estimates."""
+    above = []
+    for n, kind, signal in [
+        (8, "connected", GAUSSIAN),
+        (5, "strong", "linear:0.5"),
+        (6, "connected", "gaussian:0.7"),
+        (7, "trees", GAUSSIAN),
+    ]:
+        graphs, query = GraphClass(n, kind), as_query(topo.families.path(1), signal)
+        problem = Problem(graphs, query, "limit", False, 1, 1, True)
+        rows = np.concatenate(list(graphs.grow(graphs.start, 0)))
+        for code in map(tuple, np.random.default_rng(0).permutation(rows)[:6].tolist()):
+            value = scoring.probability(problem, code).value
+            levels = range(len(rough.FLOORS))
+            above += [rough.rough_limit(problem, code, level).high >= value for level in levels]
+    row("rough upper ends above the full estimate", f"{sum(above)} of {len(above)}", "97.5%")
+
+
 def main():
     dynamics.pessimal(8, SKEWED)  # loads the kernels
     header("Search", "Measured", "Target")
@@ -109,6 +154,8 @@ def main():
     against_the_baseline()
     proofs()
     heuristic()
+    rough_estimates()
+    races()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The two kinds of herd as the planner sees them."""
 
 import math
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from dynamics.query.query import Query
 from dynamics.results.curves import Curves
 from dynamics.results.probability import Probabilities, Probability
 
-_BOX_WORK, _BOX_BYTES = 15, 150  # for each agent, on top of the game's own
+_BOX_WORK, _BOX_BYTES = 15, 200  # for each agent; the bytes include the game's own
 _WEIGHED = 0.3  # intervals whose masses are computed, for each agent and box
 _GROWTH_BETWEEN_TRIES = 4  # in the number of boxes
 _NARROW_ENOUGH = 1e-7  # of the error
@@ -42,10 +41,13 @@ class _PublicHerds(Engine):
         if not (low > known.limit_errors.log_proved_low)[query.agents].any():
             return Curves.nothing()
         action = int(found.log_chance[:, query.agents].max(axis=1).argmax())
-        likeliest = islice(public.describe(query.scope, query.model, found, action), 1)
-        notes = tuple(f"A herd bounds the error from below. {herd}" for herd in likeliest)
+        likeliest = next(public.describe(query.scope, query.model, found, action))
+        note = (
+            f"A herd bounds the error from below: if {likeliest.condition()}, those who follow "
+            "them keep to that for ever. dynamics.herds shows it."
+        )
         no_rounds, limits = Probabilities.unknown((0, len(low))), Probabilities.bounded(low, 0.0)
-        return Curves(no_rounds, limit_errors=limits, method=self.name, notes=notes)
+        return Curves(no_rounds, limit_errors=limits, method=self.name, notes=(note,))
 
     def herds(self, query: Query) -> list[Herd]:
         """Return the herds of the agents asked about."""

@@ -77,17 +77,21 @@ class Herd(Saved):
             "boxes": 0 if self.low is None else len(self.low),
         }
 
+    def condition(self) -> str:
+        """Say in words which signal vectors belong."""
+        if self.low is not None:
+            boxes = f"one of {len(self.low):,} boxes" if len(self.low) > 1 else "a certain box"
+            return f"the signals lie in {boxes}"
+        names = ", ".join(map(str, self.leaders[:_NAMED]))
+        names += f" and {len(self.leaders) - _NAMED:,} more" * (len(self.leaders) > _NAMED)
+        who = "all" if self.quorum == len(self.leaders) else f"at least {self.quorum:,}"
+        return f"{who} of the agents {names} play {self.action} in round 1"
+
     def __str__(self) -> str:
-        if self.low is None:
-            names = ", ".join(map(str, self.leaders[:_NAMED]))
-            names += f" and {len(self.leaders) - _NAMED:,} more" * (len(self.leaders) > _NAMED)
-            who = "all" if self.quorum == len(self.leaders) else f"at least {self.quorum:,}"
-            when = f"If {who} of the agents {names} play {self.action} in round 1,"
-        else:
-            when = f"On {len(self.low):,} box{'es' * (len(self.low) != 1)} of signals,"
+        who = f"{len(self.agents):,} agents play" if len(self.agents) > 1 else "the agent plays"
         return (
-            f"{when} {plural(len(self.agents), 'agent')} play {self.action} from round "
-            f"{self.round} on. When S = {1 - self.action} that has the chance {self.chance.text()}."
+            f"If {self.condition()}, {who} {self.action} from round {self.round} on. "
+            f"When S = {1 - self.action} that has the chance {self.chance.text()}."
         )
 
     def __repr__(self) -> str:
