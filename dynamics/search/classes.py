@@ -60,7 +60,9 @@ class GraphClass:
         if not len(graphs.classics()):
             needs = f"max_degree of at least {min(n - 1, 2)}"
             if degree is not None:
-                needs = f"a degree from {min(n - 1, 2)} to {graphs.degree_cap}, with n × degree even"
+                needs = (
+                    f"a degree from {min(n - 1, 2)} to {graphs.degree_cap}, with n × degree even"
+                )
             if kind == "strong":
                 needs += " and locality of at least 1"
                 needs += f", or max_degree 1 and locality of at least {n - 1}" * (n > 2)

@@ -22,7 +22,9 @@ def main():
             proved, seconds = timed(topo.from_graph6(name), signal)
             assert proved.low <= high and low <= proved.high
             width = (proved.high - proved.low) / (high - low)
-            measured = f"{proved.text(8)}, {width:.2f} of the reference's width, {duration(seconds)}"
+            measured = (
+                f"{proved.text(8)}, {width:.2f} of the reference's width, {duration(seconds)}"
+            )
             row(f"{name}, {signal}", measured, "1, in a minute")
     for n, signal, floor in [
         (1000, "linear:0.5", 0.375**5),
@@ -31,7 +33,11 @@ def main():
     ]:
         proved, seconds = timed(topo.families.royal_family(n), signal)
         assert proved.low >= floor * (1 - 1e-9)
-        row(f"royal family of {n:,}, {signal}", f"{proved.text()}, {duration(seconds)}", f"{floor:g}")
+        row(
+            f"royal family of {n:,}, {signal}",
+            f"{proved.text()}, {duration(seconds)}",
+            f"{floor:g}",
+        )
 
 
 if __name__ == "__main__":

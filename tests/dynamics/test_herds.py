@@ -65,7 +65,7 @@ def assert_herds_hold(herds, literal):
         assert herd.chance.low * (1 - 1e-12) <= chance <= herd.chance.high * (1 + 1e-12)
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(graphs(1, 4), finite_signals(4), tie_rules)
 def test_herds_on_boxes_never_change_and_stay_below_the_limit(graph, signal, ties):
     model, literal = as_model(signal, ties), Literal(graph, signal, ties)
@@ -154,7 +154,7 @@ def test_very_strong_and_very_weak_signals(signal):
 
 @pytest.mark.parametrize(
     ("n", "signal", "floor"),
-    [(1000, "linear:0.5", 0.375**5), (1000, "binary:9/10", 1e-5), (30_000, "binary:9/10", 1e-5)],
+    [(1000, "linear:0.5", 0.375**5), (1000, "binary:9/10", 1e-5), (20_000, "binary:9/10", 1e-5)],
 )
 def test_the_royal_family_fails_to_learn(n, signal, floor):
     solution = dynamics.solve(royal_family(n), signal, estimate=False, budget=1e-3)

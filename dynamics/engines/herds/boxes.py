@@ -18,6 +18,7 @@ from dynamics.engines.herds.herd import Herd
 from dynamics.engines.herds.measures import OVERLAP, Measures, measures_for
 from dynamics.engines.whole.game import Game
 from dynamics.model import Model
+from dynamics.results.curves import EVENTS
 from dynamics.results.probability import Probabilities
 from topo.runtime import kernel
 from topo.runtime.arrays import Flags, Floats, Int32s, Int64s
@@ -109,7 +110,14 @@ def certify(game: Game, model: Model, count: int) -> Certificate:
     by_boxes = (wrong.sum() + _least_pooled_mass(rest).sum()) / 2
     excess = np.maximum(wrong - right * (1 + _MARGIN), 0).sum() / 2
     by_pooling = pooled(model.signal, [game.n]).at(0).low + excess
-    return Certificate(game.round, max(by_boxes, by_pooling) * (1 - _FINAL_MARGIN), kept, herd)
+    margin = _FINAL_MARGIN + _rounding_of_boxes(game)
+    return Certificate(game.round, max(by_boxes, by_pooling) * max(1 - margin, 0), kept, herd)
+
+
+def _rounding_of_boxes(game: Game) -> float:
+    """The game's own bound on what rounding has cost, relative to the chance that all are wrong."""
+    all_wrong = game.rows().at(-1, game.n + EVENTS.index("all_wrong")).proved
+    return all_wrong.log_high - all_wrong.log_low if all_wrong.log_high > -np.inf else 0.0
 
 
 def _read(game: Game, model: Model, count: int) -> tuple[Cells, Int32s, Int64s]:
