@@ -12,20 +12,25 @@ def simple_rows(n: int, tails: ArrayLike, heads: ArrayLike, mutual: bool) -> Row
     tails, heads = vertex_numbers(tails, n), vertex_numbers(heads, n)
     if len(tails) != len(heads):
         raise ValueError(f"there are {len(tails)} tails and {len(heads)} heads")
-    proper = tails != heads
-    if loops := len(tails) - int(np.count_nonzero(proper)):
-        warn(f"dropped {plural(loops, 'loop')}")
-        tails, heads = tails[proper], heads[proper]
-    keys = pack(tails, heads)
+    if len(loops := np.flatnonzero(tails == heads)):
+        warn(f"dropped {plural(len(loops), 'loop')}")
+    keys, proper = pack(tails, heads), len(tails) - len(loops)
     if mutual:
-        kept = distinct(np.concatenate([keys, pack(heads, tails)]))
+        kept = _proper_arcs(np.stack([keys, pack(heads, tails)]), loops)
         # An edge that is given both ways is no repeat, so any repeats must be counted apart.
-        once = keys if len(kept) == 2 * len(keys) else distinct(keys)
+        once = proper if len(kept) == 2 * proper else len(_proper_arcs(keys, loops))
     else:
-        kept = once = distinct(keys)
-    if repeats := len(keys) - len(once):
+        kept = _proper_arcs(keys, loops)
+        once = len(kept)
+    if repeats := proper - once:
         warn(f"merged {plural(repeats, 'repeated edge')}")
     return rows(kept, n)
+
+
+def _proper_arcs(keys: Int64s, loops: Array) -> Int64s:
+    """Return the distinct keys but those at `loops`, which sort to the front to spare a copy."""
+    keys[..., loops] = -1
+    return distinct(keys.ravel())[min(len(loops), 1) :]
 
 
 def vertex_numbers(values: ArrayLike, n: int) -> Int32s:
@@ -57,7 +62,7 @@ def distinct(keys: Array) -> Array:
 
 def rows(keys: Int64s, n: int) -> Rows:
     """Unpack sorted keys."""
-    return row_starts(np.bincount(keys >> 32, minlength=n)), keys.astype(np.int32)
+    return keys.searchsorted(np.arange(n + 1, dtype=np.int64) << 32), keys.astype(np.int32)
 
 
 def row_starts(degrees: Array) -> Int64s:

@@ -103,7 +103,9 @@ def _cut(
             table = csv.read_csv(
                 pa.py_buffer(data)[start:],
                 csv.ReadOptions(autogenerate_column_names=True, use_threads=cores() > 1),
-                csv.ParseOptions(delimiter=delimiter),
+                csv.ParseOptions(
+                    delimiter=delimiter, quote_char=data.find(b'"', start) >= 0 and '"'
+                ),
                 csv.ConvertOptions(
                     column_types={f"f{k}": kind for k, kind in enumerate(schema)},
                     null_values=["", "NA", "."] if blank_na else [""],

@@ -154,12 +154,12 @@ def _in_order_of_appearance(ends: list[Int32s], rows: Flags, count: int) -> Arra
     never = np.iinfo(np.int32).max
 
     def first_mentions(k: int) -> Array:
-        first, places = (
-            np.full(count + 1, never, np.int32),
-            ends[k] if rows.all() else ends[k][rows],
-        )
+        places = ends[k] if rows.all() else ends[k][rows]
+        first, unseen = np.full(count + 1, never, np.int32), np.ones(count + 1, bool)
         for start, stop in chunks(len(places), _BLOCK):
-            np.minimum.at(first, places[start:stop], np.arange(start, stop, dtype=np.int32))
+            fresh = start + np.flatnonzero(unseen.take(places[start:stop])).astype(np.int32)
+            np.minimum.at(first, places[fresh], fresh)
+            unseen[places[fresh]] = False
         return first[:-1].astype(np.int64) * len(ends) + k
 
     first = reduce(np.minimum, parallel_map(first_mentions, range(len(ends))))
