@@ -15,7 +15,7 @@ from dynamics.engines.whole import RESAMPLING, WHOLE
 from dynamics.query.query import MAX_FIGURES, Query
 from dynamics.solver import advice
 from dynamics.solver.pieces import Pieces
-from dynamics.solver.steps import Step
+from dynamics.solver.steps import Step, WithWorkLeft
 
 OPEN_ROUNDS = 10  # the most that a run plays where its limit is asked for but out of reach
 
@@ -28,6 +28,7 @@ _RANDOM_SHARE = 0.005  # for a first try with random actions
 _DIAGRAM_SHARE, _MANY_ROUNDS = 0.2, 32  # for limits, and for rounds past those of light cones
 _OPEN_SHARE = 0.02  # for the rounds of a run whose limit is out of reach
 _CONE_SHARE, _CONE_WORK = 0.15, 4e8  # for cones that will leave rounds to estimate, and their least
+_CONE_ROUNDS = 4  # up to here, they get all of it
 _SHARING_AGENTS, _LARGE_SHARE = 2000, 0.25  # on more, cones get all the work and sampling this much
 _RESAMPLED_AGENTS = 12  # up to here, resampling estimates non-atomic signals better than sampling
 _EVENT_AGENTS, _EVENT_ROUNDS = 64, 8  # consensus is worth estimating for few agents and many rounds
@@ -113,6 +114,9 @@ def _bayesian_plan(query: Query) -> Iterator[Step]:
     if _may_sample(query):
         shared = query.graph.n <= _SHARING_AGENTS
         yield Step(_sampling(), query.share(1 - _CONE_SHARE if shared else _LARGE_SHARE))
+        if _cones_give_way(query) and not query.model.random:
+            yield Step(WithWorkLeft(_cones()), query)
+            yield Step(BOUNDS, query)
 
 
 def event_step_for(query: Query) -> Step | None:
@@ -200,12 +204,16 @@ def _random_action_steps(query: Query) -> Iterator[Step]:
 
 def _cone_steps(query: Query) -> Iterator[Step]:
     """Cones get all the work, unless they cannot finish and sampling needs most of it."""
-    first = max(_CONE_SHARE * query.budget.work, _CONE_WORK)
-    if _may_sample(query) and query.graph.n <= _SHARING_AGENTS and first < query.budget.work:
-        yield Step(_cones(), query.allowed(first))
+    if _cones_give_way(query):
+        yield Step(_cones(), query.allowed(max(_CONE_SHARE * query.budget.work, _CONE_WORK)))
         if not _cones_fit(query, math.inf):
             return
     yield Step(_cones(), query)
+
+
+def _cones_give_way(query: Query) -> bool:
+    late = (query.rounds or 0) > _CONE_ROUNDS and query.graph.n <= _SHARING_AGENTS
+    return late and query.budget.work > _CONE_WORK and _may_sample(query)
 
 
 def _whole_steps(query: Query) -> Iterator[Step]:
@@ -288,9 +296,9 @@ def _may_sample(query: Query) -> bool:
 
 
 def _sampling() -> Engine:
-    from dynamics.engines.sampled import SAMPLING
+    from dynamics.engines.sampled import Sampling
 
-    return SAMPLING
+    return Sampling(_cones())
 
 
 def _cheap_work(query: Query) -> float:

@@ -24,6 +24,22 @@ class Step(NamedTuple):
         return self.engine.obstacle(self.query)
 
 
+class WithWorkLeft(Engine):
+    """Another engine, which gets what earlier steps left of the budget, if that is most of it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self.name, self.gives = engine, engine.name, engine.gives
+
+    def obstacle(self, query: Query) -> str | None:
+        return self._engine.obstacle(query)
+
+    def run(self, query: Query, known: Curves) -> Curves:
+        left = query.budget.work - known.work
+        return (
+            self._engine.run(query.allowed(left), known) if left > known.work else Curves.nothing()
+        )
+
+
 class Outcome(NamedTuple):
     """What the steps found, and how far that is exact for the agents asked about.
 

@@ -7,7 +7,7 @@ The `ladder` makes runs of growing size until it meets its `goals`, and `bars` e
 `figures`.
 """
 
-from dynamics.engines.sampled.engine import SAMPLING
+from dynamics.engines.sampled.engine import Sampling
 from dynamics.engines.sampled.events import SampledRuns
 
-__all__ = ["SAMPLING", "SampledRuns"]
+__all__ = ["SampledRuns", "Sampling"]

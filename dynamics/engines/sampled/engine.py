@@ -11,6 +11,7 @@ from dynamics.engines.sampled.classes import LABELLING_WORK
 from dynamics.engines.sampled.figures import AGENTS, EVENTS, MEAN, Figures
 from dynamics.engines.sampled.game import FIRST_LEARNED, MAX_ROUNDS, Game
 from dynamics.engines.sampled.goals import Goal
+from dynamics.engines.sampled.known_views import known_views
 from dynamics.engines.sampled.ladder import RUNS, STEP, Ladder
 from dynamics.engines.sampled.playing import play_round
 from dynamics.engines.sampled.populations import Block
@@ -30,8 +31,13 @@ _LIMIT_ROUNDS = 12  # the fewest from which a limit is estimated
 _REPLAY_VECTORS = 2**16  # samples for each class, past which a single run gains little
 
 
-class _Sampling(Engine):
+class Sampling(Engine):
+    """Estimates from sampled signals. `player` is an exact engine that plays the first rounds."""
+
     name, gives = METHOD, "estimated"
+
+    def __init__(self, player: Engine) -> None:
+        self._player = player
 
     def obstacle(self, query: Query) -> str | None:
         if query.rounds:
@@ -49,7 +55,7 @@ class _Sampling(Engine):
 
     def run(self, query: Query, known: Curves) -> Curves:
         goal = Goal(query, known)
-        return _estimate(query, known, goal) if goal.means.any() else Curves.nothing()
+        return _estimate(query, known, goal, self._player) if goal.means.any() else Curves.nothing()
 
     def replay(self, query: Query, signals: Array) -> Replay:
         assert query.rounds
@@ -59,7 +65,7 @@ class _Sampling(Engine):
         size = int(_REPLAY_VECTORS / _sharing(game))
         while size > 1 and 2 * expected_work(game, size, rounds) > meter.left:
             size //= 2
-        learned = []
+        game.known_views, learned = known_views(query, game, self._player), []
         with suppress(OutOfBudget):
             run = Run(game, size, 1.0, rng, meter)
             learned = run.learned
@@ -74,10 +80,7 @@ class _Sampling(Engine):
         return Replay(actions.astype(np.int8), np.stack(ys, axis=1))
 
 
-SAMPLING = _Sampling()
-
-
-def _estimate(query: Query, known: Curves, goal: Goal) -> Curves:
+def _estimate(query: Query, known: Curves, goal: Goal, player: Engine) -> Curves:
     if query.rounds:
         least, most = FIRST_LEARNED, min(len(known.errors), MAX_ROUNDS)
     else:  # the last third of the rounds must let news cross half of the graph
@@ -94,6 +97,7 @@ def _estimate(query: Query, known: Curves, goal: Goal) -> Curves:
         most -= 1
     if most < least:
         return _declined(too_long, meter)
+    game.known_views = known_views(query, game, player)
     ladder = Ladder(query, game, agents, most if query.rounds else least, meter)
     ladder.climb(first, goal)
     if ladder.figures is None:

@@ -6,13 +6,22 @@ import numpy as np
 
 from dynamics.engines.protocol import Engine
 from dynamics.engines.simulation.sampling import binomial_bars
+from dynamics.model import Model
 from dynamics.query.query import MAX_FIGURES, Query
 from dynamics.results.curves import Curves
 from dynamics.results.probability import Probabilities
 from topo.runtime import generator
+from topo.runtime.arrays import Array
 
 EVENT_HALF_WIDTH = 0.02  # of the bar of an event, when no tolerance is given
 _WIDTH_OF_ONE = 2.05  # no bar is wider than this, over the root of the number of runs
+
+
+def plain_signals(model: Model, n: int, states: Array, rng: np.random.Generator) -> Array:
+    """Draw a row of private signals under each of these states."""
+    signals, runs = (model.signals[number] for number in model.signal_numbers(n)), len(states)
+    draws = (np.where(states, *(each.sample(s, runs, rng) for s in (1, 0))) for each in signals)
+    return np.column_stack(list(draws))
 
 
 class SampledRuns(Engine):
@@ -34,10 +43,9 @@ class SampledRuns(Engine):
         model, n, rng = query.model, query.graph.n, generator(query.rng)
         width = query.tolerance or 2 * EVENT_HALF_WIDTH
         runs = min(math.ceil((_WIDTH_OF_ONE / width) ** 2), MAX_FIGURES // (n * query.rounds))
-        states = rng.random(runs) < query.weights[1]
-        signals = [model.signals[number] for number in model.signal_numbers(n)]
-        draws = [np.where(states, *(each.sample(s, runs, rng) for s in (1, 0))) for each in signals]
-        wrong = self._player.replay(query, np.column_stack(draws)).actions != states[:, None, None]
+        states = rng.random(runs) < float(query.weights[1])
+        signals = plain_signals(model, n, states, rng)
+        wrong = self._player.replay(query, signals).actions != states[:, None, None]
         some, every = wrong.any(axis=2), wrong.all(axis=2)
         counts = np.stack([~some, every, some & ~every], axis=2).sum(axis=0)
         events = binomial_bars(counts, np.zeros(counts.shape), runs)

@@ -56,6 +56,7 @@ class Game:
         lineups: The same, flattened.
         first_news: log P[action | S = 1] / P[action | S = 0] in round 1, by vertex and action.
         unit: The size of the most telling first action, up to 1. It is the scale of beliefs.
+        known_views: For each class of round 3, the hashes of views whose Y is exact, and that Y.
         work: What it cost to find the classes.
     """
 
@@ -66,6 +67,7 @@ class Game:
         self.classes = classifier.by_round(horizons, FIRST_LEARNED)
         self.lineups = {t: Lineup.of(classes) for t, classes in self.classes.items()}
         self.work = classifier.spent
+        self.known_views: list[tuple[Int64s, Floats]] = []
         ties, tremble = np.array(model.ties.plays, float), float(model.tremble)
         self.habits = Habits(model.log_odds, ties, tremble, model.random, int(model.symmetric))
         logs = np.array([first_action(model.alone(k)) for k in range(len(model.signals))])

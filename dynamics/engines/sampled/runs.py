@@ -161,6 +161,7 @@ class Run:
         return np.asarray(chances)
 
     def _with_ties(self, tables: list[BeliefTable], classes: list[AgentClass]) -> RoundTables:
+        """Join the tables, make the likely ties exact, and put in what is known exactly."""
         game, joined = self._game, RoundTables.of(tables)
         if not game.model.atomic:
             return joined
@@ -172,6 +173,10 @@ class Run:
                 own = signals == number
                 views = joined.y[own], errors[own], owners[own]
                 joined.y[own] = snapped(*views, ties, game.unit, self._readiness)
+        for k, (keys, exact) in enumerate(game.known_views if not self.learned else []):
+            start = joined.starts[k, 1]
+            _, ours, theirs = np.intersect1d(tables[k].keys, keys, True, return_indices=True)
+            joined.y[start + ours] = exact[theirs]
         return joined
 
     def _hold(self, tallied: list[int]) -> None:

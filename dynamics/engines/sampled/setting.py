@@ -25,12 +25,12 @@ def game_for(query: Query, rounds: int) -> tuple[Game, Int64s]:
     if scope.source is None or not alone or 2 * graph.n > _WIDEST or not _shares_rules(game):
         return game, query.agents
     label = graph.labels[query.agents[0]]
-    ball, radius, whole, *_ = topo.largest_ball(
-        scope.source, label, None, min(_WIDER * graph.n, _WIDEST)
-    )
-    root = np.array([ball.index(label)])
-    horizons = np.full(ball.n, rounds) if whole else radius + 1 - _distances(ball, root)
-    wide = Game(ball, query.model, np.minimum(horizons, rounds), work)
+    reach = topo.largest_ball(scope.source, label, None, min(_WIDER * graph.n, _WIDEST))
+    ball, root = reach.ball, np.array([reach.ball.index(label)])
+    horizons = np.full(ball.n, rounds)
+    if not reach.whole:
+        horizons = np.minimum(horizons, reach.radius + 1 - _distances(ball, root))
+    wide = Game(ball, query.model, horizons, work)
     wide.work += game.work
     twins = next(len(each.watched) for each in wide.classes[rounds] if root in each.watched[:, 0])
     if twins * graph.n < 2 * ball.n:

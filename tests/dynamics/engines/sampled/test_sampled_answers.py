@@ -24,6 +24,7 @@ def assert_close(estimate, exact, widest=0.03):
     [
         (families.petersen(), "binary:2/3", {}),
         (families.random_digraph(9, 0.3, rng=1), "finite:7,3:4,6", {"ties": "previous"}),
+        (families.scale_free(11, 2, rng=1), "binary:3/5", {"ties": "one"}),
         (families.path(5), "gaussian:2", {}),
         (families.path(6), "binary:2/3", {"ties": "random"}),
         (families.path(3), "binary:7/10", {"tremble": "1/10", "prior": "2/5", "state": 1}),
