@@ -124,8 +124,14 @@ def _of_lazy(graph: topo.LazyGraph, labels: list[Hashable], rounds: int | None) 
     if not radii:  # the graph turned out finite
         return Scope(union, _numbers(union, labels))
     tame = graph.infinite and graph.max_degree and (graph.locality or np.inf) < np.inf
-    endless = bool(tame) and len(radii) == len(labels)
+    # The declarations speak of what the root reaches, so they hold for those who reach the root.
+    endless = bool(tame) and len(radii) == len(labels) and rounds is None
+    endless = endless and all(_reaches_root(graph, reach.ball) for reach in found)
     return Scope(union, _numbers(union, labels), False, 1 + min(radii), endless, graph)
+
+
+def _reaches_root(graph: topo.LazyGraph, ball: topo.RootedGraph) -> bool:
+    return graph.root in ball or graph.root in _lazy_ball(graph, ball.root, MAX_BALL, MAX_BALL).ball
 
 
 def _lazy_ball(graph: topo.LazyGraph, root: Hashable, radius: int, size: int) -> Reach:

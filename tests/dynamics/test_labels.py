@@ -12,7 +12,7 @@ from dynamics import Budget, Probabilities, hypotheses, solve
 from dynamics.results.combining import best_of
 from tests.dynamics.wider_oracle import WiderLiteral
 from tests.strategies import graphs, wider_models
-from topo import families
+from topo import LazyGraph, families
 
 
 def estimate(value, low, high, floor, ceiling):
@@ -99,3 +99,14 @@ def test_closed_forms_and_bounds_hold_for_the_wider_model(graph, state, data):
             p, expected = solution.error(u, t), truth.error(u, t, state)
             assert p.kind == "exact" or t > 2
             assert p.low * (1 - 1e-9) <= expected <= p.high * (1 + 1e-9)
+
+
+def test_only_those_who_reach_the_root_share_its_declarations():
+    def neighbors(v):
+        return (
+            [v - 1, v + 1] if isinstance(v, int) else [((v[0] + step) % 999,) for step in (-1, 1)]
+        )
+
+    graph = LazyGraph(neighbors, 0, infinite=True, undirected=True, max_degree=2)
+    options = {"budget": 1e-5, "estimate": False}
+    assert solve(graph, "gaussian:2", agents=[(0,)], **options).mean_error().kind == "bounded"

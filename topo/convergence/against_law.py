@@ -68,7 +68,6 @@ class Measured:
             "radius": radius,
             "distance": _distance(self._shares, self._chances),
             **null,
-            "hub_allowance": law._hub_allowance(census.graph.n, radius),
             "first_singletons": np.count_nonzero(sizes == 1) / n,
             "roots": n,
             "law_samples": 0 if exact else len(of_law) - n,

@@ -36,8 +36,7 @@ class CensusComparison:
     Attributes:
         rows: For each radius from 0: `distance`, `first_singletons` and `second_singletons`
             (shares), and against the null model or a law `null_distance`. Against a law also
-            `noise`, `kind`, the `roots` and `law_samples` that were used, and `hub_allowance`:
-            what the hubs of a finite scale-free graph add to the distance from its limit.
+            `noise`, `kind`, and the `roots` and `law_samples` that were used.
         kind: `"estimated"` if a side is a sample of roots, of the null model or of a law, and
             otherwise `"exact"`.
         law: The law, if a side is one.
@@ -81,9 +80,8 @@ class CensusComparison:
 
     @property
     def excess(self) -> float:
-        """The most by which a distance passes the null distance and any allowance for hubs."""
-        nulls = [row.get("null_distance", 0) + row.get("hub_allowance", 0) for row in self.rows]
-        return float(max(row["distance"] - x for row, x in zip(self.rows, nulls, strict=True)))
+        """The most by which a distance passes the null distance."""
+        return float(max(row["distance"] - row.get("null_distance", 0) for row in self.rows))
 
     @property
     def within_noise(self) -> bool | None:
@@ -103,8 +101,7 @@ class CensusComparison:
             )
         if beyond := [row["radius"] for row in self.rows if not is_within_noise(row)]:
             return [*lines, f"The difference is more than noise, first at radius {beyond[0]}."]
-        hubs = f", allowing {last['hub_allowance']:.2g} for hubs" * bool(last["hub_allowance"])
-        lines.append(f"The difference is within noise at every radius{hubs}.")
+        lines.append("The difference is within noise at every radius.")
         if blind := [row["radius"] for row in self.rows[1:] if not is_telling(row)]:
             lines.append(f"From radius {blind[0]} that says little, since too few balls repeat.")
         return lines
@@ -163,7 +160,7 @@ def is_telling(row: dict[str, Any]) -> bool:
 
 
 def _tolerated(row: dict[str, Any]) -> float:
-    return float(row["null_distance"] + row["noise"] + row.get("hub_allowance", 0))
+    return float(row["null_distance"] + row["noise"])
 
 
 @as_task("Comparing censuses")

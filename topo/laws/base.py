@@ -162,10 +162,6 @@ class Law(ABC):
     ) -> Balls:
         """Do the work of `balls`, also for a count of 0."""
 
-    def _hub_allowance(self, n: int, radius: int) -> float:
-        """The distance that hubs add to a true sample's, in a graph that tends to this law."""
-        return 0.0
-
     def __repr__(self) -> str:
         return f"<Law: {self.name}>"
 

@@ -48,14 +48,6 @@ class _Polya(TreeLaw):
     def has_closed_form(self, radius: int) -> bool:
         return radius <= 1
 
-    def _hub_allowance(self, n: int, radius: int) -> float:
-        # Past `rare`, a graph has each degree at most once or so. The neighbours of such hubs are
-        # a share `scale / rare` of the vertices. Their balls are far from independent, and short
-        # cycles pass through the hubs: together that was measured to add about half the share.
-        scale = 2 * self._links * (self._links + 1)
-        rare = math.cbrt(scale * n)
-        return min(scale / rare, 1) / 2 if radius > 1 else 0.0
-
     def _vertex(self, parent: Vertex | None, index: int, uniforms: Sequence[float]) -> Vertex:
         level, *waits = uniforms
         if parent is None:
