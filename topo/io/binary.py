@@ -2,6 +2,9 @@
 
 import csv
 import io
+import pickle
+import subprocess
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +14,10 @@ from typing import Any
 from topo.convert import matrix_listing
 from topo.io.parts import Listings, Part
 from topo.tables.layout import Layout
+
+_LOADMAT = """import io, pickle, sys, scipy.io
+variables = scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read()), spmatrix=False)
+pickle.dump(variables, sys.stdout.buffer)"""
 
 
 def excel_sheets(data: bytes) -> dict[str, bytes]:
@@ -42,12 +49,14 @@ def read_frame(data: bytes, format: str) -> Any:
 
 def matlab_parts(data: bytes) -> list[Part]:
     """Find the square matrices, also inside cell arrays and structs."""
-    import scipy.io
-
     if data.startswith(b"MATLAB 7.3"):
         raise ValueError("scipy cannot read MATLAB's version 7.3; save the file with -v7")
-    with _reading("MATLAB"):
-        variables = scipy.io.loadmat(io.BytesIO(data), spmatrix=False)
+    # On some damaged files scipy crashes the interpreter, so it gets one of its own.
+    child = subprocess.run([sys.executable, "-P", "-c", _LOADMAT], input=data, capture_output=True)
+    if child.returncode:
+        cause = (child.stderr.decode(errors="replace").splitlines() or ["scipy crashed"])[-1]
+        raise ValueError(f"this MATLAB file is damaged or truncated ({cause})")
+    variables = pickle.loads(child.stdout)
     found = [pair for name, value in variables.items() for pair in _matrices(name, value)]
     if not found:
         raise ValueError("the file holds no square matrix; save a list of edges as CSV")
@@ -73,6 +82,9 @@ def _matrices(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _read_matrix(matrix: Any, layout: Layout) -> Listings:
+    if hasattr(matrix, "check_format"):
+        with _reading("MATLAB"):
+            matrix.check_format()  # scipy trusts the indices of a sparse matrix
     return {None: matrix_listing(matrix, layout)}
 
 

@@ -3,51 +3,39 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from topo.tables.cells import typed, whole
 from topo.tables.listings import Listing
 from topo.tables.table import Fault
 
+Node = tuple[Any, dict[str, Any], int]  # the id, the attributes and the line
+Edge = tuple[Any, Any, int]  # the ids of the source and the target, and the line
 
-class Declarations:
-    """Collects the vertices and edges of a format that declares each vertex under an id."""
 
-    def __init__(self) -> None:
-        self.vertices: dict[str, dict[str, Any]] = {}
-        self.edges: list[tuple[str, str, int]] = []
-
-    def add_vertex(self, key: str | None, values: dict[str, Any], line: int) -> None:
+def declared_listing(nodes: list[Node], edges: list[Edge], name_from: Sequence[str]) -> Listing:
+    """Label the vertices by the first of these attributes that tells them apart, or by id."""
+    number: dict[str, int] = {}
+    for key, _, line in nodes:
         if key is None:
             raise Fault("this node has no id", line)
-        if key in self.vertices:
-            raise Fault(f"two nodes have the id {key!r}", line)
-        self.vertices[key] = values
+        if str(key) in number:
+            raise Fault(f"two nodes have the id {str(key)!r}", line)
+        number[str(key)] = len(number)
 
-    def add_edge(self, source: str | None, target: str | None, line: int) -> None:
-        if source is None or target is None:
+    def vertex(key: Any, line: int) -> int:
+        if key is None:
             raise Fault("this edge lacks its source or its target", line)
-        self.edges.append((source, target, line))
+        if (found := number.get(str(key))) is None:
+            raise Fault(f"this edge ends at {str(key)!r}, and no node has that id", line)
+        return found
 
-    def listing(self, mutual: ArrayLike | None, name_from: Sequence[str]) -> Listing:
-        """Label the vertices by the first of these attributes that tells them apart, or by id."""
-        number = {key: k for k, key in enumerate(self.vertices)}
-        try:
-            tails = np.array([number[edge[0]] for edge in self.edges], np.int32)
-            heads = np.array([number[edge[1]] for edge in self.edges], np.int32)
-        except KeyError as error:
-            line = next(line for *ends, line in self.edges if error.args[0] in ends)
-            raise Fault(f"this edge ends at {error}, and no node has that id", line) from None
-        rows = self.vertices.values()
-        names = dict.fromkeys(name for row in rows for name in row)
-        attributes = {name: [row.get(name) for row in rows] for name in names}
-        chosen = next((name for name in name_from if identifies(attributes.get(name, ()))), None)
-        cells = attributes.pop(chosen) if chosen else list(number)
-        if all(isinstance(x, int | float) and whole(x) is not None for x in cells):
-            cells = list(map(whole, cells))  # igraph stores integers as doubles
-        texts = list(map(str, cells))
-        return Listing(typed(texts), tails, heads, mutual, attributes)
+    ends = [vertex(key, line) for source, target, line in edges for key in (source, target)]
+    names = dict.fromkeys(name for _, values, _ in nodes for name in values)
+    attributes = {name: [values.get(name) for _, values, _ in nodes] for name in names}
+    chosen = next((name for name in name_from if identifies(attributes.get(name, ()))), None)
+    cells = attributes.pop(chosen) if chosen else list(number)
+    if all(isinstance(x, int | float) and whole(x) is not None for x in cells):
+        cells = list(map(whole, cells))  # igraph stores integers as doubles
+    return Listing(typed(list(map(str, cells))), ends[::2], ends[1::2], None, attributes)
 
 
 def identifies(values: Sequence[Any]) -> bool:

@@ -43,7 +43,7 @@ def read_delimited(
     selects = set(layout.keys) - {"value", "weight"}
     unknown = not (declared or selects or format in ("edgelist", "adjlist") or text.verbatim)
     if format == "matrix" or (unknown and is_matrix(text, layout)):
-        return {None: read_matrix(text, layout)}
+        return read_matrix(text, layout)
     header = find_header(text, layout, wanted_names(layout.keys))
     comments: list[Row] = []
     if format == "adjlist":

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from topo.io.declarations import Declarations
+from topo.io.declarations import declared_listing
 from topo.tables.listings import Listing, note_ignored
 from topo.tables.table import Fault
 
@@ -20,29 +20,27 @@ Block = dict[str, Any]
 
 def read_gml(data: bytes) -> Listing:
     """Parse GML. Vertices take their `label` or `name` if those differ, and otherwise their id."""
-    found, graphs, weighted = Declarations(), [], False
-    arcs: list[int | None] = []  # Gephi says of each edge whether it is directed
+    found: dict[str, list[tuple[Block, int]]] = {"graph": [], "graph node": [], "graph edge": []}
     for path, block, line in _blocks(data.decode().replace("\r\n", "\n").replace("\r", "\n")):
-        if path in (["graph"], ["graph", "edge"]) and block.get("directed") not in (None, 0, 1):
-            raise Fault(f"`directed` must be 0 or 1, not {block['directed']!r}", line)
-        if path == ["graph", "edge"]:
-            arcs.append(block.get("directed"))
-            found.add_edge(_key(block.get("source")), _key(block.get("target")), line)
-            weighted = weighted or "weight" in block or "value" in block
-        elif path == ["graph", "node"]:
-            found.add_vertex(_key(block.pop("id", None)), block, line)
-        elif path == ["graph"]:
-            graphs.append(block)
-            if len(graphs) > 1:
-                raise Fault("a second graph starts here; a file must hold one", line)
+        found.get(" ".join(path[:3]), []).append((block, line))
+    graphs, nodes, edges = found.values()
     if not graphs:
         raise ValueError("there is no `graph [ … ]` block, so this is not GML")
-    if weighted:
+    if graphs[1:]:
+        raise Fault("a second graph starts here; a file must hold one", graphs[1][1])
+    for block, line in graphs + edges:
+        if block.get("directed") not in (None, 0, 1):
+            raise Fault(f"`directed` must be 0 or 1, not {block['directed']!r}", line)
+    if any("weight" in edge or "value" in edge for edge, _ in edges):
         note_ignored("the edges' weights")
-    directed = graphs[0].get("directed")
-    listing = found.listing(None if directed is None else not directed, ("label", "name"))
-    if arcs.count(None) < len(arcs):
-        listing.mutual = [not (directed if arc is None else arc) for arc in arcs]
+    listing = declared_listing(
+        [(node.pop("id", None), node, line) for node, line in nodes],
+        [(edge.get("source"), edge.get("target"), line) for edge, line in edges],
+        ("label", "name"),
+    )
+    # Gephi says of each edge whether it is directed.
+    arcs = [edge.get("directed", graphs[0][0].get("directed")) for edge, _ in edges]
+    listing.mutual = [not arc for arc in arcs] if arcs.count(None) < len(arcs) else None
     listing.default_mutual = True
     return listing
 
@@ -83,7 +81,3 @@ def _number(word: str) -> Any:
 
 def _unescaped(string: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), string) if "&" in string else string
-
-
-def _key(value: Any) -> str | None:
-    return None if value is None else str(value)

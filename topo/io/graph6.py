@@ -54,7 +54,7 @@ def from_graph6(text: str | bytes) -> Graph:
     if not isinstance(text, str | bytes):
         raise ValueError(f"graph6 is text, not a {type(text).__name__}")
     line = _bare(text)
-    return _decode(_checked_start(line), [line])[0]
+    return _decode(_checked_start(line, 1), [line])[0]
 
 
 def graph6_stream(source: Source) -> Iterator[Graph]:
@@ -63,7 +63,7 @@ def graph6_stream(source: Source) -> Iterator[Graph]:
         done = 0
         while batch := stream.readlines(_BATCH_BYTES):
             lines = [(line, done + k) for k, raw in enumerate(batch, 1) if (line := _bare(raw))]
-            for start, alike in groupby(lines, lambda entry: _start_at(*entry)):
+            for start, alike in groupby(lines, lambda entry: _checked_start(*entry)):
                 yield from _decode(start, [line for line, _ in alike])
             done += len(batch)
 
@@ -71,7 +71,7 @@ def graph6_stream(source: Source) -> Iterator[Graph]:
 def read_graph6(text: bytes) -> Listing:
     """Parse a file that should hold a single graph."""
     found = [(line, k) for k, raw in enumerate(text.splitlines(), 1) if (line := _bare(raw))]
-    starts = [_start_at(*entry) for entry in found]
+    starts = [_checked_start(*entry) for entry in found]
     if len(found) != 1:
         raise ValueError(
             f"the file holds {len(found):,} graphs; choose one, or read all with topo.read_graphs"
@@ -80,30 +80,21 @@ def read_graph6(text: bytes) -> Listing:
     return Listing(range(graph.n), *graph.edge_numbers(), not graph.directed, named=False)
 
 
-def _start_at(line: bytes, number: int) -> bytes:
-    """Check a line of a file, and return the part that gives its format and size."""
-    try:
-        return _checked_start(line)
-    except TooLarge:
-        raise
-    except ValueError as error:
-        raise Fault(str(error), number) from None
-
-
 def _bare(text: str | bytes) -> bytes:
     line = (text.encode() if isinstance(text, str) else text).strip()
     return _HEADER.sub(b"", line) if line.startswith((b">", b"\xef")) else line
 
 
-def _checked_start(line: bytes) -> bytes:
+def _checked_start(line: bytes, number: int) -> bytes:
+    """Check a line, and return the part that gives its format and size."""
     if stray := line[line.startswith((b"&", b":")) :].translate(None, _ALPHABET):
-        raise ValueError(f"the character {chr(stray[0])!r} is outside the graph6 range, ? to ~")
+        raise Fault(f"the character {chr(stray[0])!r} is outside the graph6 range, ? to ~", number)
     if not (size := _SIZE.match(line)):
-        raise ValueError("too few bytes to give the number of vertices")
+        raise Fault("too few bytes to give the number of vertices", number)
     n, found = claimed_size(_order(size)), len(line) - size.end()
     if not line.startswith(b":") and found != (needed := _body_length(n, line.startswith(b"&"))):
         amount = "few" if found < needed else "many"
-        raise ValueError(f"too {amount} bytes for {n:,} vertices: {found:,} and not {needed:,}")
+        raise Fault(f"too {amount} bytes for {n:,} vertices: {found:,} and not {needed:,}", number)
     return size[0]
 
 

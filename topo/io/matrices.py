@@ -1,23 +1,21 @@
 """Adjacency matrices as delimited text, with or without the names of their rows and columns."""
 
 import re
-import shlex
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from topo.errors import plural, warn
+from topo.io.entries import is_zero, read_entries
 from topo.runtime import unguarded
-from topo.runtime.arrays import Array
-from topo.tables.cells import INTEGER, as_ids, is_blank, is_code, number
+from topo.tables.cells import INTEGER, as_ids, is_blank, number
 from topo.tables.ends import named_ends
 from topo.tables.layout import Layout
 from topo.tables.listings import Listing
 from topo.tables.rows import TOP_ROWS, Row, Text
 from topo.tables.table import Fault
-from topo.tables.ties import file_entries
 
 MAX_ROWS_ABOVE = 10
 
@@ -77,9 +75,8 @@ def is_matrix(text: Text, layout: Layout) -> bool:
     )
 
 
-def read_matrix(text: Text, layout: Layout) -> Listing:
-    """Parse a matrix in which a nonzero entry in row i and column j means that i observes j."""
-    layout.allow("a matrix", "where", "missing", "header", "skip", "delimiter", "encoding")
+def read_matrix(text: Text, layout: Layout) -> dict[Hashable, Listing]:
+    """Parse a matrix, in which an empty cell is no tie only if no cell holds 0."""
     rows = _names_first(list(text.rows(text.skip)))
     margins = _margins(rows[:TOP_ROWS], layout)
     if margins.titles:
@@ -87,15 +84,17 @@ def read_matrix(text: Text, layout: Layout) -> Listing:
     column_names, skip = list(map(unguarded, margins.column_names)), int(margins.named_rows)
     rows = rows[margins.titles + bool(column_names) :]
     row_names = [unguarded(cells[0]) for _, cells in rows] if skip else []
-    n = len(column_names) or max(len(cells) - skip for _, cells in rows)
-    if not column_names and all(number(x) != 0 for _, cells in rows for x in cells):
-        n = max(n, len(rows))  # the last columns may be all blank
-    tails, heads = entries(((line, cells[skip:]) for line, cells in rows), n, layout)
+    rows = [(line, cells[skip:]) for line, cells in rows]
+    zeros = set(filter(is_zero, set().union(*(cells for _, cells in rows))))
+    # Without zeros, the last columns may be all blank.
+    n = len(column_names) or max(0 if zeros else len(rows), *(len(cells) for _, cells in rows))
+    for line, cells in (row for row in rows if len(row[1]) > n):
+        raise Fault(f"this row of the matrix has {len(cells):,} entries, not {n:,}", line)
     if len(rows) != n:
         differ = row_names and column_names and set(row_names) != set(column_names)
         raise ValueError(
             f"the matrix is {len(rows):,} by {n:,}, not square"
-            + (", and its row and column labels differ" if differ else "")
+            + (", and its row and column labels differ" if differ else ", or is truncated")
             + "; if this is a list of edges, pass --format edgelist"
         )
     names = as_ids(row_names or column_names, (), na_is_name=True)
@@ -103,41 +102,15 @@ def read_matrix(text: Text, layout: Layout) -> Listing:
         raise ValueError("a row or a column of the matrix lacks its label")
     if len(set(names)) < len(names):
         raise ValueError(f"the label {Counter(names).most_common(1)[0][0]!r} names two vertices")
-    if row_names and column_names:
-        heads = _column_vertices(row_names, column_names, rows[0][0] - 1)[heads]
-    return Listing(names or range(n), tails, heads, False, named=bool(names), matrix=True)
-
-
-def entries(rows: Iterable[Row], width: int, layout: Layout) -> tuple[Array, Array]:
-    """Return the row and the column of each tie.
-
-    The diagonal may hold nothing. Any other cell may be empty only if no cell holds 0.
-    """
-    found: list[tuple[int, int, int, str]] = []
-    has_zero, gap, codes = False, None, layout.codes
-    for i, (line, cells) in enumerate(rows):
-        if len(cells) > width:
-            raise Fault(f"this row of the matrix has {len(cells):,} entries, not {width:,}", line)
-        cells = cells + [""] * (width - len(cells))
-        zeros = {cell for cell in set(cells) if number(cell) == 0}
-        has_zero = has_zero or bool(zeros)
-        for j, cell in [(j, cell) for j, cell in enumerate(cells) if cell not in zeros]:
-            if is_code(cell, codes) or (i == j and _is_entry(cell) and number(cell) is None):
-                continue
-            if not cell:
-                gap = gap or line
-            elif number(cell) is None:
-                advice = f"if it is no tie, pass --missing {shlex.quote(cell)} (or missing=)"
-                raise Fault(f"{cell!r} is not a number; {advice}", line)
-            else:
-                found.append((i, j, line, cell))
-    if gap and has_zero:
-        cause = "an entry is empty though others hold 0, so the file may be truncated"
-        raise Fault(f"{cause}; pass --missing '' (in Python, missing=['']) if it is no tie", gap)
-    values = np.array([number(entry[3]) for entry in found], float)
-    present = file_entries(values, layout, lambda cause, k: Fault(cause, found[k][2]))
-    places = np.array([entry[:2] for entry in found], np.int64).reshape(-1, 2)[present]
-    return places[:, 0], places[:, 1]
+    heads, no_tie = _column_vertices(row_names, column_names, rows[0][0] - 1), zeros or {""}
+    entries = [
+        (tail, head, cell, line)
+        for tail, (line, cells) in enumerate(rows)
+        for head, cell in zip(heads or range(n), cells + [""] * n, strict=False)
+        if cell not in no_tie
+    ]
+    vertices = Listing(names or range(n), [], [], False, named=bool(names), matrix=True)
+    return read_entries(vertices, entries, replace(layout, header=None, skip=None, delimiter=None))
 
 
 def _names_first(rows: list[Row]) -> list[Row]:
@@ -203,16 +176,16 @@ def _numbers_columns(first: list[str], below: list[Row]) -> bool:
     return square and len(set(names)) == len(names) > 2 and all(map(INTEGER.fullmatch, names))
 
 
-def _column_vertices(row_names: list[str], column_names: list[str], line: int) -> Array:
-    """Match the columns to the rows by name, allowing for the names that R invents."""
+def _column_vertices(row_names: list[str], column_names: list[str], line: int) -> list[int]:
+    """Match the columns to the rows by name. Give nothing if they stand in the same order."""
     place = {name: k for k, name in enumerate(as_ids(row_names, (), na_is_name=True))}
     names = as_ids(column_names, (), na_is_name=True)
     if set(names) == set(place):
-        return np.array([place[name] for name in names])
+        return [place[name] for name in names]
     mangled = [re.sub(r"[^\w.]", ".", re.sub(r"^(?=[\W\d_])", "X", name)) for name in row_names]
     invented = [[f"{letter}{k + 1}" for k in range(len(row_names))] for letter in "VX"]
-    if column_names in (mangled, *invented):
-        return np.arange(len(row_names))
+    if not row_names or column_names in ([], mangled, *invented):
+        return []
     stray = next((name for name in names if name not in place), names[0])
     raise Fault(f"the matrix's row and column labels differ: see the column {stray!r}", line)
 

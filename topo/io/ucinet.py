@@ -1,26 +1,23 @@
 """UCINET's DL: matrices, half matrices, edge lists and node lists, of one mode or two."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
-import numpy as np
-
 from topo.errors import warn
-from topo.io.matrices import entries
-from topo.io.pajek import listed_ties, vertex_number
-from topo.io.parts import Listings, Part
-from topo.runtime.arrays import Array
+from topo.io.entries import Entry, is_zero, listed_entry, read_entries, vertex_number
+from topo.io.parts import Part
 from topo.tables.cells import typed
-from topo.tables.layout import Layout
 from topo.tables.listings import Listing, claimed_size
-from topo.tables.rows import Row, lines
+from topo.tables.rows import lines
 from topo.tables.table import Fault
 
 _WORD = re.compile(r'"([^"]*)"|([^\s,]+)')
 _SECTION = re.compile(r"\b((?:(?:row|col|column|level|matrix)\s+)?labels|data)\s*:", re.I)
 _EMBEDDED = re.compile(r"\b(?:(row|col)\w*\s+)?labels[\s=]+embedded\b:?", re.I)
 _SETTING = re.compile(r"\b(n|nr|nc|nm|format|diagonal)(?:\s*=\s*|\s+)(\w{1,30})", re.I)
+_SIZE = re.compile("0*[1-9][0-9]*")
 _FORMATS = {
     "fullmatrix": "fm",
     "upperhalf": "uh",
@@ -35,15 +32,12 @@ _FORMATS = {
 def ucinet_parts(data: bytes) -> list[Part]:
     """Return a part for each matrix. They are relations on the same vertices."""
     file = _File(data)
-    if file.format in ("fm", "uh", "lh"):
-        found = file.matrices()
-    else:
-        runs = groupby(file.rows, lambda row: row[1] == ["!"])
-        found = [partial(file.lists, list(rows)) for is_mark, rows in runs if not is_mark]
+    found = list(file.matrices() if file.format in ("fm", "uh", "lh") else file.lists())
     if len(found) != file.count:
         raise ValueError(f"the header promises {file.count} relations, and {len(found)} follow")
     names = file.relations if len(file.relations) == file.count else range(1, file.count + 1)
-    return [Part({"relation": (name, k + 1)}, found[k]) for k, name in enumerate(names)]
+    read = partial(read_entries, file.vertices())
+    return [Part({"relation": (x, k + 1)}, partial(read, found[k])) for k, x in enumerate(names)]
 
 
 class _File:
@@ -71,10 +65,10 @@ class _File:
         self.format = _FORMATS.get(format, format)
         sizes = [settings.get(key, settings.get("n", "")) for key in ("nr", "nc")]
         sizes.append(settings.get("nm", "1"))
-        if self.format not in _FORMATS.values() or not all(map(str.isdecimal, sizes)):
+        if self.format not in _FORMATS.values() or not all(map(_SIZE.fullmatch, sizes)):
             raise Fault(f"DL needs N, or NR and NC, and a format among {', '.join(_FORMATS)}", 1)
         *self.sizes, self.count = (claimed_size(int(size)) for size in sizes)
-        self.diagonal = settings.get("diagonal") != "absent"
+        self.has_diagonal = settings.get("diagonal") != "absent"
         self.relations = labels.get("lev", labels.get("mat", []))
         names = [labels.get(side, labels.get("lab", [])) for side in ("row", "col")]
         same = self.sizes[0] == self.sizes[1] and names[0] and set(names[0]) == set(names[1])
@@ -85,71 +79,72 @@ class _File:
             for side, found, size in zip(names, self.names, self.sizes, strict=True)
         ):
             raise ValueError("the header does not give one distinct label for each row and column")
-        self.columns = [self.names[0][name] for name in names[1]] if same else []
+        self.columns: Sequence[int] = range(self.sizes[0] * self.two_mode, sum(self.sizes))
         if not self.two_mode:
+            self.columns = [self.names[0][name] for name in names[1]] if same else self.columns
             self.names = [self.names[0] or self.names[1]] * 2
 
-    def vertex(self, cell: str, side: int, line: int) -> int:
+    def vertex(self, side: int, cell: str, line: int) -> int:
         """Number a row or a column, from its label if the labels are embedded."""
+        first = self.sizes[0] * self.two_mode * side
         if not self.embedded[side]:
-            return vertex_number(cell, self.sizes[side], line)
+            return first + vertex_number(cell, self.sizes[side], line)
         if (found := self.names[side].setdefault(cell, len(self.names[side]))) >= self.sizes[side]:
             raise Fault(f"{cell!r} is one label more than the header's {self.sizes[side]}", line)
-        return found
+        return first + found
 
-    def matrices(self) -> list[partial[Listings]]:
+    def matrices(self) -> Iterator[list[Entry]]:
         """Cut the entries into rows by counting, since a row may take several lines."""
-        cells = ((line, cell) for line, row in self.rows for cell in row if cell != "!")
-        (height, width), found = self.sizes, []
+        cells = ((cell, line) for line, row in self.rows for cell in row if cell != "!")
+        height, width = self.sizes
 
-        def take() -> tuple[int, str]:
+        def take() -> tuple[str, int]:
             if (cell := next(cells, None)) is None:
                 raise ValueError("the data ends before the matrix does, so the file is truncated")
             return cell
 
         for _ in range(self.count):
-            columns, tails, rows = self.columns, [], []
+            heads, entries = self.columns, []
             if self.embedded[1]:
-                columns = [
-                    self.vertex(cell, 1, line) for line, cell in (take() for _ in range(width))
-                ]
+                heads = [self.vertex(1, *take()) for _ in range(width)]
             for i in range(height):
-                tails.append(self.vertex(take()[1], 0, self.rows[0][0]) if self.embedded[0] else i)
-                span = {"fm": range(width), "uh": range(i, width), "lh": range(i + 1)}[self.format]
-                row = {j: take() for j in span if self.diagonal or j != i}
-                line = next((line for line, _ in row.values()), 0)
-                rows.append((line, [row[j][1] if j in row else "0" for j in range(width)]))
-            found.append(partial(self.matrix, rows, tails, columns or list(range(width))))
-        for line, _ in cells:
+                tail = self.vertex(0, *take()) if self.embedded[0] else i
+                half = {"fm": slice(None), "uh": slice(i, None), "lh": slice(i + 1)}[self.format]
+                span = (j for j in range(width)[half] if j != i or self.has_diagonal)
+                row = [(tail, heads[j], *take()) for j in span]
+                entries += [entry for entry in row if not is_zero(entry[2])]
+            yield entries
+        for _, line in cells:
             raise Fault("the data goes on after the last row that the header promises", line)
-        return found
 
-    def matrix(self, rows: list[Row], tails: list[int], heads: list[int], how: Layout) -> Listings:
-        i, j = entries(rows, self.sizes[1], how)
-        return self.listing(np.array(tails)[i], np.array(heads)[j], how)
+    def lists(self) -> Iterator[list[Entry]]:
+        """Read edge lists or node lists. A line with ! parts one relation from the next."""
+        listed = self.format.startswith("nl")
+        for is_mark, rows in groupby(self.rows, lambda row: row[1] == ["!"]):
+            if not is_mark:
+                entries = []
+                for line, (source, *others) in rows:
+                    tail = self.vertex(0, source, line)
+                    cell = "1" if listed else listed_entry(others[1:])
+                    heads = others if listed else others[:1]
+                    entries += [(tail, self.vertex(1, head, line), cell, line) for head in heads]
+                yield entries
 
-    def lists(self, rows: list[Row], layout: Layout) -> Listings:
-        edges = []
-        for line, (source, *others) in rows:
-            tail, listed = self.vertex(source, 0, line), self.format.startswith("nl")
-            weight = "1" if listed or len(others) < 2 else others[1]
-            heads = others if listed else others[:1]
-            edges += [(tail, self.vertex(head, 1, line), weight, line) for head in heads]
-        return self.listing(*listed_ties(edges, layout), layout)
-
-    def listing(self, tails: Array, heads: Array, layout: Layout) -> Listings:
-        layout.allow("a DL file", "where", "missing", "encoding")
+    def vertices(self) -> Listing:
+        """List the vertices, once the data has given any embedded labels."""
         sides = 1 + self.two_mode
         n, names = sum(self.sizes[:sides]), [x for side in self.names[:sides] for x in side]
         if self.two_mode and len(set(names)) < n:  # the two sides may use the same numbers
             lists = [self.names[k] or range(1, self.sizes[k] + 1) for k in range(2)]
             names = [f"{'LR'[k]}{name}" for k in range(2) for name in lists[k]]
         if names and len(names) < n:
-            warn(f"the header counts {n:,} vertices and {len(names):,} appear")
+            cause = f"the header counts {n:,} vertices and {len(names):,} appear"
+            if self.two_mode and 0 < len(self.names[0]) < self.sizes[0]:
+                raise ValueError(f"{cause}; correct NR")  # which numbers the columns
+            warn(cause)
         mutual = self.two_mode or self.format in ("uh", "lh")
         labels = typed(names) if names else range(1, n + 1)
-        heads = heads + self.sizes[0] * self.two_mode
-        return {None: Listing(labels, tails, heads, mutual, named=bool(names), matrix=True)}
+        return Listing(labels, [], [], mutual, named=bool(names), matrix=True)
 
 
 def _words(text: str) -> list[str]:

@@ -64,6 +64,7 @@ READABLE = [
     ("0,1,0\n0,NA,1\n0,0,0\n", FROM_ZERO),
     (",1,0\n0,,1\n0,0,\n", FROM_ZERO),
     (",a,b,c\na,,1,0\nb,0,-,1\nc,0,0,\n", ABC),
+    (",c,a,b\na,0,NA,1\nb,1,0,NA\nc,NA,0,0\n", ABC),
     (",a,b,c\na,,1,\nb,,,2\nc,,,\n", ABC),
     ("c,b,a,\n0,1,0,a\n1,0,0,b\n0,0,0,c\n", ABC),
     (",#a,#b\n#a,0,1\n#b,0,0\n", [("#a", "#b")]),

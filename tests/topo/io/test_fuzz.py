@@ -7,6 +7,8 @@ import random
 from pathlib import Path
 
 import pytest
+import scipy.io
+import scipy.sparse
 
 import topo
 from topo.tables import arrow
@@ -14,7 +16,7 @@ from topo.tables import arrow
 pytestmark = pytest.mark.filterwarnings("ignore::topo.GraphWarning")
 
 TRIALS = int(os.environ.get("TOPO_FUZZ_TRIALS", 3000))
-# scipy can crash the interpreter on a damaged, uncompressed MATLAB file.
+# MATLAB files each start an interpreter, which is too slow for so many trials.
 SAMPLES = sorted(
     p for p in Path(__file__).parent.glob("s*s/*") if p.suffix not in (".json", ".mat")
 )
@@ -58,6 +60,16 @@ def test_a_damaged_file_gives_a_graph_or_a_message(monkeypatch):
         assert not isinstance(result, str) or result.startswith(name)
         graphs += isinstance(result, tuple)
     assert TRIALS / 10 < graphs < TRIALS
+
+
+def test_a_damaged_matlab_file_gives_a_message():
+    whole = io.BytesIO()
+    scipy.io.savemat(whole, {"A": scipy.sparse.eye_array(3, k=1, format="csc")})
+    data = whole.getvalue()
+    assert outcome(data) == ((0, 1, 2), [(0, 1), (1, 2)])
+    # The type of the row indices is at byte 176, and the first of them at byte 184.
+    for broken in (data[:-9], data[:176] + b"\x63" + data[177:], data[:184] + b"\x63" + data[185:]):
+        assert "MATLAB file is damaged" in outcome(broken)
 
 
 def random_table(rng):

@@ -272,6 +272,14 @@ def test_ucinet_halves_modes_and_relations():
             read(cut)
 
 
+def test_ucinet_relations_share_their_embedded_labels():
+    text = "dl n=3 nm=2 format=edgelist1\nlabels embedded\ndata:\na b\n!\nb c\n"
+    assert read(text).edges() == ABC
+    assert read(text, where={"relation": 2}).labels == ("a", "b", "c")
+    with pytest.raises(ValueError, match="correct NR"):
+        read("dl nr=3 nc=3 format=edgelist2\nlabels embedded\ndata:\na x\nb y\nb z\n")
+
+
 def test_files_of_many_networks(tmp_path):
     path, ring = np.eye(3, k=1), np.roll(np.eye(4), 1, 1)
     cells = np.array([path, scipy.sparse.csc_array(ring)], object)
