@@ -32,7 +32,7 @@ from dynamics.query.budget import OutOfBudget
 from topo.canonical import canonize
 
 _BLOCK_EDGE_WORK = 30  # to follow an edge in the interpreter
-_FORM_WORK = 15_000
+_AGENT_WORK, _FORM_WORK = 150, 15_000
 
 
 @dataclass
@@ -87,16 +87,18 @@ class Classifier:
         self, graph: topo.Graph, kinds: Sequence[int], classes: Classes, meter: JobMeter
     ) -> None:
         self.graph, self._kinds, self._classes, self._meter = graph, kinds, classes, meter
+        self._degrees, self._directed = graph.degrees, graph.directed
         self.search = extraction.search_in(graph, kinds)
         self._placed: dict[tuple[int, int], Placed | None] = {}
+        self._lone: dict[Hashable, Branch] = {}
 
     def kind(self, agent: int) -> int:
         return self._kinds[agent] if self._kinds else 0
 
-    def crowd(self, agents: list[int]) -> Crowd:
-        if self._kinds or not agents:
-            return crowd_of(self._kinds[agent] for agent in agents)
-        return ((0, len(agents)),)
+    def observed(self, agent: int) -> Crowd:
+        if self._kinds:
+            return crowd_of(self._kinds[w] for w in self.graph.row(agent).tolist())
+        return ((0, degree),) if (degree := self._degrees.item(agent)) else ()
 
     def place(self, agent: int, round: int) -> Placed:
         """Class an agent's cone for round 3 or later. Refuse one whose messages cannot fit."""
@@ -129,12 +131,12 @@ class Classifier:
             ):
                 raise OutOfBudget
             self._meter.expect(4 << ports)
-        self._meter.charge(_BLOCK_EDGE_WORK * len(found))
+        self._meter.charge(_AGENT_WORK * len(found))
         blocks: dict[int, dict[int, int]] = defaultdict(dict)
         for vertex, horizon, block in found.tolist():
             blocks[block][vertex] = horizon
         # All that a branch's agents can know of the other branches is in this earlier cone.
-        kind, observed = self.kind(root), self.crowd(graph.row(root).tolist())
+        kind, observed = self.kind(root), self.observed(root)
         context = self.place(root, round - 2).cone if round > 4 else observed if round == 4 else ()
         found_branches = [self._branch(root, round, context, block) for block in blocks.values()]
         found_branches.sort(key=lambda pair: pair[0].number)
@@ -144,6 +146,20 @@ class Classifier:
         return Placed(cones[key], [ports for _, ports in found_branches])
 
     def _branch(
+        self, root: int, round: int, context: Hashable, horizons: dict[int, int]
+    ) -> tuple[Branch, list[int]]:
+        if round == 3 and len(horizons) == 1:  # the commonest branch, by far, in a large graph
+            [port] = horizons
+            lone = self.kind(root), self.kind(port), self.observed(port), self._sees(port, root)
+            if lone not in self._lone:
+                self._lone[lone], _ = self._block_branch(root, round, context, horizons)
+            return self._lone[lone], [port]
+        return self._block_branch(root, round, context, horizons)
+
+    def _sees(self, agent: int, other: int) -> bool:
+        return not self._directed or other in self.graph.row(agent)
+
+    def _block_branch(
         self, root: int, round: int, context: Hashable, horizons: dict[int, int]
     ) -> tuple[Branch, list[int]]:
         block = self._block(root, round, horizons)
@@ -177,7 +193,7 @@ class Classifier:
                     edges.append((number, numbers[head]))
                 elif head in horizons:
                     observers[head].append(number)
-            colour = _Colour(round - horizon, self.kind(vertex), self.crowd(row))
+            colour = _Colour(round - horizon, self.kind(vertex), self.observed(vertex))
             if horizon > 2:
                 cone, ports = self.place(vertex, horizon)
                 pairs = zip(cone.branches, ports, strict=True)
@@ -195,10 +211,7 @@ class Classifier:
     def _canonical(self, block: _Block) -> _Block:
         """Renumber a block, by colour first, so that isomorphic blocks become equal."""
         block = _renumber(block, sorted(range(len(block.colours)), key=block.colours.__getitem__))
-        colours = block.colours
-        ranks = tuple(
-            map({c: k for k, c in enumerate(dict.fromkeys(colours))}.__getitem__, colours)
-        )
+        ranks = _ranks(block.colours)
         if ranks[-1] == len(ranks) - 1:
             return block
         key, orders = (ranks, tuple(block.edges)), self._classes.orders
@@ -234,9 +247,7 @@ class Classifier:
             marginal, scope = self._marginal(root, round - 2, numbers)
             factors.append((Support(marginal), scope))
         elif round == 4 and heard == 2 and len(ports) > 2:
-            threshold, scope = _threshold(
-                block, 0, ports, self.crowd(self.graph.row(root).tolist())
-            )
+            threshold, scope = _threshold(block, 0, ports, self.observed(root))
             factors.append((Support(threshold), scope))
         kinds = [colours[port].kind for port in ports]
         earlier = [(leaf_branch(kind), [port]) for kind, port in zip(kinds, ports, strict=True)]
@@ -245,7 +256,7 @@ class Classifier:
                 (before := self.place(root, round - 1)).cone.branches, before.ports, strict=True
             )
             earlier = [(b, [numbers[v] for v in seen]) for b, seen in pairs if seen[0] in numbers]
-        return Branch(0, round, ports, kinds, heard, factors, earlier)
+        return Branch(0, round, ports, kinds, heard, factors, earlier, _ranks(colours), block.edges)
 
     def _marginal(
         self, vertex: int, horizon: int, numbers: dict[int, int]
@@ -283,6 +294,12 @@ def _threshold(
     scope |= {Variable(number, 0, kind): count for kind, count in shared}
     kinds = tuple(colours[k].kind for k in named)
     return Threshold(colours[number].kind, observed, kinds, shared), scope
+
+
+def _ranks(colours: list[_Colour]) -> tuple[int, ...]:
+    """Number the distinct colours as they come."""
+    numbers: dict[_Colour, int] = {}
+    return tuple([numbers.setdefault(colour, len(numbers)) for colour in colours])
 
 
 def _renumber(block: _Block, order: list[int]) -> _Block:

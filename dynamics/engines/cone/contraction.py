@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.engines.cone.joins import Overflow, Wiring, join
+from dynamics.engines.cone import symmetries
+from dynamics.engines.cone.joins import Indexed, Overflow, Wiring, join
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.ordering import SLICE_ROWS, totals
-from dynamics.engines.cone.shapes import Network, Scope, Variable, width
+from dynamics.engines.cone.shapes import Network, Scope, Variable
 from dynamics.engines.cone.tables import (
     KEY_BITS,
     ROW_BYTES,
@@ -28,20 +29,20 @@ from dynamics.query.budget import OutOfBudget
 from topo.runtime.arrays import Int64s
 
 _ACTIONS_AT_ONCE = 6
+_LOPSIDED = 2
 _TABLES_AT_ONCE = 14  # about how many of the largest size a sliced elimination holds
 
 
 class _Operand(NamedTuple):
+    """A table and its variables. It is `shared` if other slices will use the very same table."""
+
     table: Table
     scope: Scope
+    shared: bool = False
 
     def read(self, variables: list[Variable]) -> Int64s:
         """Return each row's values of these actions as the bits of a number, 0 where absent."""
-        wires = [
-            1 << variables.index(variable) if variable in variables else 0
-            for variable, amount in self.scope.items()
-            for _ in range(width(variable, amount))
-        ]
+        wires = _wires(self.scope, {variable: 1 << k for k, variable in enumerate(variables)})
         return remap(self.table.keys, np.array(wires, np.int64))
 
     def where(self, wanted: NDArray[np.bool_]) -> "_Operand":
@@ -52,12 +53,20 @@ class _Operand(NamedTuple):
 
 
 _Live = dict[int, _Operand]
+_Fixed = dict[Variable, int]  # the actions that a slice fixes, with their values
+
+
+class Method(NamedTuple):
+    """How to multiply a network: the `children` of an `Order`, and symmetries of its output."""
+
+    children: list[list[int]]
+    permutations: list[symmetries.Permutation]
 
 
 def contract(
     network: Network,
     tables: list[Table],
-    children: list[list[int]],
+    method: Method,
     symmetric: bool,
     ring: Ring,
     meter: JobMeter,
@@ -67,36 +76,47 @@ def contract(
     In a `symmetric` model only the rows whose highest bit is 0 are computed. If that bit is the
     root's first action, the others are left out, as they are from the root's strategy.
     """
-    operands = [_Operand(t, scope) for t, (_, scope) in zip(tables, network.factors, strict=True)]
-    fixed = network.output[-1:] if symmetric and len(tables) > 1 else []
-    for k, operand in enumerate(operands):
-        if fixed and fixed[0] in operand.scope:
-            operands[k] = operand.where(operand.read(fixed) == 0)
-    joins = dict(enumerate(children[: len(tables) - 1], len(tables)))
-    elimination = _Elimination(network, ring, meter)
-    elimination.run(dict(enumerate(operands)), joins, fixed, 1.0)
+    elimination = _Elimination(network, method.permutations, ring, meter)
+    fixed = dict.fromkeys(network.output[-1:] if symmetric and len(tables) > 1 else [], 0)
+    live = {}
+    for node, (table, (_, scope)) in enumerate(zip(tables, network.factors, strict=True)):
+        operand = _Operand(table, scope)
+        if not scope.keys().isdisjoint(fixed):
+            operand = operand.where(operand.read(list(fixed)) == 0)
+        live[node] = elimination.pruned(operand, elimination.tests(scope))
+    elimination.run(
+        live, dict(enumerate(method.children[: len(tables) - 1], len(tables))), fixed, 1.0
+    )
     table = elimination.result()
-    mirror = bool(fixed) and fixed[0].agent != 0
-    meter.reserve((4 if mirror else 2.5) * table.nbytes)
-    meter.charge(STEP + 2 * ROW_WORK * len(table))
-    order = table.keys.argsort()
-    table = Table(table.keys[order], table.masses.take(order, 0), table.slack)
+    mirror = bool(fixed) and network.output[-1].agent != 0
+    images = 1 + len(method.permutations)
+    meter.reserve((4 if mirror else 2.5) * images * table.nbytes)
+    meter.charge(STEP + 2 * ROW_WORK * images * len(table))
+    table = symmetries.with_images(table, network.output, method.permutations)
+    meter.charge(ROW_WORK * (images - 1) * len(table))
     return table.with_mirror(len(network.output)) if mirror else table
 
 
 class _Elimination:
-    def __init__(self, network: Network, ring: Ring, meter: JobMeter) -> None:
+    def __init__(
+        self,
+        network: Network,
+        permutations: list[symmetries.Permutation],
+        ring: Ring,
+        meter: JobMeter,
+    ) -> None:
+        self._permutations, self._rounds = permutations, network.output[0].round
         self._output, self._totals = network.output, totals(network)
         self._ring, self._meter = ring, meter
         self._most_rows = max(meter.room / ROW_BYTES / _TABLES_AT_ONCE, 16)
         self._slice_rows = min(SLICE_ROWS, self._most_rows)
         self._pieces: list[tuple[Int64s, Masses]] = []
         self._slack, self._slices = 0.0, 0
+        self._wirings: dict[tuple[int, int], tuple[Wiring, Scope, set[symmetries.Comparison]]] = {}
+        self._indexed: dict[int, Indexed] = {}  # the operands that several slices share
         self._done = self._sliced_at = 0.0  # the share of the slices finished, and since when
 
-    def run(
-        self, live: _Live, joins: dict[int, list[int]], fixed: list[Variable], share: float
-    ) -> None:
+    def run(self, live: _Live, joins: dict[int, list[int]], fixed: _Fixed, share: float) -> None:
         """Do the joins that fit, and slice for the rest. `share` is this slice's part of all."""
         held = self._meter.held
         blocked: dict[int, tuple[float, list[Variable]]] = {}
@@ -128,6 +148,16 @@ class _Elimination:
             self._keep(live.popitem()[1], fixed, share)
         self._meter.held = held
 
+    def tests(self, scope: Scope) -> set[symmetries.Comparison]:
+        return symmetries.comparisons(self._permutations, self._rounds, scope)
+
+    def pruned(self, operand: _Operand, tests: set[symmetries.Comparison]) -> _Operand:
+        """Drop the rows that these comparisons show to be images of others."""
+        if not tests:
+            return operand
+        self._meter.charge(len(operand.table) * (1 + len(tests) / 2))
+        return operand.where(symmetries.least_rows(operand.table.keys, operand.scope, tests))
+
     def result(self) -> Table:
         self._meter.reserve(2 * ROW_BYTES * sum(len(keys) for keys, _ in self._pieces))
         table, self._pieces = gather(self._pieces, self._slack + self._slices * EPSILON), []
@@ -138,28 +168,45 @@ class _Elimination:
         live: _Live,
         joins: dict[int, list[int]],
         node: int,
-        fixed: list[Variable],
+        fixed: _Fixed,
         most: float,
     ) -> tuple[float, list[Variable]] | None:
         """Replace two operands by their product, or return its size and the actions to slice."""
-        left, right = sorted((live[k] for k in joins[node]), key=lambda o: -len(o.table))
-        wiring, scope = _wire(left.scope, right.scope, self._totals)
+        # The smaller table is indexed, unless the other's index can serve every slice.
+        left, right = sorted(joins[node], key=lambda k: -len(live[k].table))
+        if live[left].shared and len(live[left].table) > _LOPSIDED * len(live[right].table):
+            left, right = right, left
+        if (left, right) not in self._wirings:
+            self._wirings[left, right] = self._lay_out(live[left].scope, live[right].scope)
+        wiring, scope, tests = self._wirings[left, right]
         free = [variable for variable in scope if variable.round and variable not in fixed]
+        indexed = self._indexed.pop(right, None)
+        self._meter.held += sum(other.nbytes for other in self._indexed.values())
+        if not indexed or indexed.table is not live[right].table:
+            indexed = Indexed(live[right].table, wiring, self._ring, self._meter)
+        if live[right].shared:
+            self._indexed[right] = indexed
         try:
-            table = join(
-                left.table, right.table, wiring, most if free else math.inf, self._ring, self._meter
-            )
+            most = most if free else math.inf
+            table = join(live[left].table, indexed, most, self._ring, self._meter)
         except Overflow as overflow:
             return overflow.rows, free
-        live[node] = _Operand(table, scope)
+        live[node] = self.pruned(_Operand(table, scope), tests)
         for child in joins.pop(node):
             del live[child]
         return None
 
+    def _lay_out(
+        self, left: Scope, right: Scope
+    ) -> tuple[Wiring, Scope, set[symmetries.Comparison]]:
+        """Return a join's wiring and scope, and the comparisons that it first makes possible."""
+        wiring, scope = _wire(left, right, self._totals)
+        return wiring, scope, self.tests(scope) - self.tests(left) - self.tests(right)
+
     def _choose(self, live: _Live, rows: float, free: list[Variable]) -> list[Variable]:
         def merit(variable: Variable) -> tuple[bool, int, int]:
             # A table without the variable is read again by every slice.
-            rows = sum(len(table) for table, scope in live.values() if variable in scope)
+            rows = sum(len(table) for table, scope, _ in live.values() if variable in scope)
             return variable in self._output, rows, -variable.round
 
         count = min(math.ceil(math.log2(rows / self._slice_rows)) + 1, _ACTIONS_AT_ONCE)
@@ -169,7 +216,7 @@ class _Elimination:
         self,
         live: _Live,
         joins: dict[int, list[int]],
-        fixed: list[Variable],
+        fixed: _Fixed,
         chosen: list[Variable],
         share: float,
     ) -> None:
@@ -178,7 +225,9 @@ class _Elimination:
         size = sum(len(operand.table) for operand in live.values())
         meter.charge(size * (1 + len(values) / 16))
         meter.held += size
-        codes, masks, weights = {}, {}, np.ones(len(values))
+        scope, before = dict.fromkeys([*chosen, *fixed], 1), enumerate(fixed.values(), len(chosen))
+        keys = values + sum(bit << place for place, bit in before)
+        codes, masks, weights = {}, {}, symmetries.least_rows(keys, scope, self.tests(scope)) * 1.0
         for node, operand in live.items():
             masks[node] = sum(1 << k for k, v in enumerate(chosen) if v in operand.scope)
             codes[node] = operand.read(chosen).astype(np.uint8)
@@ -186,12 +235,15 @@ class _Elimination:
             weights /= weights.sum() or 1
         for value in np.flatnonzero(weights).tolist():
             part = {
-                k: live[k].where(codes[k] == value & masks[k]) if masks[k] else live[k]
+                k: live[k].where(codes[k] == value & masks[k])
+                if masks[k]
+                else live[k]._replace(shared=True)
                 for k in live
             }
-            self.run(part, dict(joins), fixed + chosen, share * weights[value])
+            bits = {variable: value >> k & 1 for k, variable in enumerate(chosen)}
+            self.run(part, dict(joins), fixed | bits, share * weights[value])
 
-    def _keep(self, operand: _Operand, fixed: list[Variable], share: float) -> None:
+    def _keep(self, operand: _Operand, fixed: _Fixed, share: float) -> None:
         meter, table = self._meter, operand.table
         self._pieces.append((operand.read(self._output), table.masses))
         self._slack, self._slices = max(self._slack, table.slack), self._slices + 1
@@ -209,33 +261,51 @@ class _Elimination:
 
 
 def _wire(left: Scope, right: Scope, total: dict[Variable, int]) -> tuple[Wiring, Scope]:
-    """Lay out a join. Shared actions must agree; shared counts add, and match once complete."""
+    """Lay out a join. Shared actions must agree; shared counts add, and match once complete.
+
+    The product's variables are sorted, so that it reads the same whichever table is on the left.
+    """
     scope: Scope = {}
     match: dict[Variable, int] = {}
     output: dict[Variable, int] = {}
-    match_bits = bits = offset = 0
-    for variable in left | right:
-        amount = left.get(variable, 0) + right.get(variable, 0)
-        stays = amount < total[variable]
-        if stays:
+    match_bits = bits = own_bits = offset = 0
+    adds = False
+    for variable in sorted(left | right):
+        in_left, in_right, is_action = left.get(variable, 0), right.get(variable, 0), variable.round
+        amount = in_left + in_right
+        if stays := amount < total[variable]:
             scope[variable], output[variable] = amount, 1 << bits
-            bits += width(variable, amount)
-        if variable in left and variable in right and (variable.round or not stays):
+            bits += 1 if is_action else amount.bit_length()
+            if in_left and (is_action or not in_right):
+                own_bits += (1 << bits) - output[variable]
+        if not (in_left and in_right):
+            continue
+        if is_action:
             match[variable] = 1 << match_bits
-            offset += 0 if variable.round else amount // 2 << match_bits
-            match_bits += width(variable, amount // 2)
+            match_bits += 1
+        elif stays:
+            adds = True
+        else:
+            match[variable] = 1 << match_bits
+            offset += amount // 2 << match_bits
+            match_bits += (amount // 2).bit_length()
     if max(bits, match_bits + 1) > KEY_BITS:
         raise OutOfBudget
-    lefts: list[tuple[int, int, int]] = []
-    rights: list[tuple[int, int]] = []
-    for variable, amount in left.items():
-        matched, kept = match.get(variable, 0), output.get(variable, 0)
-        fixed = kept if variable.round or variable not in right else 0
-        lefts += [(matched << k, kept << k, fixed << k) for k in range(width(variable, amount))]
-    for variable, amount in right.items():
-        matched = match.get(variable, 0) * (1 if variable.round else -1)
-        kept = 0 if variable.round and variable in left else output.get(variable, 0)
-        rights += [(matched << k, kept << k) for k in range(width(variable, amount))]
-    wires = (np.array(side, np.int64).T.copy() for side in (lefts, rights))
-    adds = any(not v.round and v in left and v in right for v in scope)
-    return Wiring(next(wires), next(wires), offset, adds), scope
+    lefts = [_wires(left, match), _wires(left, output)]
+    # A complete count matches where left = total − right. A shared action is output only once.
+    match = {variable: bit if variable.round else -bit for variable, bit in match.items()}
+    output = {v: bit for v, bit in output.items() if not (v.round and v in left)}
+    rights = [_wires(right, match), _wires(right, output)]
+    wiring = Wiring(np.array(lefts, np.int64), np.array(rights, np.int64), own_bits, offset, adds)
+    return wiring, scope
+
+
+def _wires(scope: Scope, places: dict[Variable, int]) -> list[int]:
+    """Return what each bit of a key adds to a new key, whose variables start at these places."""
+    wires = []
+    for variable, amount in scope.items():
+        if variable.round:
+            wires.append(places.get(variable, 0))
+        else:
+            wires += [places.get(variable, 0) << k for k in range(amount.bit_length())]
+    return wires

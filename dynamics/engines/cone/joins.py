@@ -5,6 +5,7 @@ shares of the right table are its columns.
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,26 +37,27 @@ from topo.runtime.arrays import Int32s, Int64s, unsigned, wide
 from topo.runtime.hashing import find_slot, group, scramble
 
 PAIR_WORK = 0.15  # for one product of two rows
-_CHUNK = 1 << 16
-_ROWS_IN_PART = 1 << 11  # so that grouping a part stays in the processor's cache
-_PAIRS_IN_TASK = 1 << 18
+_CHUNK = 1 << 15
+_ROWS_IN_PART = 1 << 12  # so that grouping a part stays in the processor's cache
+_PAIRS_IN_TASK = 1 << 17
 _MAX_PARTS = 1 << 11
-_WAVE = 16  # tasks between two checks of memory
+_WAVE = 32  # tasks between two checks of memory
 
 
 class Wiring(NamedTuple):
     """How a join reads keys. Each array gives what every bit of a key adds to a new key.
 
     Attributes:
-        left: Three rows for the left table: its match key, its share of the output key, and the
-            bits of that share which the right table cannot alter.
-        right: The first two of those for the right table.
+        left: Two rows for the left table: its match key, and its share of the output key.
+        right: The same for the right table.
+        own_bits: The bits of the left share that the right table cannot alter.
         offset: Added to the right match key.
         adds: Whether both tables add to some count, so that different shares may have one sum.
     """
 
     left: Int64s
     right: Int64s
+    own_bits: int
     offset: int
     adds: bool
 
@@ -70,48 +72,80 @@ class Overflow(Exception):
 class _Right(NamedTuple):
     """The right table, in runs of equal match key, which `slots` and `matches` look up.
 
-    Where both tables are plain floats, `masses` holds only the two mantissas.
+    Attributes:
+        starts: Where each run starts.
+        columns: For each row, the place in `shares` of its share of the output key.
     """
 
     slots: Int32s
     matches: Int64s
-    starts: Int64s
+    starts: Int32s
     columns: Int32s
     shares: Int64s
     masses: Masses
 
 
 class _Left(NamedTuple):
-    """The left table, each chunk of it dealt into parts whose outputs cannot meet.
+    """The left rows that match, each chunk of them sorted into parts whose outputs cannot meet.
 
     Attributes:
-        rows: The row of the table, and its run of right rows.
+        runs: The run of right rows that each row matches.
         bounds: Where each part of each chunk starts.
     """
 
     shares: Int64s
-    rows: Int32s
-    bounds: Int64s
+    runs: Int32s
     masses: Masses
+    bounds: Int64s
 
 
-def join(
-    left: Table, right: Table, wiring: Wiring, most: float, ring: Ring, meter: JobMeter
-) -> Table:
+class _Task(NamedTuple):
+    """Some parts, and the most rows that their product may have."""
+
+    first: int
+    stop: int
+    rows: int
+
+
+class Indexed:
+    """The right table of a join, made ready once for any number of left tables."""
+
+    def __init__(self, table: Table, wiring: Wiring, ring: Ring, meter: JobMeter) -> None:
+        self.table, self.wiring, self.nbytes = table, wiring, 128 * len(table)
+        meter.charge(2 * ROW_WORK * len(table))
+        meter.reserve(self.nbytes)
+        slots, matches, runs = group(remap(table.keys, wiring.right[0]) + wiring.offset)
+        starts, order = sort_groups(runs, len(matches))
+        _, shares, columns = group(remap(table.keys, wiring.right[1])[order])
+        masses = table.masses.take(order, 0)
+        self._rows = _Right(slots, matches, starts.astype(np.int32), columns, shares, masses)
+        self._plain = ring == REAL and is_plain(masses)
+
+    def rows_for(self, left: Table) -> _Right:
+        """Return the rows, with only the two mantissas if both tables are plain floats."""
+        pieces = (left.masses[start:stop] for start, stop in chunks(len(left), 8 * _CHUNK))
+        return (
+            self._mantissas if self._plain and all(parallel_map(is_plain, pieces)) else self._rows
+        )
+
+    @cached_property
+    def _mantissas(self) -> _Right:
+        return self._rows._replace(masses=self._rows.masses[:, ::2].copy())
+
+
+def join(left: Table, right: Indexed, most: float, ring: Ring, meter: JobMeter) -> Table:
     """Multiply the rows whose match keys agree, and sum the products by output key."""
-    meter.charge(STEP + ROW_WORK * (len(left) + 2 * len(right)))
-    held = 16 * len(left) + 128 * len(right)
+    meter.charge(STEP + ROW_WORK * len(left))
+    held, wiring = 44 * len(left) + right.nbytes, right.wiring
     meter.reserve(held)
-    indexed = _index(right, wiring)
-    dealt, pairs = _partition(left, wiring, indexed)
+    indexed = right.rows_for(left)
+    parted, pairs = _partition(left, wiring, indexed)
     total, width = int(pairs.sum()), len(indexed.shares)
     meter.expect(PAIR_WORK * total)
-    if total > 8 * len(left) and ring == REAL and is_plain(left.masses) and is_plain(right.masses):
-        indexed = indexed._replace(masses=indexed.masses[:, ::2].copy())
 
-    def run(task: tuple[int, int, int]) -> tuple[Int64s, Masses]:
-        keys, sums = _multiply(dealt, indexed, ring, *task)
-        if len(keys) > task[2]:
+    def run(task: _Task) -> tuple[Int64s, Masses]:
+        keys, sums = _multiply(parted, indexed, ring, task)
+        if len(keys) > task.rows:
             raise Overflow(2 * most) if most < math.inf else OutOfBudget
         return collect(keys, sums, ring) if wiring.adds else (keys, sums)
 
@@ -119,147 +153,178 @@ def join(
     tasks, size, done = _tasks(pairs, max(_PAIRS_IN_TASK, width)), 0, 0
     while len(pieces) < len(tasks):
         wave = tasks[len(pieces) : len(pieces) + (_WAVE if pieces or total <= most else 2)]
-        count = sum(task[2] for task in wave)
+        count = sum(task.rows for task in wave)
         meter.charge(PAIR_WORK * count)
         # A row is held twice: as it is summed, and as the pieces are gathered.
         room = max(int((meter.room - held) / (2 * ROW_BYTES) - size) // len(wave), 0)
-        wave = [(first, last, min(products, room)) for first, last, products in wave]
-        meter.reserve(held + 2 * ROW_BYTES * (size + sum(task[2] for task in wave)))
+        wave = [task._replace(rows=min(task.rows, room)) for task in wave]
+        meter.reserve(held + 2 * ROW_BYTES * (size + sum(task.rows for task in wave)))
         pieces += parallel_map(run, wave)
         made = sum(len(keys) for keys, _ in pieces[-len(wave) :])
         meter.charge(ROW_WORK * made * (1 + wiring.adds))
         size, done = size + made, done + count
         if done < total and size * total > most * done:  # the parts are a fair sample
             raise Overflow(size * total / done)
-    terms = min(len(left), len(right))
-    return gather(pieces, left.slack + right.slack + (terms + 1) * EPSILON)
-
-
-def _index(right: Table, wiring: Wiring) -> _Right:
-    slots, matches, runs = group(remap(right.keys, wiring.right[0]) + wiring.offset)
-    starts, order = sort_groups(runs, len(matches))
-    _, shares, columns = group(remap(right.keys, wiring.right[1])[order])
-    return _Right(slots, matches, starts, columns, shares, right.masses.take(order, 0))
+    terms = min(len(left), len(right.table))
+    return gather(pieces, left.slack + right.table.slack + (terms + 1) * EPSILON)
 
 
 def _partition(left: Table, wiring: Wiring, right: _Right) -> tuple[_Left, Int64s]:
-    """Deal the left rows, and count the products of each part."""
+    """Sort the left rows into parts, and count the products of each part."""
     pieces, size = chunks(len(left), _CHUNK), len(left)
     expected = size * len(right.columns) // max(len(right.matches), 1)
     parts = min(
         1 << max(size // _ROWS_IN_PART, 2 * expected // _PAIRS_IN_TASK).bit_length(), _MAX_PARTS
     )
-    bounds = np.zeros((len(pieces), parts + 1), np.int64)
-    dealt = _Left(np.empty(size, np.int64), np.empty((size, 2), np.int32), bounds, left.masses)
+    bounds, masses = (
+        np.zeros((len(pieces), parts + 1), np.int64),
+        np.empty((size, right.masses.shape[1])),
+    )
+    parted = _Left(np.empty(size, np.int64), np.empty(size, np.int32), masses, bounds)
 
-    def deal(k: int) -> Int64s:
-        start, stop = pieces[k]
-        return _deal(left.keys[start:stop], start, wiring.left, right, dealt, bounds[k])
+    def sort(chunk: int) -> Int64s:
+        rows = slice(*pieces[chunk])
+        bounds[chunk, 0] = rows.start
+        return _sort_chunk(left.keys[rows], left.masses[rows], wiring, right, parted, chunk)
 
-    return dealt, sum(parallel_map(deal, range(len(pieces))), np.zeros(parts, np.int64))
+    return parted, sum(parallel_map(sort, range(len(pieces))), np.zeros(parts, np.int64))
 
 
-def _tasks(pairs: Int64s, size: int) -> list[tuple[int, int, int]]:
-    """Cut the parts into runs, each with its number of products."""
+def _tasks(pairs: Int64s, size: int) -> list[_Task]:
+    """Cut the parts into runs. A run has at most as many rows as products."""
     tasks, first, total = [], 0, 0
     for part, count in enumerate(pairs.tolist(), 1):
         total += count
         if total >= size or part == len(pairs):
-            tasks.append((first, part, total))
+            tasks.append(_Task(first, part, total))
             first, total = part, 0
     return tasks
 
 
 @kernel
-def _deal(
-    keys: Int64s, offset: int, wires: Int64s, right: _Right, left: _Left, bounds: Int64s
+def _sort_chunk(
+    keys: Int64s, masses: Masses, wiring: Wiring, right: _Right, left: _Left, chunk: int
 ) -> Int64s:
     """Sort one chunk by part, dropping the rows that match nothing. Return each part's pairs."""
-    slots, matches, starts, shares, rows = (
-        right.slots,
-        right.matches,
-        right.starts,
+    slots, matches, starts = right.slots, right.matches, right.starts
+    new_shares, new_runs, new_masses, bounds = (
         left.shares,
-        left.rows,
+        left.runs,
+        left.masses,
+        left.bounds[chunk],
     )
-    runs, share, parts = remap(keys, wires[0]), remap(keys, wires[1]), remap(keys, wires[2])
+    runs, shares = remap(keys, wiring.left[0]), remap(keys, wiring.left[1])
     pairs, places = np.zeros(len(bounds) - 1, np.int64), np.zeros(len(bounds) - 1, np.int64)
+    parts = np.empty(len(keys), np.uint16)
     for row in range(len(keys)):
         runs[row] = run = slots[find_slot(slots, matches, runs[row])] - 1
+        parts[row] = part = unsigned(
+            (scramble(shares[row] & wiring.own_bits) >> 26) & (len(pairs) - 1)
+        )
         if run >= 0:
-            parts[row] = part = (scramble(parts[row]) >> 26) & (len(pairs) - 1)
-            bounds[part + 1] += 1
-            pairs[part] += starts[run + 1] - starts[run]
-    bounds[0] = offset
+            places[part] += 1
+            pairs[part] += starts[unsigned(run + 1)] - starts[unsigned(run)]
     for part in range(len(pairs)):
-        places[part] = bounds[part]
-        bounds[part + 1] += bounds[part]
+        bounds[part + 1], places[part] = bounds[part] + places[part], bounds[part]
     for row in range(len(keys)):
         if runs[row] >= 0:
-            place = places[parts[row]]
+            place = unsigned(places[parts[row]])
             places[parts[row]] += 1
-            shares[place], rows[place, 0], rows[place, 1] = share[row], offset + row, runs[row]
+            new_shares[place], new_runs[place] = shares[row], runs[row]
+            if new_masses.shape[1] == 2:
+                new_masses[place, 0], new_masses[place, 1] = masses[row, 0], masses[row, 2]
+            else:
+                store(new_masses, wide(place), load(masses, row))
     return pairs
 
 
 @kernel
-def _multiply(
-    left: _Left, right: _Right, ring: Ring, first: int, last: int, most: int
-) -> tuple[Int64s, Masses]:
-    """Return the product of some parts, or stop soon after it has `most` rows."""
+def _multiply(left: _Left, right: _Right, ring: Ring, task: _Task) -> tuple[Int64s, Masses]:
+    """Return the product of some parts, or stop soon after it has too many rows.
+
+    Unsigned indices spare the hottest loops numba's test for negative ones.
+    """
     _, _, starts, columns, column_shares, factors = right
-    capacity, plain = min(most, _PAIRS_IN_TASK) + len(column_shares), factors.shape[1] == 2
+    width, plain = len(column_shares), factors.shape[1] == 2
+    capacity, size = min(task.rows, 2 * _PAIRS_IN_TASK) + width, wide(0)
     keys, sums = np.empty(capacity, np.int64), np.empty((capacity, 4))
-    places, size = np.zeros(len(column_shares), np.int32), wide(0)  # 1 + each column's latest row
-    for part in range(first, last):
-        shares, runs, masses = _part(left, part)
-        _, distinct, groups = group(shares)
-        group_starts, order = sort_groups(groups, len(distinct))
-        for number in range(len(distinct)):
-            if size > most:
+    # One row of the product is summed by column. `touched` lists the columns that it has.
+    totals, touched = np.zeros((width, factors.shape[1])), np.empty(width + 1, np.uint32)
+    seen = np.zeros(width, np.bool_)
+    for part in range(task.first, task.stop):
+        shares, runs, masses = _grouped_part(left, part)
+        count = unsigned(0)
+        for k in range(len(shares)):
+            run = unsigned(runs[k])
+            others = range(unsigned(starts[run]), unsigned(starts[run + 1]))
+            if plain:
+                zero, one = masses[k, 0], masses[k, 1]
+                for other in others:
+                    touched[count] = column = unsigned(columns[other])
+                    count, seen[column] = unsigned(count + (not seen[column])), True
+                    totals[column, 0] += zero * factors[other, 0]
+                    totals[column, 1] += one * factors[other, 1]
+            else:
+                mass = load(masses, k)
+                for other in others:
+                    term = times(mass, load(factors, wide(other)), ring)
+                    touched[count] = column = unsigned(columns[other])
+                    if seen[column]:
+                        term = plus(load(totals, wide(column)), term, ring)
+                    count, seen[column] = unsigned(count + (not seen[column])), True
+                    store(totals, wide(column), term)
+            if k + 1 < len(shares) and shares[k + 1] == shares[k]:
+                continue
+            if size + count > len(keys):
+                keys, sums = _resized(keys, sums, size, min(4 * size, task.rows) + width)
+            for place in range(count):
+                column, row = touched[place], unsigned(size + place)
+                keys[row], seen[column] = shares[k] + column_shares[column], False
+                if plain:
+                    sums[row, 0], sums[row, 2] = totals[column, 0], totals[column, 1]
+                    sums[row, 1] = sums[row, 3] = totals[column, 0] = totals[column, 1] = 0.0
+                else:
+                    store(sums, wide(row), load(totals, wide(column)))
+            size, count = size + count, unsigned(0)
+            if size > task.rows:
                 return keys[:size], sums[:size]
-            if size + len(places) > len(keys):
-                keys, sums = _resized(keys, sums, size, min(4 * size, most) + len(places))
-            base = size
-            for k in range(group_starts[number], group_starts[number + 1]):
-                mass, run = load(masses, wide(order[k])), runs[order[k]]
-                # Unsigned indices spare the hottest loop numba's test for negative ones.
-                for other in range(unsigned(starts[run]), unsigned(starts[run + 1])):
-                    column = unsigned(columns[other])
-                    place = unsigned(places[column] - 1)
-                    if plain:
-                        term = mass[0] * factors[other, 0], 0.0, mass[2] * factors[other, 1], 0.0
-                    else:
-                        term = times(mass, load(factors, wide(other)), ring)
-                    if places[column] <= base:
-                        keys[size], places[column] = (
-                            distinct[number] + column_shares[column],
-                            size + 1,
-                        )
-                        store(sums, size, term)
-                        size += 1
-                    elif plain:
-                        sums[place, 0] += term[0]
-                        sums[place, 2] += term[2]
-                    else:
-                        store(sums, wide(place), plus(load(sums, wide(place)), term, ring))
-    return _resized(keys, sums, size, size)
+    return keys[:size], sums[:size]
 
 
 @kernel
-def _part(left: _Left, part: int) -> tuple[Int64s, Int32s, Masses]:
-    """Gather a part from all chunks: its shares, runs of right rows, and masses."""
-    all_shares, rows, bounds, all_masses = left
-    size = wide(0)
+def _grouped_part(left: _Left, part: int) -> tuple[Int64s, Int32s, Masses]:
+    """Gather a part from all chunks, with equal shares side by side."""
+    all_shares, all_runs, all_masses, bounds = left
+    size, width = wide(0), all_masses.shape[1]
     for chunk in range(len(bounds)):
         size += bounds[chunk, part + 1] - bounds[chunk, part]
-    shares, runs, masses = np.empty(size, np.int64), np.empty(size, np.int32), np.empty((size, 4))
-    size = wide(0)
+    slots = np.zeros(4 << int(math.log2(size + 1)), np.int32)
+    distinct, groups = np.empty(size + 1, np.int64), np.empty(size, np.uint32)
+    places, count, k = np.zeros(size + 1, np.uint32), 0, 0
     for chunk in range(len(bounds)):
-        for k in range(bounds[chunk, part], bounds[chunk, part + 1]):
-            shares[size], runs[size] = all_shares[k], rows[k, 1]
-            store(masses, size, load(all_masses, wide(rows[k, 0])))
-            size += 1
+        for row in range(unsigned(bounds[chunk, part]), unsigned(bounds[chunk, part + 1])):
+            distinct[count] = all_shares[row]
+            slot = unsigned(find_slot(slots, distinct, all_shares[row]))
+            count += slots[slot] == 0
+            slots[slot] = number = slots[slot] if slots[slot] else count
+            groups[k], k = number - 1, k + 1
+            places[unsigned(number)] += 1
+    for number in range(count):
+        places[number + 1] += places[number]
+    shares, runs, masses = (
+        np.empty(size, np.int64),
+        np.empty(size, np.int32),
+        np.empty((size, width)),
+    )
+    k = 0
+    for chunk in range(len(bounds)):
+        for row in range(unsigned(bounds[chunk, part]), unsigned(bounds[chunk, part + 1])):
+            place = places[groups[k]]
+            places[groups[k]], k = place + 1, k + 1
+            shares[place], runs[place] = all_shares[row], all_runs[row]
+            masses[place, 0], masses[place, 1] = all_masses[row, 0], all_masses[row, 1]
+            if width == 4:
+                masses[place, 2], masses[place, 3] = all_masses[row, 2], all_masses[row, 3]
     return shares, runs, masses
 
 

@@ -76,13 +76,15 @@ def _continuous_error(cells: _Cells, player: ContinuousPlayer, histories: Histor
     log0, z, places = _cut_items(cells, player.model.log_odds).T
     assert histories.margins
     which = places.astype(np.int64)
-    low, high, width = cells.low[which], cells.high[which], histories.margins.width[which]
-    cuts = np.clip(-z, low, high)
-    with np.errstate(invalid="ignore"):  # an interval may be infinite
-        below = np.where(-z >= high, width, np.minimum(cuts - low, width))
-        above = np.where(np.isinf(width), high - cuts, width - below)
-    wrong_ones = log0 + player.log_masses(cuts, high, above)[0]
-    wrong_zeros = log0 + z + player.log_masses(low, cuts, below)[1]
+    low, high = cells.low[which], cells.high[which]
+    cuts, width = np.clip(-z, low, high), histories.margins.width
+    wrong_ones = log0 + player.signal.log_mass(cuts, high)[0]
+    wrong_zeros = log0 + z + player.signal.log_mass(low, cuts)[1]
+    if len(k := np.flatnonzero(player.is_narrow(cells.low, width)[which])):
+        width = width[which[k]]
+        below = np.where(-z[k] >= high[k], width, np.minimum(cuts[k] - low[k], width))
+        wrong_ones[k] = log0[k] + player.log_masses(cuts[k], high[k], width - below)[0]
+        wrong_zeros[k] = log0[k] + z[k] + player.log_masses(low[k], cuts[k], below)[1]
     terms = np.concatenate([wrong_ones, wrong_zeros, [-np.inf]])
     return log_sum(terms) + log_fraction(1 - player.model.prior)
 

@@ -17,6 +17,9 @@ class Store:
         self.bytes = 0
         self._entries: OrderedDict[Hashable, Any] = OrderedDict()
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._entries
+
     def get(self, key: Hashable) -> Any:
         found = self._entries.get(key)
         if found is not None:

@@ -19,7 +19,7 @@ from dynamics.engines.cone.tables import KEY_BITS, ROW_WORK
 from topo.runtime import kernel
 from topo.runtime.arrays import Floats, Int64s
 
-SLICE_ROWS = 1 << 20
+SLICE_ROWS = 1 << 19
 _PLANNING_SHARE = 0.03
 _LEAST_ENTROPY = 0.2
 _LEAST_PAYOFF = 10  # a network costs at least this many times its greedy plan, or near enough

@@ -22,7 +22,7 @@ from dynamics.numerics.masses import EPSILON, REAL, Masses, Ring
 from dynamics.numerics.rationals import log_fraction
 from dynamics.query.budget import OutOfBudget
 from topo.runtime import kernel
-from topo.runtime.arrays import Floats, Int64s
+from topo.runtime.arrays import Flags, Floats, Int64s
 from topo.runtime.hashing import group
 
 _NEGLIGIBLE = -1e12  # stands for the log of a mass that a signal reports as 0
@@ -236,10 +236,16 @@ class ContinuousPlayer(Player):
         logs = self.log_masses(histories.low, histories.high, histories.margins.width)
         return masses.from_logs(*np.maximum(logs, _NEGLIGIBLE))
 
+    def is_narrow(self, low: Floats, width: Floats) -> Flags:
+        """Mark the intervals whose ends, as floats, do not give their widths well enough."""
+        return width < _WINDOW * self.spread + _NARROW * np.abs(low)
+
     def log_masses(self, low: Floats, high: Floats, width: Floats) -> tuple[Floats, Floats]:
         """As `Signal.log_mass`, for intervals whose widths are known better than their ends."""
         window = _WINDOW * self.spread
-        narrow = np.flatnonzero((width > 0) & (width < window + _NARROW * np.abs(low)))
+        narrow = np.flatnonzero((width > 0) & self.is_narrow(low, width))
+        if not len(narrow):
+            return self.signal.log_mass(low, high)
         middle, width = low[narrow] + width[narrow] / 2, width[narrow]
         half = np.maximum(width, window + 64 * EPSILON * np.abs(middle)) / 2
         low, high = low.copy(), high.copy()

@@ -86,7 +86,7 @@ def _alike(classifier: Classifier, round: int) -> dict[tuple[int, Crowd], Int64s
         return {(0, ((0, degree),) if degree else ()): agents for degree, agents in groups}
     found = defaultdict(list)
     for u in range(graph.n):
-        found[classifier.kind(u), classifier.crowd(graph.row(u).tolist() * (round - 1))].append(u)
+        found[classifier.kind(u), classifier.observed(u) if round == 2 else ()].append(u)
     return {key: np.array(agents) for key, agents in found.items()}
 
 

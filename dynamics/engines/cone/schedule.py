@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +30,9 @@ _OVERRUN = 2  # and this many times its share, rather than waste what it has don
 _WORTH_A_FORECAST, _SAMPLE = 5e5, 100
 _HOPELESS = 1e3
 _PATIENCE = 8  # a job may take this many times what it is known to need, before it queues again
+_COMPLETING_SHARE = 0.3  # of the work left: needs are known only from below
+
+_Jobs = list[tuple[float, list[int]]]  # the work that each needs, and the agents that it serves
 
 UNDECIDED = (
     "an agent with a finite signal may be exactly indifferent between masses of a continuous one"
@@ -116,7 +120,11 @@ class Schedule:
         """Solve the cones that fit their shares. An agent stops at its first gap."""
         asked = len(agents)
         for round in range(3, min(rounds, MAX_ROUNDS) + 1):
-            self._some_of_round(agents, asked, round, largest_job if round > 3 else math.inf)
+            left_out = self._some_of_round(
+                agents, asked, round, largest_job if round > 3 else math.inf
+            )
+            if round == rounds and len(agents) == asked and largest_job == math.inf:
+                self._complete(left_out, round)
             if round not in self.logs:
                 break
             agents = agents[~np.isnan(self.logs[round][agents])]
@@ -131,31 +139,50 @@ class Schedule:
                 self._refuse_hopeless(agents, round, rounds)
             self._all_of_round(agents, round)
 
-    def _some_of_round(self, agents: Int64s, asked: int, round: int, largest_job: float) -> None:
-        meter = self.meter
+    def _some_of_round(self, agents: Int64s, asked: int, round: int, largest_job: float) -> _Jobs:
+        """Try the cheapest job first, and queue it again when it proves to need more.
+
+        Returns:
+            The jobs that were given up.
+        """
+        meter, left_out = self.meter, []
         groups = groups_of(self.classifier, agents, round, meter.left / 4, meter)
         queue = [(float(group.edges), k) for k, group in enumerate(groups)]
         heapq.heapify(queue)
         served: Counter[Cone] = Counter()  # several groups may turn out to share a class
         cones: dict[int, Cone] = {}
         with task(f"Light cones, round {round}", len(agents)) as advance:
-            while queue and queue[0][0] < meter.left:
+            while queue:
                 need, k = heapq.heappop(queue)
                 alike = groups[k].agents
                 share = fair_share(meter, served[cones[k]] if k in cones else len(alike), asked)
-                share = min(share, largest_job)
+                share = min(share, largest_job, meter.left)
                 meter.allow(max(min(_PATIENCE * need, _OVERRUN * share), FIRST_TRY))
                 try:
-                    if need <= share:
+                    if need > share:
+                        left_out.append((need, alike))
+                    else:
                         if k not in cones:
                             cones[k] = self.classifier.place(alike[0], round).cone
                             served[cones[k]] += len(alike)
                         self.record(alike, round, self.error(alike[0], round))
                 except OutOfBudget as refusal:
-                    if need < refusal.need:
-                        heapq.heappush(queue, (refusal.need, k))
-                        continue
+                    heapq.heappush(queue, (refusal.need if need < refusal.need else math.inf, k))
+                    continue
                 advance(len(alike))
+        return left_out
+
+    def _complete(self, jobs: _Jobs, round: int) -> None:
+        """Lift the shares if the last few jobs, the hardest first, could make the answer exact."""
+        meter, needed = self.meter, sum(need for need, _ in jobs)
+        with suppress(OutOfBudget), task(f"Light cones, round {round}", len(jobs)) as advance:
+            for need, alike in sorted(jobs, reverse=True):
+                if needed > _COMPLETING_SHARE * meter.left:
+                    break
+                needed -= need
+                meter.allow(meter.left - needed)
+                self.record(alike, round, self.error(alike[0], round))
+                advance(1)
 
     def _all_of_round(self, agents: Int64s, round: int) -> None:
         meter = self.meter

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -120,6 +120,7 @@ class Branch:
         kinds: The kind of each port.
         heard: How many of the root's actions the branch responds to.
         earlier: The branches into which it falls a round before, each with its ports here.
+        colours: With the `edges`, the coloured graph whose automorphisms are the branch's.
     """
 
     number: int
@@ -129,6 +130,8 @@ class Branch:
     heard: int
     factors: list[tuple[Factor, Scope]]
     earlier: list[tuple[Branch, list[int]]]
+    colours: Sequence[int] = ()
+    edges: Sequence[tuple[int, int]] = ()
 
     def heard_by(self, round: int) -> int:
         return max(self.heard - (self.round - round), 0)
@@ -177,6 +180,18 @@ class Cone:
     @property
     def degree(self) -> int:
         return crowd_size(self.observed)
+
+
+def inputs_of(factor: Factor) -> list[Factor]:
+    """Return the factors whose tables this one's is made from."""
+    match factor:
+        case Message(branch, round):
+            return [inner for inner, _ in branch.network(round).factors]
+        case Marginal(cone):
+            return [Message(branch, cone.round) for branch in dict.fromkeys(cone.branches)]
+        case Support(inner):
+            return [inner]
+    return []
 
 
 @cache

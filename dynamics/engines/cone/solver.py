@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from dynamics.engines.cone import counts, hubs, last_round, ordering, strategies
-from dynamics.engines.cone.contraction import contract
+from dynamics.engines.cone import counts, hubs, last_round, ordering, strategies, symmetries
+from dynamics.engines.cone.contraction import Method, contract
 from dynamics.engines.cone.inbox import Inbox, Views
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.players import Evidence, Players, players_of
@@ -23,6 +23,7 @@ from dynamics.engines.cone.shapes import (
     Network,
     Support,
     Threshold,
+    inputs_of,
 )
 from dynamics.engines.cone.strategies import Strategy
 from dynamics.engines.cone.tables import KEY_BITS, Table
@@ -36,6 +37,7 @@ T = TypeVar("T")
 
 EXACT_DOUBT = 1e-10  # an error that rounding may have moved by more, relatively, is not exact
 _OPTIMISM = 4  # try a plan that is forecast to pass the allowance by up to this factor
+_WORTH_SYMMETRIES = 5e6
 _SCREENED_ROWS, _SCREENING_OPTIMISM = 20_000, 1000  # for a first plan, from guessed sizes
 
 
@@ -44,7 +46,7 @@ class Solver:
 
     def __init__(self, players: Players, meter: JobMeter) -> None:
         self.players, self._meter = players, meter
-        self._orders: dict[Message, list[list[int]]] = {}
+        self._methods: dict[Message, Method] = {}
         self._screened: dict[Message, float] = {}
         self._needs: dict[Hashable, float] = {}
 
@@ -52,9 +54,27 @@ class Solver:
         """Return the root's error, averaged under the prior or given the state."""
         state = None if self.players.symmetric else state
         if (self.players, state) not in cone.errors:
+            self._meter.expect(self._known_need(cone))
             log = self._log_error(cone, state)
             cone.errors[self.players, state] = LogError(log, self._doubt(cone, state, log))
         return cone.errors[self.players, state]
+
+    def _known_need(self, cone: Cone) -> float:
+        """The most work that a missing table behind the cone is known to need, from earlier tries.
+
+        Asking first spares computing the other tables of a cone that cannot finish.
+        """
+        pending: list[Factor] = [Message(branch, cone.round) for branch in set(cone.branches)]
+        seen, need = set(pending), 0.0
+        while pending and self._needs:
+            factor = pending.pop()
+            if (self.players, (factor, REAL)) not in self._meter.store:
+                need = max(need, self._needs.get((factor, REAL), 0))
+                inputs = set(inputs_of(factor)) - seen
+                seen |= inputs
+                pending += inputs
+        self._meter.spent += 100 * len(seen)
+        return need
 
     def _log_error(self, cone: Cone, state: int | None) -> float:
         if state is None:
@@ -86,7 +106,7 @@ class Solver:
     @cached_property
     def _perturbed(self) -> "Solver":
         solver = Solver(players_of(self.players.model, perturbed=True), self._meter)
-        solver._orders = self._orders
+        solver._methods = self._methods
         return solver
 
     def inbox(self, cone: Cone, round: int, ring: Ring = REAL) -> Inbox:
@@ -127,6 +147,7 @@ class Solver:
                 self._needs[key] = refusal.need - before
                 raise
             meter.store.put((self.players, key), found)
+            self._needs.pop(key, None)
         return found
 
     def _tables(self, factors: list[Factor], ring: Ring) -> list[Table]:
@@ -173,10 +194,10 @@ class Solver:
         network, meter = message.branch.network(message.round), self._meter
         self._screen(message, network)
         tables = self._tables([factor for factor, _ in network.factors], ring)
-        children = self._order(message, network, tables) if len(tables) > 2 else [[0, 1]]
+        method = self._method(message, network, tables) if len(tables) > 2 else Method([[0, 1]], [])
         held = sum(table.nbytes for table in tables)
         meter.held += held
-        table = contract(network, tables, children, self.players.symmetric, ring, meter)
+        table = contract(network, tables, method, self.players.symmetric, ring, meter)
         meter.held -= held
         return table
 
@@ -190,19 +211,20 @@ class Solver:
                 ).work
             self._meter.expect(self._screened[message] / _SCREENING_OPTIMISM)
 
-    def _order(self, message: Message, network: Network, tables: list[Table]) -> list[list[int]]:
-        if message not in self._orders:
-            rows = [float(len(table)) for table in tables]
-            order = ordering.best_order(
-                network,
-                rows,
-                ordering.fitted_entropies(network, rows),
-                self._meter.allowance,
-                self._meter,
-            )
-            self._meter.expect(order.work / _OPTIMISM / (1 + self.players.symmetric))
-            self._orders[message] = order.children
-        return self._orders[message]
+    def _method(self, message: Message, network: Network, tables: list[Table]) -> Method:
+        if message not in self._methods:
+            meter, branch, rows = self._meter, message.branch, [float(len(t)) for t in tables]
+            entropies = ordering.fitted_entropies(network, rows)
+            order = ordering.best_order(network, rows, entropies, meter.allowance, meter)
+            permutations = []
+            # Without the root's actions, the mirror image fixes a port's, which must then stay put.
+            if order.work > _WORTH_SYMMETRIES and message.round == branch.round and branch.heard:
+                meter.charge(30 * STEP)
+                permutations = symmetries.port_permutations(branch)
+            saving = (1 + self.players.symmetric) * (1 + bool(permutations))
+            meter.expect(order.work / _OPTIMISM / saving)
+            self._methods[message] = Method(order.children, permutations)
+        return self._methods[message]
 
     def _strategy(self, cone: Cone, round: int) -> Strategy:
         """Return the root's strategy up to this round, with the symmetry of the whole cone."""

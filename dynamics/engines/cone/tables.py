@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from dynamics.numerics import masses
 from dynamics.numerics.masses import Masses, Ring, load, plus, store
-from topo.runtime import kernel
+from topo.runtime import chunks, kernel, parallel_map
 from topo.runtime.arrays import Floats, Int32s, Int64s, wide
 from topo.runtime.hashing import group
 
@@ -15,6 +16,7 @@ KEY_BITS = 62
 MAX_ROUNDS = KEY_BITS // 2 + 1  # a key holds the history of the root and of one neighbour
 ROW_BYTES = 40
 ROW_WORK = 2.5  # for a row that enters or leaves an operation
+_COPIED_ROWS = 1 << 16  # by one thread at a time
 
 
 @dataclass(eq=False)
@@ -58,7 +60,18 @@ def gather(pieces: list[tuple[Int64s, Masses]], slack: float) -> Table:
     if len(pieces) == 1:
         return Table(*pieces[0], slack)
     keys, sums = zip(*pieces, strict=True)
-    return Table(np.concatenate(keys), np.concatenate(sums), slack)
+    ends = [0, *accumulate(map(len, keys))]
+    if ends[-1] < 2 * _COPIED_ROWS:
+        return Table(np.concatenate(keys), np.concatenate(sums), slack)
+    table = Table(np.empty(ends[-1], np.int64), np.empty((ends[-1], 4)), slack)
+
+    def copy(run: tuple[int, int]) -> None:
+        part, rows = slice(*run), slice(ends[run[0]], ends[run[1]])
+        np.concatenate(keys[part], out=table.keys[rows])
+        np.concatenate(sums[part], out=table.masses[rows])
+
+    parallel_map(copy, chunks(len(pieces), 1 + len(pieces) * _COPIED_ROWS // ends[-1]))
+    return table
 
 
 def collect(keys: Int64s, terms: Masses, ring: Ring) -> tuple[Int64s, Masses]:

@@ -15,7 +15,7 @@ import dynamics
 import topo
 from dynamics import Budget, as_signal
 from dynamics.engines import cone, whole
-from dynamics.engines.cone import contraction, hubs, joins, last_round, strategies
+from dynamics.engines.cone import contraction, hubs, joins, last_round, solver, strategies
 from dynamics.model import as_model
 from dynamics.numerics.rationals import log_fraction
 from tests.dynamics.oracle import Literal
@@ -107,6 +107,24 @@ def test_slices_and_pieces_change_nothing(monkeypatch, spec):
     monkeypatch.setattr(strategies, "_PIECE", 16)
     monkeypatch.setattr(last_round, "_PIECE_WORK", 500)
     assert_whole(topo.families.grid(3, 4), as_signal(spec), "own", 4)
+
+
+@pytest.mark.parametrize("spec", ["binary:2/3", "finite:7,3:4,6"])
+@pytest.mark.parametrize(
+    "graph",
+    [
+        topo.families.wheel(7),
+        topo.families.complete(5),
+        topo.families.complete_bipartite(3, 4),
+        topo.families.royal_family(8),
+        topo.families.grid(3, 3),
+    ],
+    ids=["wheel", "clique", "bipartite", "royal", "grid"],
+)
+def test_automorphisms_change_nothing(monkeypatch, graph, spec):
+    monkeypatch.setattr(solver, "_WORTH_SYMMETRIES", 0)
+    monkeypatch.setattr(contraction, "SLICE_ROWS", 300)
+    assert_whole(graph, as_signal(spec), "own", 4)
 
 
 @settings(max_examples=15)
