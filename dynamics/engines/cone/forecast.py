@@ -27,6 +27,8 @@ from dynamics.model import Model
 # than its action before did, by this factor for a binary signal and degree 3 (fitted on
 # lattices, and on trees, where news keeps coming).
 _DECAY, _TREE_DECAY = 0.8, 0.96
+_LEAST_BITS = 0.3  # that an action adds, however late, except on a line
+_INTERVALS = 2.5  # about the most own histories that go with one view, on average
 _PLANNING = 3e7  # joins are ordered as if for a job of this much work, at most
 
 # The work and the bytes of each step that a job needs. Jobs may share steps.
@@ -47,6 +49,7 @@ class Forecast:
     def __init__(self, model: Model, meter: JobMeter) -> None:
         self._levels = max(model.levels, 2)
         self._meter, self._interval_work = meter, max(s.mass_work for s in model.signals)
+        self._halving = 1 + model.symmetric
         self._entropies: dict[Branch, dict[Variable, float]] = {}
         self._messages: dict[Message, tuple[float, float]] = {}
 
@@ -103,7 +106,7 @@ class Forecast:
             work, rows = STEP * len(sizes) + 2 * ROW_WORK * sum(sizes), max(sizes)
             if len(sizes) > 2:
                 order = ordering.best_order(network, sizes, entropies, _PLANNING, self._meter)
-                work, rows = work + order.work, min(order.rows, ordering.SLICE_ROWS)
+                work, rows = work + order.work / self._halving, min(order.rows, ordering.SLICE_ROWS)
             rows = max(rows, self._views(message.branch, message.round))
             self._messages[message] = work, 4 * ROW_BYTES * rows
         return self._messages[message]
@@ -117,7 +120,7 @@ class Forecast:
 
     def _cells(self, cone: Cone, round: int) -> float:
         """Count the cells of the root's strategy: multisets of views, with some intervals each."""
-        log = math.log(min(self._levels, round + 1))
+        log = math.log(min(self._levels, round + 1, _INTERVALS))
         for branch, count in Counter(cone.branches).items():
             views = self._views(branch, round)
             log += sum(math.log((views + k) / (k + 1)) for k in range(count))
@@ -144,7 +147,8 @@ class Forecast:
                     lively = len(branch.ports) == 1 and max(degree, self._levels) > 2
                     decay = _TREE_DECAY if lively else _DECAY
                     decay **= 6 / self._levels / max(degree, 0.1)
+                    least = _LEAST_BITS if degree > 2 else 0
                     for action in actions:
                         if action.agent in (0, actions[-1].agent):
-                            entropies[action] = ordering.entropy(decay, action.round)
+                            entropies[action] = max(ordering.entropy(decay, action.round), least)
         return self._entropies[branch]
