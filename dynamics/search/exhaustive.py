@@ -79,6 +79,7 @@ class State:
     finished: set[int] = field(default_factory=set)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the state as a checkpoint holds it, where the incumbents are called bars."""
         tiers = self.standings.tiers.items()
         return {
             "units": self.units,

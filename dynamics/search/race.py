@@ -8,93 +8,28 @@ the same on any cores, on Dask, and on resuming.
 
 from __future__ import annotations
 
-import math
-import threading
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from dynamics.engines import herds
-from dynamics.query.budget import Budget
-from dynamics.results.combining import best_of
-from dynamics.results.probability import Probabilities, Probability
-from dynamics.search import forecast, rough, scoring
+from dynamics.search import forecast
 from dynamics.search.checkpoints import RACE, Checkpoint, Saved, read_score, score_fields
 from dynamics.search.masks import Code, Rows
 from dynamics.search.problem import Problem
 from dynamics.search.scores import floor, kth_least, proved_span, separated, span, worth
 from dynamics.search.standings import Standings, distinct
+from dynamics.search.trials import FULL, Entrant, Step, Trial, proof_work, tolerances
 from dynamics.search.workers import Runner
 from topo.runtime import chunks, task
 
-FULL = len(rough.FLOORS)  # the first level of estimate that is made by `solve`
-FIRST_WAVE, _WAVE_GROWTH = 64, 7
-_WIDEST_TOLERANCE, _TOLERANCE_STEP = 4e-3, 3
-_FIRST_PROOF, _PROOF_STEP = 1e6, 6  # the work for one graph, and its growth at each attempt
+_FIRST_WAVE, _WAVE_GROWTH = 64, 7
 _PROOF_SHARE = 0.05  # of the budget, for one attempt on all the graphs that are left
-_CHEAP_JOB = 8  # graphs
-_UNKNOWN = Probability("bounded", None, -math.inf, 0.0)
-
-
-class Entrant(NamedTuple):
-    """What is known of a graph, the level of its next estimate, and that of its next proof."""
-
-    score: Probability = _UNKNOWN
-    estimate: int = 0
-    proof: int = 0
-
-
-class Step(NamedTuple):
-    """What is done next to some graphs.
-
-    Attributes:
-        kind: `"estimate"`; `"leader"`, a full estimate out of turn; `"rounds"`, which bounds the
-            error from above; or `"herds"`, which bounds it from both sides.
-        level: How much work that is given.
-        target: An error below which a graph has fallen behind, so that the work can stop.
-    """
-
-    kind: str
-    level: int
-    target: float = 0.0
-
-
+_CHEAP_JOB = 8  # graphs, in a large step of one of the first two levels
 _NO_STEP = Step("", 0)
 
-
-@dataclass(frozen=True)
-class Trial:
-    """One step, for a few graphs."""
-
-    problem: Problem
-    step: Step
-    entrants: dict[Code, Entrant]
-
-    def run(self, stop: threading.Event) -> dict[Code, Entrant]:
-        advance = self._estimate if self.step.kind in ("estimate", "leader") else self._prove
-        return {
-            code: advance(code, old) for code, old in self.entrants.items() if not stop.is_set()
-        }
-
-    def _estimate(self, code: Code, old: Entrant) -> Entrant:
-        problem, level = self.problem, self.step.level
-        if level >= FULL:
-            new = scoring.probability(problem, code, tolerance=_tolerances(problem)[level - FULL])
-        elif found := rough.rough_limit(problem, code, level, self.step.target):
-            new = Probabilities.estimated([found.value], [0], [found.high]).at(0)
-        else:
-            return old._replace(estimate=FULL)
-        kept = old.score if old.estimate > FULL else old.score.proved  # a rough estimate goes
-        return old._replace(score=_combined(kept, new), estimate=level + 1)
-
-    def _prove(self, code: Code, old: Entrant) -> Entrant:
-        problem, (kind, level, target) = self.problem, self.step
-        budget = Budget(_proof_work(level), problem.budget.memory / 2)  # others run beside it
-        graph = scoring.canonical_graph(code)
-        new = herds.bound_limit(graph, problem.model, budget, target=target, herds=kind == "herds")
-        return old._replace(score=_combined(old.score, new), proof=level + 1)
+Choice = tuple[Step, list[Code]] | None  # a step and its graphs, if there are any
 
 
 @dataclass
@@ -143,13 +78,13 @@ class Race:
         if level >= FULL + (not self.problem.prunes):
             return None
         done = sum(x.estimate > level for x in self.entrants.values())
-        return Step("estimate", level, lead), codes[: max(FIRST_WAVE, _WAVE_GROWTH * done)]
+        return Step("estimate", level, lead), codes[: max(_FIRST_WAVE, _WAVE_GROWTH * done)]
 
     def _proof(self, rivals: list[Code]) -> Choice:
         """Try harder to prove the order: first with herds for the rivals, then for the rest."""
         problem, scores = self.problem, [x.score for x in self.entrants.values()]
         level, codes = self._least_advanced(list(self.entrants), "proof")
-        affordable = len(scores) * _proof_work(level) <= _PROOF_SHARE * problem.budget.work
+        affordable = len(scores) * proof_work(level) <= _PROOF_SHARE * problem.budget.work
         if not affordable or separated(scores):
             return None
         if problem.best:  # here it is a lower bound that removes a graph
@@ -161,7 +96,7 @@ class Race:
     def _refinement(self, rivals: list[Code]) -> Choice:
         """Estimate the rivals in full, with ever narrower error bars."""
         level, codes = self._least_advanced(rivals, "estimate")
-        more = level < FULL + len(_tolerances(self.problem))
+        more = level < FULL + len(tolerances(self.problem))
         return (Step("estimate", level), codes) if more else None
 
     def _least_advanced(self, codes: list[Code], what: str) -> tuple[int, list[Code]]:
@@ -184,16 +119,13 @@ class Race:
         return Race(problem, entrants, Counter(saved["counts"]), step, pending)
 
 
-Choice = tuple[Step, list[Code]] | None
-
-
 def search(problem: Problem, given: Rows | None, checkpoint: Checkpoint, run: Runner) -> Standings:
     """Race the class, or the `given` graphs."""
     saved = checkpoint.load()
-    resumed = saved and saved.format == RACE
-    race = (
-        Race.from_dict(saved.state, problem) if saved and resumed else _begin(problem, given, saved)
-    )
+    if saved and saved.format == RACE:
+        race = Race.from_dict(saved.state, problem)
+    else:
+        race = _begin(problem, given, saved)
 
     def finish(_: int, found: dict[Code, Entrant]) -> None:
         race.record(found)
@@ -203,9 +135,8 @@ def search(problem: Problem, given: Rows | None, checkpoint: Checkpoint, run: Ru
     with checkpoint.keeping(RACE, race.to_dict) as save:
         while race.pending or race.plan():
             codes, step = sorted(race.pending), race.step
-            parts = chunks(
-                len(codes), _CHEAP_JOB if step.level < 2 and len(codes) > FIRST_WAVE else 1
-            )
+            cheap = step.level < 2 and len(codes) > _FIRST_WAVE
+            parts = chunks(len(codes), _CHEAP_JOB if cheap else 1)
             groups = [{code: race.entrants[code] for code in codes[slice(*part)]} for part in parts]
             with task("Searching", len(codes)) as advance:
                 run(dict(enumerate(Trial(problem, step, group) for group in groups)), finish)
@@ -231,22 +162,6 @@ def _begin(problem: Problem, given: Rows | None, earlier: Saved | None) -> Race:
     order = np.random.default_rng(0).permutation(len(codes))
     race = Race(problem, {codes[place]: entrant for place in order})
     for score, leaders in earlier.state["tiers"] if earlier else ():
-        known = Entrant(read_score(score), FULL + len(_tolerances(problem)))
+        known = Entrant(read_score(score), FULL + len(tolerances(problem)))
         race.record({code: known for code in map(tuple, leaders) if code in race.entrants})
     return race
-
-
-def _tolerances(problem: Problem) -> list[float | None]:
-    """The widths of the full estimates' error bars, which narrow to the one asked for."""
-    if (tolerance := problem.query.tolerance) is None:
-        return [None]
-    steps = max(math.floor(math.log(_WIDEST_TOLERANCE / tolerance, _TOLERANCE_STEP)), 0)
-    return [tolerance * _TOLERANCE_STEP**step for step in range(steps, -1, -1)]
-
-
-def _proof_work(level: int) -> float:
-    return _FIRST_PROOF * float(_PROOF_STEP) ** level
-
-
-def _combined(old: Probability, new: Probability) -> Probability:
-    return best_of(Probabilities.of([old]), Probabilities.of([new]))[0].at(0)

@@ -27,6 +27,7 @@ from dynamics.solver.solution import Solution
 from topo.runtime.arrays import Floats
 
 _BATCH_WORK = 5e6
+_ROUNDED = 1e-3  # a proved interval of this relative width owes it to rounding, not to the budget
 CALL_WORK, _ESTIMATE_WORK = 1e5, 1e8
 _RACE_WORK = 8e5  # for each agent of each graph, on average, up to 8 agents
 
@@ -81,8 +82,8 @@ def judge(standings: Standings, batch: Rows) -> None:
     problem, incumbent = standings.problem, standings.incumbent
     if not batched(problem):
         for code in map(tuple, batch.tolist()):
-            exact = problem.model.atomic and not problem.custom
-            enter_solved(standings, code, solved(problem, code, exact=exact))
+            score = solved(problem, code) if problem.custom else _precisely(problem, code)
+            enter_solved(standings, code, score)
         return
     found = values(problem, batch, np.full(len(batch), agent_floor(problem, incumbent)))
     cut = np.isnan(found)
@@ -158,6 +159,17 @@ def probability(problem: Problem, code: Code, **options: Any) -> Probability:
         return solution.errors().largest()
     # Finite signals take their events from batches. With no ties, the two events are one.
     return solution.all_correct().complement() if event else solution.error()
+
+
+def _precisely(problem: Problem, code: Code) -> Probability:
+    """Solve a finite round exactly, or to within the bounds that rounding leaves."""
+    score = probability(problem, code, exact=problem.model.atomic, estimate=False)
+    if score.kind != "exact" and not score.log_high - score.log_low <= _ROUNDED:
+        raise topo.TooLarge(
+            f"round {problem.rounds} does not fit the budget for the graph "
+            f"{topo.to_graph6(to_graph(code))}: ask for fewer rounds, or allow a larger budget"
+        )
+    return score
 
 
 def canonical_graph(code: Code) -> topo.Graph:

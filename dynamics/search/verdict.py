@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import topo
+from dynamics.results.differences import Difference, Ends
 from dynamics.results.probability import Probability
 from dynamics.search.masks import Code, to_graph
 from dynamics.search.problem import EVENTS, Problem
 from dynamics.search.results import SearchResult
-from dynamics.search.scores import Score, kth_least, separated, span
+from dynamics.search.scores import Score, kth_least, proved_span, separated, span
 from dynamics.search.standings import Standings
 
 RULES = ("degree", "cone", "rounds")  # those that remove a graph by proof
@@ -59,23 +59,29 @@ def _extreme(leaders: list[Score], left: list[Score], best: bool) -> Score:
     The proved ends take in all the graphs `left` by the proofs, whatever their estimates say.
     """
     first = leaders[0]
-    if not isinstance(first, Probability) or all(score.kind == "exact" for score in left):
+    behind = [proved_span(score, best).most for score in left if score.kind != "exact"]
+    if first.kind == "exact" and all(most < span(first, best).least for most in behind):
         return first
     pick = min if best else max
+    bounded = any(score.kind == "bounded" for score in leaders)
+    if chances := _probabilities(left):
+        proved = pick(p.proved.log_low for p in chances), pick(p.proved.log_high for p in chances)
+        if bounded:
+            return Probability("bounded", None, *proved)
+        leading = _probabilities(leaders)
+        low, high = pick(p.log_low for p in leading), pick(p.log_high for p in leading)
+        return Probability("estimated", leading[0].log, low, high, None, proved)
+    sure = Ends(*map(pick, zip(*(score.signed().proved_ends for score in left), strict=True)))
+    if bounded:
+        return Difference("bounded", None, sure, sure)
+    ends = Ends(*map(pick, zip(*(score.signed().ends for score in leaders), strict=True)))
+    return Difference("estimated", first.signed().middle, ends, sure)
 
-    def ends(scores: list[Score]) -> tuple[float, float]:
-        chances = [score for score in scores if isinstance(score, Probability)]
-        return pick(p.log_low for p in chances), pick(p.log_high for p in chances)
 
-    proved = ends([score.proved for score in left])
-    if first.kind == "exact" and proved == (first.log, first.log):
-        return first
-    if any(score.kind == "bounded" for score in leaders):
-        return Probability("bounded", None, *proved)
-    low, high = ends(leaders)
-    return replace(
-        first, kind="estimated", log_low=low, log_high=high, fraction=None, log_proved=proved
-    )
+def _probabilities(scores: list[Score]) -> list[Probability]:
+    """Return the scores if all are probabilities, and otherwise none."""
+    chances = [score for score in scores if isinstance(score, Probability)]
+    return chances if len(chances) == len(scores) else []
 
 
 def _doubts(method: str, scores: list[Score]) -> list[str]:

@@ -82,6 +82,23 @@ def test_error_bars_never_become_proved_bounds(paw):
     assert [result.error.low, result.error.high] == pytest.approx([0.2, 0.4])
 
 
+def test_a_difference_as_the_objective_keeps_its_proved_ends():
+    def gain(solution):
+        return solution.mean_error(2) - solution.error()
+
+    result = pessimal(3, "gaussian:2", graphs=dynamics.generate(3), objective=gain, budget=1e-5)
+    gains = [gain(dynamics.solve(g, "gaussian:2", budget=1e-5)) for g in dynamics.generate(3)]
+    assert result.error.kind == "bounded"
+    assert (result.error.low, result.error.high) == tuple(
+        max(getattr(x, end) for x in gains) for end in ("low", "high")
+    )
+
+
+def test_a_round_out_of_reach_is_refused():
+    with pytest.raises(topo.TooLarge, match="fewer rounds"):
+        pessimal(4, "gaussian:2", objective="mean_agent", rounds=40, budget=1e-4)
+
+
 def test_rough_estimates_are_above_the_proved_limit(paw):
     for rows in to_masks(list(dynamics.generate(4))):
         code = tuple(rows.tolist())
