@@ -117,6 +117,6 @@ def plot_tree(labels: list[Hashable], splits: NDArray[np.float64], ax: Axes | No
 
 def plain_axes(ax: Axes | None, width: float, height: float) -> Axes:
     """Take the frame off these axes, or off new ones of this size."""
-    ax = pyplot.subplots(figsize=(width, height))[1] if ax is None else ax
+    ax = pyplot.subplots(figsize=(width, height), layout="constrained")[1] if ax is None else ax
     ax.spines[["top", "right"]].set_visible(False)
     return ax
