@@ -66,7 +66,7 @@ def as_tie_rule(ties: str) -> TieRule:
 
 
 @kernel(inline=True)
-def action(lead: int, code: int, first: int, previous: int) -> int:
+def action(lead: float, code: int, first: int, previous: int) -> int:
     """Return the action of an agent whose odds on S = 1, less 1, have the sign of `lead`.
 
     That sign must be exact. `code` is the tie rule's, and `first` and `previous` are the agent's

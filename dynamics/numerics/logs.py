@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from topo.runtime import kernel
-from topo.runtime.arrays import Floats
+from topo.runtime.arrays import Flags, Floats, Int32s
 
 
 def log_sum(logs: Floats) -> float:
@@ -19,3 +19,23 @@ def log_add(a: float, b: float) -> float:
     """In a kernel, return the log of e^a + e^b."""
     high, low = max(a, b), min(a, b)
     return float(high + np.log1p(np.exp(low - high))) if low > high - 40 else high
+
+
+@kernel
+def log_sums(groups: Int32s, logs: Floats, wanted: Flags) -> Floats:
+    """Sum the columns of `logs`, which has two rows, by group. Groups not `wanted` get −inf."""
+    tops, sums = np.full((2, len(wanted)), -np.inf), np.zeros((2, len(wanted)))
+    for column, group in enumerate(groups):
+        if wanted[group]:
+            for row in range(2):
+                gap = logs[row, column] - tops[row, group]
+                if gap <= 0:
+                    sums[row, group] += np.exp(gap)
+                else:
+                    earlier = sums[row, group] * np.exp(-gap) if gap < np.inf else 0.0
+                    tops[row, group], sums[row, group] = logs[row, column], earlier + 1
+    for row in range(2):
+        for group in range(len(wanted)):
+            if sums[row, group] > 1:
+                tops[row, group] += np.log(sums[row, group])
+    return tops

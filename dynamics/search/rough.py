@@ -48,7 +48,7 @@ def rough_limit(problem: Problem, code: Code, level: int, target: float = 0.0) -
     floor, budget = FLOORS[level], query.share(_WORK_SHARE).budget
     rng = np.random.default_rng(level)
     games = [
-        NonAtomicGame(graph, query.model.signal, budget, Thinning(floor * least, rng, eager))
+        NonAtomicGame(graph, query.model, budget, Thinning(floor * least, rng, eager))
         for eager in (True, False)
     ]
     values: list[float] = []

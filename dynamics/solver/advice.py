@@ -8,13 +8,17 @@ from dynamics.engines import whole
 from dynamics.engines.protocol import Engine
 from dynamics.query.query import Query
 
+EXACT_SHARE = 0.1  # of the budget, for the rounds of a whole graph whose boxes multiply for ever
+
 
 def limit_is_large(query: Query) -> bool:
     """Whether some agent hears of more others than can be solved whole, for an exact limit."""
     scope = query.scope
     reach = scope.reach[~query.done_by_round_two[scope.agents]]
     return bool(len(reach)) and bool(
-        not query.model.atomic or (reach < 0).any() or reach.max() > whole.most_agents(query)
+        query.model.levels == math.inf
+        or (reach < 0).any()
+        or reach.max() > whole.most_agents(query)
     )
 
 
@@ -29,10 +33,12 @@ def not_exact(query: Query, exact_rounds: int) -> topo.TooLarge:
     asked = f"round {query.rounds}" if query.rounds else "the limit"
     if query.model.rule != "bayes":
         asked = f"under the rule {query.model.rule}, {asked}"
-    fewer = f"With rounds={exact_rounds} it can" if exact_rounds else "Ask for a number of rounds"
+    fewer = f"With rounds={exact_rounds} it can; without" if exact_rounds else "Without"
+    if not exact_rounds and not query.rounds:
+        fewer = "Ask for the first few rounds; without"
     return topo.TooLarge(
         f"{asked} cannot be solved exactly here: {_cause(query)}. "
-        f"{fewer}; without exact=True it is bounded or estimated"
+        f"{fewer} exact=True it is bounded or estimated"
     )
 
 
@@ -40,12 +46,15 @@ def missing_events(query: Query, held: int) -> str:
     """Say how to get the three events, given for how many rounds a solution has them."""
     if not query.scope.entire:
         return "only the agents' balls were; on a finite graph, solve without `agents`"
-    tried = query.method == "whole" or query.model.rule != "bayes"
-    if not tried and query.graph.n <= whole.sure_agents(query):
+    # With a non-atomic signal, the planner gives exact rounds only a share of the budget.
+    sure = whole.sure_agents(query if query.model.levels < math.inf else query.share(EXACT_SHARE))
+    if query.method != "whole" and query.model.rule == "bayes" and query.graph.n <= sure:
         return "it was not: solve with method='whole'"
     if held:
         return f"the budget reached round {held}: ask for that round or an earlier one"
-    return f"it does not fit the budget, which holds {whole.sure_agents(query)} agents for sure"
+    if sure < 2 or query.model.rule != "bayes":
+        return "it does not fit the budget: ask for fewer rounds, on fewer agents"
+    return f"it does not fit the budget, which holds {sure} agents for sure"
 
 
 def _cause(query: Query) -> str:
@@ -58,7 +67,10 @@ def _cause(query: Query) -> str:
         return f"the profiles of {query.graph.n:,} agents are too many to list within the budget"
     if query.rounds:
         return "it does not fit the budget"
-    if not model.atomic:
+    if model.random:
+        return "with coins or trembles, no round was proved to be the last that matters"
+    if model.levels == math.inf:
         return "no finite computation gives the limit of a non-atomic signal"
-    most = whole.sure_agents(replace(query, rounds=None))
-    return f"the budget holds about {most} agents with this signal, and an agent hears of more"
+    if (sure := whole.sure_agents(replace(query, rounds=None))) < 2:
+        return "it does not fit the budget"
+    return f"it does not fit the budget, which holds {sure} agents for sure with this signal"

@@ -218,7 +218,7 @@ def _cones_give_way(query: Query) -> bool:
 
 def _whole_steps(query: Query) -> Iterator[Step]:
     """Solve a small graph exactly as far as that pays, and estimate on from there."""
-    if query.exact or query.model.atomic:
+    if query.exact or query.model.levels < math.inf:
         if WHOLE.forecast(query).complete:
             yield Step(WHOLE, query)
             if query.rounds is None and not query.exact:  # it may not have reached the limit
@@ -226,7 +226,9 @@ def _whole_steps(query: Query) -> Iterator[Step]:
         return
     # These boxes multiply for ever, so the last exact round is seldom worth its price.
     herds = query.rounds is None and not BOX_HERDS.obstacle(query)  # they play exact rounds too
-    share = 0.1 if query.rounds else 1e-4 if query.may_estimate or herds else _SIDE_SHARE
+    share = (
+        advice.EXACT_SHARE if query.rounds else 1e-4 if query.may_estimate or herds else _SIDE_SHARE
+    )
     yield Step(WHOLE, query.share(share))
     if herds:
         yield herd_step(query)

@@ -11,7 +11,10 @@ import numpy as np
 
 import topo
 from dynamics.engines import whole
+from dynamics.model import Model
+from dynamics.model.model import HALF, Signals
 from dynamics.model.signals import Signal
+from dynamics.numerics.rationals import Number
 from dynamics.query.budget import Budget
 from dynamics.query.query import as_query
 from dynamics.results.probability import Probabilities, Probability
@@ -34,16 +37,24 @@ class Agreement(Saved):
 
     Attributes:
         graph: The network.
-        signal: The private signal.
-        ties: The tie rule.
+        model: The signals, the prior and the tie rule.
         method: What gave the figures.
     """
 
     graph: topo.Graph
-    signal: Signal
-    ties: str
+    model: Model
     method: str
     _sets: whole.OptimalSets
+
+    @property
+    def signal(self) -> Signal | dict[Hashable, Signal]:
+        """The private signal, or each agent's where they differ."""
+        return self.model.signal_by_label(self.graph.labels)
+
+    @property
+    def ties(self) -> str:
+        """The tie rule."""
+        return self.model.ties.name
 
     @property
     def all_learn(self) -> Probability:
@@ -71,7 +82,7 @@ class Agreement(Saved):
         if len(agents) != 2:
             raise ValueError(f"differ takes two agents or none, not {len(agents)}")
         u, v = map(self.graph.index, agents)
-        return self._sets.pairs.at(u, v) if self.signal.atomic else self._sets.differ
+        return self._sets.pairs.at(u, v) if self.model.atomic else self._sets.differ
 
     def to_frame(self, rows: str = "sets") -> pandas.DataFrame:
         """Return a row for each agent and set, or with `"rounds"` for each round's disagreement."""
@@ -87,43 +98,50 @@ class Agreement(Saved):
         else:
             raise ValueError(f"unknown rows {rows!r}: choose from sets, rounds")
         frame = pandas.DataFrame(columns)
-        frame.attrs = {"signal": str(self.signal), "ties": self.ties, "method": self.method}
+        frame.attrs = {k: v for k, v in self.model.to_dict().items() if k != "rule"}
+        frame.attrs["method"] = self.method
         return frame
 
     def __repr__(self) -> str:
         return (
             f"<Agreement: optimal action sets differ with probability {self.differ()}, "
             f"all are {{S}} with {self.all_learn}; "
-            f"{self.signal}, ties {self.ties}, by {self.method}>"
+            f"{self.model}, by {self.method}>"
         )
 
 
 @as_task("Agreement")
 def agreement(
     graph: Any,
-    signal: Signal | str,
+    signal: Signals,
     *,
     ties: str = "own",
+    prior: Number = HALF,
+    tremble: Number = 0,
     budget: Budget | float | None = None,
     tolerance: float | None = None,
     rng: Seed = None,
 ) -> Agreement:
     """Find the distribution of the optimal action sets, and the chance that they differ.
 
-    With a finite signal all figures are exact fractions, on any digraph that can be solved
-    whole. With a non-atomic one the graph must be strongly connected. The sets then never differ
-    (Theorem 1) and are never {0, 1}, and their chance of being wrong is 1 − p(G) from `solve`.
+    With finite signals all figures are exact fractions, on any digraph that can be solved whole,
+    with any prior. With a non-atomic signal the model must be the paper's, and the graph strongly
+    connected. The sets then never differ (Theorem 1) and are never {0, 1}, and their chance of
+    being wrong is 1 − p(G) from `solve`.
 
     Args:
         graph: A finite graph in any form that `topo.as_graph` takes.
-        signal: A `Signal`, or its spec.
+        signal: A `Signal` or its spec, or a mapping with each agent's, as in `solve`.
         ties: The tie rule, as in `solve`.
+        prior: P[S = 1].
+        tremble: As in `solve`. Only 0 can be served.
         budget: A `Budget`, or a multiple of the default work.
         tolerance: How wide the bar of an estimate may be.
         rng: The seed of an estimate.
 
     Raises:
         TooLarge: The signal is finite, and the limit does not fit the budget.
+        ValueError: No finite computation gives the sets, as with coins or trembles.
 
     >>> agreement(topo.families.path(5), "binary:2/3").differ().fraction
     Fraction(16, 81)
@@ -133,12 +151,20 @@ def agreement(
     options: dict[str, Any] = {"ties": ties, "budget": budget, "tolerance": tolerance, "rng": rng}
     if not (network := topo.as_graph(graph)).n:
         raise ValueError("the graph has no agents")
-    query = as_query(network, signal, **options)
-    query.model.require_standard("agreement")
-    signal = query.model.signal
-    if query.model.finite:
-        sets = whole.optimal_sets(network, query.model, query.budget)
-        return Agreement(network, signal, ties, whole.METHOD, sets)
+    query = as_query(network, signal, prior=prior, tremble=tremble, **options)
+    if (model := query.model).random:
+        raise ValueError(
+            "agreement is about the limit, and with coins or trembles beliefs can move for ever: "
+            "use another tie rule and no tremble, or solve(..., rounds=t).disagreement()"
+        )
+    if model.levels < np.inf:
+        sets = whole.optimal_sets(network, model, query.budget)
+        return Agreement(network, model, whole.METHOD, sets)
+    if not model.standard:
+        raise ValueError(
+            "with a non-atomic signal, agreement rests on Theorem 1, which needs one signal for "
+            "all agents and an even prior: solve(..., rounds=t).disagreement() needs neither"
+        )
     if not query.scope.strongly_connected:
         raise ValueError(
             "with a non-atomic signal, agreement rests on Theorem 1, which needs a strongly "
@@ -146,7 +172,10 @@ def agreement(
         )
     solution = Solution.of(query)
     wrong, never = solution.error(), Probability.exact(0.0)
-    by_round = takewhile(bool, map(solution.events, range(1, solution.rounds_computed + 1)))
+    by_round = takewhile(
+        lambda events: bool(events) and events["disagreement"].kind == "exact",
+        map(solution.events, range(1, solution.rounds_computed + 1)),
+    )
     shared = Probabilities.of([wrong.complement(), wrong, never], (1, 3))
     sets = whole.OptimalSets(
         shared[np.zeros(network.n, int)],
@@ -155,4 +184,4 @@ def agreement(
         wrong.complement(),
         Probabilities.of(events["disagreement"] for events in by_round),
     )
-    return Agreement(network, signal, ties, f"Theorem 1 + {solution.method}", sets)
+    return Agreement(network, model, f"Theorem 1 + {solution.method}", sets)

@@ -8,6 +8,7 @@ from hypothesis import given
 import dynamics
 import topo
 from tests.dynamics.oracle import Literal
+from tests.dynamics.wider_oracle import WiderLiteral
 from tests.strategies import finite_signals, graphs, tie_rules
 
 
@@ -52,3 +53,33 @@ def test_refusals():
         dynamics.agreement(nx.path_graph(3, nx.DiGraph), "gaussian:1")
     with pytest.raises(ValueError, match="unknown vertex"):
         dynamics.agreement(nx.path_graph(3), "binary:2/3").sets("x")
+
+
+def test_agents_with_different_signals_and_a_prior():
+    graph, signals = topo.families.path(3), {0: "binary:2/3", 1: None, 2: "binary:4/5"}
+    truth = WiderLiteral(graph, signals, 6, prior="1/3")
+    found = dynamics.agreement(graph, signals, prior="1/3")
+    for u in graph:
+        indifferent = sum(
+            sum(masses)
+            for (profile, history), masses in truth.worlds[-2].items()
+            if 2 * truth.beliefs[-1][truth.view(u, profile, history)] == 1
+        )
+        sets = found.sets(u)
+        assert sets["indifferent"].fraction == indifferent
+        assert sets["wrong"].fraction + Fraction(indifferent, 2) == truth.error(u)
+    assert found.signal[1] == dynamics.as_signal("none") and "prior 1/3" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("signal", "options", "cause"),
+    [
+        ("binary:2/3", {"ties": "random"}, "coins or trembles"),
+        ("binary:2/3", {"tremble": "1/10"}, "coins or trembles"),
+        ("gaussian:2", {"prior": "1/3"}, "even prior"),
+        ({0: "gaussian:2", 1: None}, {}, "one signal"),
+    ],
+)
+def test_models_whose_sets_no_finite_computation_gives(signal, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        dynamics.agreement(nx.path_graph(2), signal, **options)

@@ -1,26 +1,38 @@
 """The whole-graph engine as the planner sees it."""
 
 import math
-from itertools import count
+from collections.abc import Callable
+
+import numpy as np
 
 from dynamics.engines.protocol import Cost, Engine, Replay
-from dynamics.engines.whole import histories, rounds
+from dynamics.engines.whole import forecast, histories, rounds
 from dynamics.engines.whole.game import METHOD
+from dynamics.model import Model
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
 from topo.runtime.arrays import Array
+
+_MOST_COUNTED = 64  # agents; only those who tell nothing in round 1 could be more
+_OPTIMISM = 3  # a forecast can be too high by about this factor
 
 
 class _WholeGraph(Engine):
     name = METHOD
 
+    def obstacle(self, query: Query) -> str | None:
+        return "it needs actions without coins or trembles" if query.model.random else None
+
     def forecast(self, query: Query) -> Cost:
         if self.obstacle(query):
             return Cost(math.inf, math.inf)
-        return _within_budget(query, *rounds.graph_cost(query.graph, query.model, query.rounds))
+        need = forecast.graph_cost(query.graph, query.model, query.rounds)
+        ends = query.rounds is not None or query.model.levels < math.inf
+        return Cost(*need, ends and _fits(query, need))
 
     def run(self, query: Query, known: Curves) -> Curves:
-        return rounds.run(query.graph, query.model, query.rounds, query.budget)
+        graph, model = query.graph, query.model
+        return rounds.run(graph, model, query.rounds, query.budget, query.state, thrifty=True)
 
     def replay(self, query: Query, signals: Array) -> Replay:
         return histories.replay(query.graph, query.model, signals, query.rounds, query.budget)
@@ -30,20 +42,30 @@ WHOLE = _WholeGraph()
 
 
 def most_agents(query: Query) -> int:
-    """Return the most agents for which any connected graph may fit this query's budget."""
+    """Return the most agents for which some connected graph may fit this query's budget."""
 
-    def fits(n: int) -> bool:
-        cost = rounds.cost(n, n - 1, n - 1, query.model, query.rounds)
-        return _within_budget(query, *cost).complete
+    def need(model: Model, n: int) -> forecast.Need:
+        work, memory = forecast.cost(model, np.ones(n), np.arange(n), query.rounds)
+        return work / _OPTIMISM, memory / (1 if model.levels == 2 else _OPTIMISM)
 
-    return next(n for n in count(2) if not fits(n)) - 1
+    return max(_largest_fitting(query, need))
 
 
 def sure_agents(query: Query) -> int:
     """Return a number of agents for which every graph fits, as advice to the user."""
-    return most_agents(query)
+    if WHOLE.obstacle(query):
+        return 0
+    return min(_largest_fitting(query, lambda m, n: forecast.sure_cost(m, n, query.rounds)))
 
 
-def _within_budget(query: Query, work: float, memory: float) -> Cost:
-    ends = query.rounds is not None or query.model.atomic
-    return Cost(work, memory, ends and work <= query.budget.work and memory <= query.budget.memory)
+def _largest_fitting(query: Query, need: Callable[[Model, int], forecast.Need]) -> list[int]:
+    """For each signal, return how many agents who all have it fit the budget."""
+    sizes = range(1, _MOST_COUNTED + 1)
+    return [
+        next((n - 1 for n in sizes if not _fits(query, need(model, n))), _MOST_COUNTED)
+        for model in map(query.model.alone, range(len(query.model.signals)))
+    ]
+
+
+def _fits(query: Query, need: forecast.Need) -> bool:
+    return need[0] <= query.budget.work and need[1] <= query.budget.memory

@@ -154,7 +154,7 @@ def _play_step(
     """Play all the runs of one floor, or return `None` if one does not fit."""
     runs, work, unfinished = [], 0.0, 0.0
     for eager in [True] * _REPLICATES + [False] * _REPLICATES:
-        game = NonAtomicGame(graph, signal, budget, Thinning(floor, rng, eager))
+        game = NonAtomicGame(graph, Model((signal,)), budget, Thinning(floor, rng, eager))
         for t in game.play(rounds or MAX_ESTIMATED_ROUNDS):
             to_come = 0 if game.idle or t == rounds else _fall_to_come(game)
             if to_come < negligible:
@@ -215,7 +215,7 @@ def _curves(
     tolerance: float | None,
 ) -> Curves:
     """Put the estimates after the exact rounds, inside the bounds that those and pooling prove."""
-    most = np.tile(np.exp(exact.errors.log[-1]), (bar.shape[1], 1))
+    most = np.tile(np.exp(exact.errors.log_high[-1]), (bar.shape[1], 1))
     if shared:
         most[-1] = most[-1].min()
     # A value that lies outside takes its margins along, so that clipping cannot fake precision.

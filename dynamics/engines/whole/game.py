@@ -3,36 +3,38 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import topo
+from dynamics.model import Model
 from dynamics.query.budget import Budget, Meter, OutOfBudget
 from dynamics.results.probability import Probabilities
-from topo.runtime import kernel, task
-from topo.runtime.arrays import Floats, Int64s
+from topo.runtime import task
+from topo.runtime.arrays import Floats, Int32s, Int64s
 
-MAX_AGENTS = 30  # box numbers are 32-bit, and round 1 has 2**n boxes
-MAX_BOXES = 2**31 - 2
+MAX_AGENTS = 30  # where each has a bit in a 32-bit word: with two levels, or a non-atomic signal
 METHOD = "whole graph"
 
 
 class Game(ABC):
     """All runs of the process at once, as boxes of signal vectors that share a history.
 
-    In round 1, box b holds the signals whose first actions are the bits of b.
-
     Attributes:
+        state: If it is 0 or 1, the figures are conditional on that value of S.
         round: The last round finished.
         settled: Whether it is proved that no later round differs.
-        idle: Whether the last round changed no action, so that playing on is of no use.
+        idle: Whether the last round changed no action, so that playing on is of no use. Only a
+            thinned game can be idle without being settled.
         meter: The work spent, and what is allowed.
     """
 
-    def __init__(self, graph: topo.Graph, budget: Budget) -> None:
-        self.graph, self.n, self.budget, self.meter = graph, graph.n, budget, Meter(budget)
+    def __init__(
+        self, graph: topo.Graph, model: Model, budget: Budget, state: int | None = None
+    ) -> None:
+        self.graph, self.n, self.model, self.state = graph, graph.n, model, state
+        self.meter = Meter(budget)
         self.round, self.settled, self.idle = 0, False, False
 
     @cached_property
@@ -52,10 +54,6 @@ class Game(ABC):
                 advance(1)
                 yield self.round
 
-    def _afford(self, work: float, memory: float = 0) -> None:
-        self.meter.expect(work)
-        self.meter.reserve(memory)
-
     @abstractmethod
     def _play_round(self) -> None: ...
 
@@ -64,10 +62,12 @@ class Game(ABC):
         """Return, for each finished round, the n errors and then the three events."""
 
     @abstractmethod
-    def origins(self) -> NDArray[Any]:
+    def origins(self) -> Int32s:
         """Return the box of the round before in which each box lies.
 
-        Call this first of the methods below, which describe the boxes of the last round.
+        Call this first of the methods below, which describe the boxes of the last round. The
+        parts of one box are in the order of their actions, read as a binary number in which
+        agent 0 has the lowest bit.
 
         Raises:
             OutOfBudget: The round's figures fitted, but its boxes do not.
@@ -75,14 +75,14 @@ class Game(ABC):
 
     @abstractmethod
     def log_masses(self) -> Floats:
-        """Return the natural logs of the boxes' masses, by state."""
+        """Return the natural logs of the boxes' chances, given each state."""
 
     @abstractmethod
     def actions(self, u: int, boxes: Int64s) -> NDArray[np.int8]:
         """Return what u plays in these boxes."""
 
     @abstractmethod
-    def cells(self, u: int) -> NDArray[np.int32]:
+    def cells(self, u: int) -> Int32s:
         """Number the boxes alike where u has seen the same and played the same."""
 
     @abstractmethod
@@ -92,23 +92,3 @@ class Game(ABC):
     @abstractmethod
     def own_ratios(self, u: int, boxes: Int64s) -> Floats:
         """Return the log-likelihood ratio of those intervals."""
-
-
-@kernel
-def log_sums(cell: NDArray[np.int32], logs: Floats, wanted: NDArray[np.bool_]) -> Floats:
-    """Return the log masses, by state, of the wanted cells, from those of their boxes."""
-    tops, sums = np.full((2, len(wanted)), -np.inf), np.zeros((2, len(wanted)))
-    for box, c in enumerate(cell):
-        if wanted[c]:
-            for state in range(2):
-                gap = logs[state, box] - tops[state, c]
-                if gap <= 0:
-                    sums[state, c] += np.exp(gap)
-                else:
-                    sums[state, c] = sums[state, c] * np.exp(-gap) + 1 if gap < np.inf else 1.0
-                    tops[state, c] = logs[state, box]
-    for state in range(2):
-        for c in range(len(wanted)):
-            if sums[state, c] > 1:
-                tops[state, c] += np.log(sums[state, c])
-    return tops

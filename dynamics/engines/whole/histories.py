@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 import topo
 from dynamics.engines.protocol import Replay
 from dynamics.engines.whole.finite import FiniteGame
-from dynamics.engines.whole.game import Game, log_sums
-from dynamics.engines.whole.rounds import graph_cost, new_game
+from dynamics.engines.whole.forecast import least_cost
+from dynamics.engines.whole.game import Game
+from dynamics.engines.whole.rounds import new_game
 from dynamics.model import Model
+from dynamics.numerics.logs import log_sums
 from dynamics.query.budget import Budget, OutOfBudget
 from topo.runtime.arrays import Floats, Int64s
 
@@ -55,7 +57,7 @@ def boxes(graph: topo.Graph, model: Model, rounds: int | None, budget: Budget) -
     """
     game, agents = new_game(graph, model, rounds, budget), range(graph.n)
     records: list[tuple[NDArray[Any], ...]] = []
-    work, memory = graph_cost(graph, model, rounds)
+    work, memory = least_cost(model, graph.n, len(graph.indices), rounds)
     try:
         if work > budget.work or memory > budget.memory:
             raise OutOfBudget
@@ -66,26 +68,24 @@ def boxes(graph: topo.Graph, model: Model, rounds: int | None, budget: Budget) -
             actions = np.array([game.actions(u, every) for u in agents])
             cells = np.array([game.cells(u) for u in agents])
             records.append((origins, actions, cells, _social_ratios(game, every)))
-        if len(records) != rounds and not (game.settled or (rounds and game.idle)):
+        if len(records) != rounds and not game.settled:
             raise OutOfBudget
-        mass, optimal, ancestors = None, records[-1][1], np.arange(len(records[-1][0]))
+        mass, optimal = None, records[-1][1]
+        ancestors: NDArray[Any] = np.arange(len(records[-1][0]))
         if isinstance(game, FiniteGame):
-            zero, one = map(game.members, game.poll())
-            table, rows = game.masses()
-            mass, ancestors = table[rows].T, game.origins()
+            zero, one = map(game.members, game.optimal_actions())
+            mass, ancestors = game.masses(), game.origins()
             optimal = 2 - 2 * zero - one
     except OutOfBudget:
         fits = f"{len(records)} rounds fit" if records else "try fewer agents"
         raise topo.TooLarge(
-            f"the histories of {graph.n} agents with {model.signal} do not fit the budget: {fits}"
+            f"the histories of {graph.n} agents with {model} do not fit the budget: {fits}"
         ) from None
     every, history = np.arange(len(ancestors)), []
     while records:
         origins, *arrays = records.pop()
         history.append([array[:, ancestors] for array in arrays])
         ancestors = origins[ancestors]
-    if rounds and not game.settled:
-        history = history[:1] * (rounds - len(history)) + history
     actions, cells, y = (np.array(part[::-1]) for part in zip(*history, strict=True))
     low, high = np.array([game.intervals(u, every) for u in agents]).swapaxes(0, 1)
     return Boxes(game.log_masses(), mass, actions, cells, y, low, high, optimal, game.settled)
@@ -103,16 +103,15 @@ def replay(
     There are fewer rounds than asked if the game settles first, or if the budget ends first.
     With several vectors, the results have a first axis for the runs.
     """
-    places = model.signal.coordinates(signals)
+    places = model.coordinates(np.asarray(signals))
     runs = places.reshape(-1, graph.n)
     game, agents = new_game(graph, model, rounds, budget), range(graph.n)
     actions, y, current = [], [], np.zeros(len(runs), np.int64)
+    count = 1
     for origins in _split_rounds(game, rounds):
-        if game.round == 1:
-            ends = game.intervals(0, current)[1]
-            current = (runs > ends[:, None]) @ (1 << np.arange(graph.n))
-        elif origins[-1] != len(origins) - 1:
+        if len(origins) > count:
             current = _descend(game, origins, current, runs)
+        count = len(origins)
         actions.append([game.actions(u, current) for u in agents])
         y.append(_social_ratios(game, current))
     shape = (*places.shape[:-1], len(y), graph.n)
@@ -134,20 +133,17 @@ def _split_rounds(game: Game, rounds: int | None) -> Iterator[NDArray[Any]]:
 
 
 def _descend(game: Game, origins: NDArray[Any], current: Int64s, runs: NDArray[Any]) -> Int64s:
-    """Find each run's box among the parts of its last. Any one part shows all the thresholds."""
+    """Find each run's box among the parts of its last."""
     parts = np.flatnonzero(np.isin(origins, current))
-    keys = origins[parts].astype(np.int64) << game.n
+    parts = parts[np.argsort(origins[parts], kind="stable")]
+    start, stop = (np.searchsorted(origins[parts], current, side) for side in ("left", "right"))
+    first, last, bit = parts[start], parts[stop - 1], np.ones_like(start)
     for u in range(game.n):
-        keys |= game.actions(u, parts).astype(np.int64) << u
-    order = np.argsort(keys)
-    keys, parts, wanted = keys[order], parts[order], current << game.n
-    # The first part plays 0 wherever it can, so its upper ends are the thresholds.
-    first = parts[np.searchsorted(keys, wanted)]
-    last = parts[np.searchsorted(keys, wanted + (1 << game.n)) - 1]
-    for u in range(game.n):
-        above = runs[:, u] > game.intervals(u, first)[1]
-        wanted |= game.actions(u, np.where(above, last, first)).astype(np.int64) << u
-    return np.asarray(parts[np.searchsorted(keys, wanted)], np.int64)
+        # The first part plays 0 wherever it can, so its upper ends are the thresholds.
+        cuts = game.actions(u, first) != game.actions(u, last)
+        start += bit * (cuts & (runs[:, u] > game.intervals(u, first)[1]))
+        bit <<= cuts
+    return np.asarray(parts[start], np.int64)
 
 
 def _social_ratios(game: Game, boxes: Int64s) -> Floats:

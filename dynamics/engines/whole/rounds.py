@@ -1,54 +1,71 @@
-"""Every error and event by round, and a forecast of what they cost."""
+"""Every error and event, by round."""
 
 import numpy as np
 
 import topo
-from dynamics.engines.whole.finite import FiniteGame, finite_cost
+from dynamics.engines.whole import forecast
+from dynamics.engines.whole.finite import FiniteGame
 from dynamics.engines.whole.game import METHOD, Game
-from dynamics.engines.whole.nonatomic import NonAtomicGame, nonatomic_cost
+from dynamics.engines.whole.nonatomic import NonAtomicGame
+from dynamics.engines.whole.nonatomic.precise import sharpened
 from dynamics.model import Model
 from dynamics.query.budget import Budget
 from dynamics.results.curves import Curves
 
+_HOPELESS_SHARE = 0.05  # of the budget, for rounds that will not lead to the one asked for
+_UNDECIDED = (
+    "The whole graph was solved only until round {}, in which a belief could not be told from "
+    "indifference within rounding."
+)
 
-def cost(
-    n: int, arcs: int, observers: int, model: Model, rounds: int | None
-) -> tuple[float, float]:
-    """Forecast the work and the memory of `run`, at once. Both are infinite if it is hopeless.
 
-    The graph has n vertices and so many arcs, and so many of its vertices observe somebody.
-    Where boxes split, with more than two levels or a non-atomic signal, their number is not
-    known in advance. The forecast then errs low, and `run` may still stop early.
+def new_game(
+    graph: topo.Graph, model: Model, rounds: int | None, budget: Budget, state: int | None = None
+) -> Game:
+    """Set up the game for these signals. Nothing is allocated until it is played."""
+    if model.levels < np.inf:
+        return FiniteGame(graph, model, rounds, budget, state)
+    return NonAtomicGame(graph, model, budget, state=state)
+
+
+def run(
+    graph: topo.Graph,
+    model: Model,
+    rounds: int | None,
+    budget: Budget,
+    state: int | None = None,
+    *,
+    thrifty: bool = False,
+) -> Curves:
+    """Return the errors and events of rounds 1 to `rounds`, or on to the limit.
+
+    They are exact, or bounded where rounding may have cost too much. There are fewer rows if the
+    game settles first, or if the budget ends first. A `thrifty` run also stops once it can see
+    that the last round will not fit.
     """
-    if model.finite:
-        return finite_cost(n, arcs, model.finite, rounds)
-    return nonatomic_cost(n, observers, rounds)
-
-
-def graph_cost(graph: topo.Graph, model: Model, rounds: int | None) -> tuple[float, float]:
-    """Return `cost` for this graph."""
-    return cost(graph.n, len(graph.indices), int(np.count_nonzero(graph.degrees)), model, rounds)
-
-
-def new_game(graph: topo.Graph, model: Model, rounds: int | None, budget: Budget) -> Game:
-    """Set up the game for this kind of signal. Nothing is allocated until it is played."""
-    if model.finite:
-        return FiniteGame(graph, model, rounds, budget)
-    return NonAtomicGame(graph, model.signal, budget)
-
-
-def run(graph: topo.Graph, model: Model, rounds: int | None, budget: Budget) -> Curves:
-    """Return the exact errors and events of rounds 1 to `rounds`, or on to the limit.
-
-    There are fewer rows if the game settles first, or if the budget ends first.
-    """
-    game = new_game(graph, model, rounds, budget)
+    game, n = new_game(graph, model, rounds, budget, state), graph.n
     for _ in game.play(rounds):
-        pass
-    rows, n = game.rows(), graph.n
-    if rounds and game.idle and not game.settled:  # all that is left to happen is below rounding
-        rows = rows[np.minimum(np.arange(rounds), game.round - 1)]
-    last_change = np.full(n, game.round - 1) if game.settled else None
+        if thrifty and rounds and isinstance(game, NonAtomicGame) and _is_hopeless(game, rounds):
+            break
+    rows, undecided = game.rows(), False
+    if isinstance(game, NonAtomicGame):
+        rows, undecided = sharpened(game, rows), game.undecided
     return Curves(
-        rows[:, :n], rows[:, n:], last_change=last_change, method=METHOD, work=game.meter.spent
+        rows[:, :n],
+        rows[:, n:],
+        last_change=np.full(n, game.round - 1) if game.settled else None,
+        method=METHOD,
+        notes=(_UNDECIDED.format(game.round + 1),) if undecided else (),
+        work=game.meter.spent,
     )
+
+
+def _is_hopeless(game: NonAtomicGame, rounds: int) -> bool:
+    """Whether the next round is dear, and the last one will not fit."""
+    meter = game.meter
+    if game.round == rounds or game.settled:
+        return False
+    if meter.spent + forecast.still_to_come(game, game.round + 1)[0] < _HOPELESS_SHARE * meter.work:
+        return False
+    work, memory = forecast.still_to_come(game, rounds)
+    return work > meter.left or memory > meter.memory

@@ -22,6 +22,7 @@ class Signal(ABC):
         levels: How many distinct likelihood ratios it has; infinite if it is non-atomic.
         symmetric: Whether z under S = 1 is known to be distributed as −z under S = 0.
         mass_work: The steps that the mass of one interval takes, in a budget's units.
+        precision: The relative error of `log_mass`, beyond the rounding of its result.
     """
 
     atomic: bool
@@ -30,6 +31,7 @@ class Signal(ABC):
     levels: float = math.inf
     symmetric = False
     mass_work = 15.0
+    precision = 0.0
 
     @abstractmethod
     def log_mass(self, low: ArrayLike, high: ArrayLike) -> tuple[Floats, Floats]:
@@ -74,9 +76,20 @@ class Signal(ABC):
 
 
 class NonAtomic(Signal):
-    """A signal whose log-likelihood ratio z has no atoms, so that ties have probability 0."""
+    """A signal whose log-likelihood ratio z has no atoms, so that ties have probability 0.
+
+    Attributes:
+        looks_symmetric: Whether it was measured to be symmetric, to within its `precision`.
+    """
 
     atomic = False
+    looks_symmetric = False
+
+    def log_density(self, z: Floats) -> Floats:
+        """Return the log of the density of z under S = 0, to a per cent. Under S = 1, add z."""
+        step = 1e-4 * min(1, self.z_range[1] - self.z_range[0])
+        low, high = np.clip([z - step, z + step], *self.z_range)
+        return np.asarray(self.log_mass(low, high)[0] - np.log(high - low))
 
     def log_mass(self, low: ArrayLike, high: ArrayLike) -> tuple[Floats, Floats]:
         low, high = np.broadcast_arrays(np.clip(low, *self.z_range), np.clip(high, *self.z_range))

@@ -1,6 +1,9 @@
 """Non-atomic signals whose interval masses have closed forms."""
 
 import math
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,12 +12,35 @@ from dynamics.model.signals.base import NonAtomic
 from dynamics.numerics.rationals import Number, rational
 from topo.runtime.arrays import Floats
 
+_GAUSS_RULE = np.polynomial.legendre.leggauss(6)
 
-class Gaussian(NonAtomic):
+
+class PreciseLaw(NamedTuple):
+    """The law of z in mpmath numbers.
+
+    Attributes:
+        end: z lies between −end and end.
+        tails: Takes z and the state, and returns the chances below and above z.
+    """
+
+    end: Any
+    tails: Callable[[Any, int], tuple[Any, Any]]
+
+
+class Parametric(NonAtomic):
+    """A symmetric signal whose law is a formula, and so can be had to any precision."""
+
+    symmetric = True
+
+    @abstractmethod
+    def precise_law(self, mp: Any) -> PreciseLaw:
+        """Return the law of z in this mpmath context."""
+
+
+class Gaussian(Parametric):
     """N(−1, sigma²) when S = 0 against N(+1, sigma²) when S = 1. Beliefs are unbounded."""
 
     bounded = False
-    symmetric = True
     z_range = (-math.inf, math.inf)
 
     def __init__(self, sigma: Number) -> None:
@@ -36,6 +62,20 @@ class Gaussian(NonAtomic):
 
         return float(log_ndtr(-math.sqrt(count) / self.sigma))
 
+    def log_density(self, z: Floats) -> Floats:
+        scale = self.sigma / 2
+        return math.log(scale / math.sqrt(math.tau)) - (z * scale + 1 / self.sigma) ** 2 / 2
+
+    def precise_law(self, mp: Any) -> PreciseLaw:
+        sigma = mp.mpf(repr(self.sigma))
+
+        def tails(z: Any, state: int) -> tuple[Any, Any]:
+            score = z * sigma / 2 + (1 - 2 * state) / sigma
+            far = mp.ncdf(-abs(score))
+            return (far, 1 - far) if score < 0 else (1 - far, far)
+
+        return PreciseLaw(mp.inf, tails)
+
     def _log_mass(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         scale, shift = self.sigma / 2, 1 / self.sigma
         low, high, width = low * scale, high * scale, (high - low) * scale
@@ -48,10 +88,8 @@ class Gaussian(NonAtomic):
         return f"gaussian:{repr(self.sigma).removesuffix('.0')}"
 
 
-class Linear(NonAtomic):
+class Linear(Parametric):
     """The densities 1 ∓ strength·(2w − 1) on [0, 1]. Beliefs are bounded below strength 1."""
-
-    symmetric = True
 
     def __init__(self, strength: Number) -> None:
         exact = rational(strength, "the strength of a linear signal")
@@ -76,6 +114,19 @@ class Linear(NonAtomic):
         with np.errstate(divide="ignore"):
             return 2 * np.arctanh(self.strength * (2 * self._inside(values, 0, 1) - 1))
 
+    def log_density(self, z: Floats) -> Floats:
+        # That is 2pq²/strength, in the belief p = 1 − q.
+        return np.asarray(math.log(2 / self.strength) + z - 3 * np.logaddexp(0, z))
+
+    def precise_law(self, mp: Any) -> PreciseLaw:
+        strength = mp.mpf(repr(self.strength))
+
+        def tails(z: Any, state: int) -> tuple[Any, Any]:
+            x, slope = mp.tanh(z / 2) / strength, (2 * state - 1) * strength  # x = 2w − 1
+            return (1 + x) * (2 + slope * (x - 1)) / 4, (1 - x) * (2 + slope * (x + 1)) / 4
+
+        return PreciseLaw(2 * mp.atanh(strength), tails)
+
     def _log_mass(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         # In the belief p = 1 − q, μ1 = (p_high − p_low)(p_high + p_low)/strength; μ0 has q's sum.
         p_low, p_high, q_low, q_high = (-np.logaddexp(0, z) for z in (-low, -high, low, high))
@@ -89,11 +140,20 @@ class Linear(NonAtomic):
 def _log_normal_mass(low: Floats, high: Floats, width: Floats) -> Floats:
     from scipy.special import log_ndtr
 
+    middle, result = (low + high) / 2, np.empty_like(width)
+    narrow = width * (1 + abs(middle)) < 0.25  # a difference of the two tails would cancel
+    result[narrow] = _log_narrow_mass(middle[narrow], width[narrow])
+    low, high = low[~narrow], high[~narrow]
     # Mirror into the lower tail, where the distribution function keeps its precision.
     near, far = log_ndtr(np.minimum(high, -low)), log_ndtr(np.minimum(low, -high))
-    result: Floats = near + np.log(-np.expm1(far - near))
-    middle = (low + high) / 2
-    narrow = width * (1 + abs(middle)) < 3e-3  # the difference above would cancel
-    x, w = middle[narrow], width[narrow]
-    result[narrow] = np.log(w * (1 + (x * x - 1) * w * w / 24) / math.sqrt(math.tau)) - x * x / 2
+    result[~narrow] = near + np.log(-np.expm1(far - near))
     return result
+
+
+def _log_narrow_mass(middle: Floats, width: Floats) -> Floats:
+    """Integrate the density by Gauss's rule of six points, which is exact to rounding here."""
+    total = np.zeros_like(width)
+    for node, weight in zip(*_GAUSS_RULE, strict=True):
+        offset = node * width / 2
+        total += weight * np.exp(-offset * (middle + offset / 2))
+    return np.asarray(np.log(total * width / math.sqrt(8 * math.pi)) - middle * middle / 2)

@@ -1,37 +1,21 @@
-"""Machine words put to two uses: as sets of boxes, and as the limbs of long integers."""
-
-from typing import Any
+"""Long integers for kernels, as rows of *limbs*: digits of 30 bits, the least first."""
 
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from topo.runtime import kernel
-from topo.runtime.arrays import Int64s
+from topo.runtime.arrays import Array, Int64s
 
-index: Any = np.uint32  # an index of this type is not tested for counting from the end
 LIMB = 30  # a product of two limbs, or a sum of 2**31 of them, fits in a signed word
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def popcount(context: Any, word: Any) -> Any:
-    """Count the set bits."""
-    return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
-
-
-@kernel(inline=True)
-def lowest(word: int) -> int:
-    """Return the place of the lowest set bit."""
-    return int(popcount(~word & (word - 1)))
-
-
 def to_limbs(numbers: list[int], width: int) -> Int64s:
-    """Write integers as rows of limbs, least first."""
+    """Write integers as rows of `width` limbs."""
     places = range(0, width * LIMB, LIMB)
     return np.array([[x >> place & (1 << LIMB) - 1 for place in places] for x in numbers], np.int64)
 
 
-def from_limbs(limbs: NDArray[Any]) -> NDArray[np.object_]:
+def from_limbs(limbs: Array) -> NDArray[np.object_]:
     """Read the last axis as Python integers. The limbs need not have been carried."""
     powers = np.array([1 << LIMB * k for k in range(limbs.shape[-1])], object)
     return np.asarray(limbs.astype(object) @ powers)
@@ -47,11 +31,19 @@ def carry(numbers: Int64s, row: int) -> None:
         excess >>= LIMB
 
 
+@kernel(inline=True)
+def multiply_by_limb(numbers: Int64s, row: int, width: int, factor: int) -> None:
+    """Multiply the first `width` limbs of a row by a number of one limb."""
+    excess = 0
+    for k in range(width):
+        excess += numbers[row, k] * factor
+        numbers[row, k] = excess & (1 << LIMB) - 1
+        excess >>= LIMB
+
+
 @kernel(borrows=True)
-def multiply(
-    numbers: Int64s, row: int, width: int, below: Int64s, state: int, low: int, high: int
-) -> None:
-    """Multiply a row by the weight of the levels `low` to `high` − 1. The last row is spare.
+def multiply(numbers: Int64s, row: int, width: int, below: Int64s, low: int, high: int) -> None:
+    """Multiply a row by `below[high] − below[low]`, using the last row as a spare.
 
     The factor's limbs are differences, and may be negative, which the carries absorb.
     """
@@ -59,8 +51,8 @@ def multiply(
     for k in range(width):
         numbers[spare, k] = numbers[row, k]
         numbers[row, k] = 0
-    for j in range(min(width, below.shape[2])):
-        factor, excess = below[state, high, j] - below[state, low, j], 0
+    for j in range(min(width, below.shape[1])):
+        factor, excess = below[high, j] - below[low, j], 0
         for k in range(j, width):
             excess += numbers[row, k] + numbers[spare, k - j] * factor
             numbers[row, k] = excess & (1 << LIMB) - 1
@@ -77,7 +69,7 @@ def compare(numbers: Int64s, row: int, other: int) -> int:
 
 
 @kernel(inline=True)
-def leading(numbers: Int64s, row: int, width: int, shift: int) -> int:
+def leading(numbers: Array, row: int, width: int, shift: int) -> int:
     """Return a carried row without its last `shift` bits. That must fit in a word."""
     first, value = shift // LIMB, 0
     for k in range(width - 1, first, -1):

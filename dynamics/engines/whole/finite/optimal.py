@@ -1,4 +1,4 @@
-"""The optimal action sets of Definition 2.6, for a finite signal."""
+"""The optimal action sets of Definition 2.6, for finite signals."""
 
 from fractions import Fraction
 from itertools import combinations
@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 import topo
-from dynamics.engines.whole.finite import FiniteGame
-from dynamics.engines.whole.rounds import graph_cost
+from dynamics.engines.whole.finite.game import FiniteGame
+from dynamics.engines.whole.forecast import graph_cost
 from dynamics.model import Model
 from dynamics.query.budget import Budget, OutOfBudget
 from dynamics.results.probability import Probabilities, Probability
@@ -46,11 +46,11 @@ def optimal_sets(graph: topo.Graph, model: Model, budget: Budget) -> OptimalSets
         list(game.play(None))
         if not game.settled:
             raise OutOfBudget
-        zero, one = game.poll()
+        zero, one = game.optimal_actions()
     except OutOfBudget:
         fits = f"it ends after round {game.round}" if game.round else "try fewer agents"
         raise topo.TooLarge(
-            f"the limit for {n:,} agents with {model.signal} does not fit the budget: {fits}"
+            f"the limit for {n:,} agents ({model}) does not fit the budget: {fits}"
         ) from None
     by_agent = [
         game.chance(*event)

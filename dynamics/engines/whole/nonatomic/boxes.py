@@ -1,0 +1,140 @@
+"""Kernels over the boxes: cutting them at the agents' thresholds, and weighing the events."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dynamics.engines.whole.nonatomic.cells import is_cut
+from dynamics.numerics.logs import log_add
+from topo.runtime import kernel
+from topo.runtime.arrays import Array, Floats, Int32s, Int64s
+
+
+class Boxes(NamedTuple):
+    """The boxes after a round.
+
+    Attributes:
+        origin: The box of the round before in which each lies.
+        played: The actions in that round, with a bit for each agent.
+        logs: The log of each box's mass, by box and state.
+    """
+
+    origin: Int32s
+    played: Int32s
+    logs: Floats
+
+
+class Partitions(NamedTuple):
+    """What all agents know in a round, about the boxes of the round before.
+
+    Attributes:
+        cell: By agent and box, the number of the cell among that agent's.
+        cells: The `CELL` records of one agent after another.
+        starts: Where each agent's begin, and where the last one's end.
+    """
+
+    cell: Int32s
+    cells: Array
+    starts: Int64s
+
+
+@kernel(borrows=True)
+def count_parts(known: Partitions, start: int, stop: int) -> int:
+    """Return how many boxes those from `start` to `stop` are cut into."""
+    count = 0
+    for box in range(start, stop):
+        cuts = 0
+        for u in range(len(known.cell)):
+            cuts += is_cut(known.cells[known.starts[u] + known.cell[u, box]])
+        count += 1 << cuts
+    return count
+
+
+@kernel
+def split(
+    known: Partitions, logs: Floats, piece: tuple[int, int], floor: float, phases: Floats, most: int
+) -> tuple[Boxes, bool]:
+    """Cut one `piece` of the boxes, whose masses are in `logs`, by one agent at a time.
+
+    A part whose log masses are both under `floor` is kept with a chance in proportion, and is
+    then scaled up to the floor, so that every expected mass is unchanged. The draw is systematic,
+    from one uniform phase for each agent, which keeps the weight of related boxes steady.
+
+    Returns:
+        The parts, and whether they are finished. They are not if there would be over `most`.
+    """
+    start, stop = piece
+    origin = np.arange(start, stop).astype(np.int32)
+    parts = Boxes(origin, np.zeros(stop - start, np.int32), logs[start:stop].copy())
+    for u in range(len(known.cell) - 1, -1, -1):
+        cells, cell = known.cells[known.starts[u] :], known.cell[u]
+        room = len(parts.origin)
+        for box in parts.origin:
+            room += is_cut(cells[cell[box]])
+        if room > most:
+            return parts, False
+        parts = _split_by_agent(cells, cell, u, parts, room, floor, phases[u])
+    return parts, True
+
+
+@kernel
+def _split_by_agent(
+    cells: Array, cell: Int32s, u: int, boxes: Boxes, room: int, floor: float, phase: float
+) -> Boxes:
+    origin, played, logs = np.empty(room, np.int32), np.empty(room, np.int32), np.empty((room, 2))
+    count = 0
+    for box in range(len(boxes.origin)):
+        entry = cells[cell[boxes.origin[box]]]
+        for action in range(2):
+            if entry.ends[action] == entry.ends[action + 1]:
+                continue
+            log0 = boxes.logs[box, 0] + entry.share[action, 0]
+            log1 = boxes.logs[box, 1] + entry.share[action, 1]
+            lack = floor - max(log0, log1)
+            if lack > 1e-9:
+                phase += np.exp(-lack)
+                if phase < 1:
+                    continue
+                phase, log0, log1 = phase - 1, log0 + lack, log1 + lack
+            origin[count], played[count] = boxes.origin[box], boxes.played[box] | action << u
+            logs[count, 0], logs[count, 1] = log0, log1
+            count += 1
+    return Boxes(origin[:count], played[:count], logs[:count])
+
+
+@kernel
+def weigh_events(known: Partitions, doubts: Array, logs: Floats, start: int, stop: int) -> Floats:
+    """Return the logs of the mass in which all are right, all are wrong, and the actions differ.
+
+    The axes are those three events, the mass itself and an upper bound on it, the state, and the
+    boxes from `start` to `stop`. Disagreement is found as a sum, so it is precise when small.
+    """
+    events = np.empty((3, 2, 2, stop - start))
+    cut = np.empty(len(known.cell), np.int64)
+    for box in range(start, stop):
+        count, zeros, ones, excess = 0, False, False, 0.0
+        for u in range(len(known.cell)):
+            c = known.starts[u] + known.cell[u, box]
+            if is_cut(known.cells[c]):
+                cut[count], count = c, count + 1
+            else:
+                plays_one = known.cells[c].ends[0] == known.cells[c].ends[1]
+                zeros, ones = zeros or not plays_one, ones or plays_one
+                excess += doubts[c].own_excess
+        for upper in range(2):
+            for state in range(2):
+                mass = logs[box, state] + upper * excess
+                all0, all1 = -np.inf if ones else mass, -np.inf if zeros else mass
+                differ = mass if zeros and ones else -np.inf
+                for k in range(count):
+                    cell, doubt = known.cells[cut[k]], doubts[cut[k]]
+                    zero = cell.share[0, state] + upper * doubt.excess[0]
+                    one = cell.share[1, state] + upper * doubt.excess[1]
+                    differ += upper * doubt.own_excess
+                    if k or zeros or ones:
+                        differ = log_add(differ, log_add(all0 + one, all1 + zero))
+                    all0, all1 = all0 + zero, all1 + one
+                events[0, upper, state, box - start] = all1 if state else all0
+                events[1, upper, state, box - start] = all0 if state else all1
+                events[2, upper, state, box - start] = differ
+    return events
