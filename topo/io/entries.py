@@ -24,7 +24,7 @@ def read_entries(
     codes, cells = layout.codes, {entry[2] for entry in entries}
     amounts = {cell: number(cell) for cell in cells if not is_code(cell, codes)}
     entries = [x for x in entries if x[2] in amounts and not (x[0] == x[1] and is_blank(x[2]))]
-    for *_, cell, line in (entry for entry in entries if amounts[entry[2]] is None):
+    for _, _, cell, line in (entry for entry in entries if amounts[entry[2]] is None):
         empty = "an entry is empty though others hold 0, so the file may be truncated"
         advice = f"pass --missing {shlex.quote(cell)} (in Python, missing=[{cell!r}])"
         cause = f"{cell!r} is not a number" if cell else empty
@@ -32,7 +32,7 @@ def read_entries(
     values = np.array([amounts[entry[2]] for entry in entries], float)
     present = file_entries(values, layout, lambda cause, k: Fault(cause, entries[k][3]))
     note_zeros(values)
-    tails, heads = np.array([entry[:2] for entry in entries], np.int64).reshape(-1, 2)[present].T
+    tails, heads = (np.array([entry[k] for entry in entries], np.int64)[present] for k in range(2))
     return {None: replace(vertices, tails=tails, heads=heads)}
 
 

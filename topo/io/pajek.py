@@ -42,7 +42,7 @@ def pajek_parts(text: bytes) -> list[Part]:
 
 def _parts(network: tuple[Hashable, int], sections: list[Section]) -> Iterator[Part]:
     """A relation's number follows the heading, as in `*Arcs :2 "likes"`, or starts a row: `2:`."""
-    for k, ((line, (heading, *_)), *_) in enumerate(sections):
+    for k, (line, (heading, *_)) in enumerate(section[0] for section in sections):
         if heading.lower() not in (_EDGE_SECTIONS if k else ("*vertices",)):
             raise Fault(f"{heading} is unknown or out of place in a Pajek network", line)
     if len(sections) < 2:
@@ -60,7 +60,7 @@ def _parts(network: tuple[Hashable, int], sections: list[Section]) -> Iterator[P
         for place, cells in rows:
             own = cells[0].endswith(":")
             key = cells[0][:-1] if own else relation, heading.lower(), line
-            bodies.setdefault(key, []).append((place, cells[own:]))
+            bodies.setdefault(key, []).append((place, cells[1:] if own else cells))
     for relation, heading, line in list(filter(bodies.get, bodies)) or bodies:
         rows = bodies[relation, heading, line]
         if heading == "*matrix":
@@ -95,7 +95,7 @@ def _edges(rows: list[Row], n: int, heading: str) -> Iterator[Entry]:
         elif len(cells) < 2:
             raise Fault("this edge has no second end, so the file may be truncated", line)
         else:
-            tail, head = (vertex_number(cell, n, line) for cell in cells[:2])
+            tail, head = vertex_number(cells[0], n, line), vertex_number(cells[1], n, line)
             yield tail, head, listed_entry(cells[2:]), line
 
 
