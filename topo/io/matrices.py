@@ -117,7 +117,8 @@ def _names_first(rows: list[Row]) -> list[Row]:
     """Move the rows' names from the last column to the first, if that is where they are."""
     (line, names), *below = rows
     last = {cells[-1] for _, cells in below if len(cells) == len(names) + 1}
-    if len(last) < max(len(below), 2) or not last <= set(names):
+    fewest = 3 if all(map(_is_entry, names)) else 2  # two numbers may as well be entries or ends
+    if len(last) < max(len(below), fewest) or not last <= set(names):
         return rows
     return [(line, ["", *names]), *((line, cells[-1:] + cells[:-1]) for line, cells in below)]
 

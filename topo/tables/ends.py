@@ -117,6 +117,8 @@ def _check_first_two(table: Table, source: int, target: int, others: list[int]) 
     unlike = _has_words(values[source]) != _has_words(values[target])
     if keyed or (people and not count and (table.names or (unlike and others))):
         raise _ask(table, _NODES, [source, target])
+    if is_named(table, target, WEIGHT):
+        raise _ask(table, f"{_UNCLEAR}: the second column holds weights", [source, target])
     if not count and any(table.names or _has_words(values[k]) for k in others):
         raise _ask(table, f"{_UNCLEAR}: no two columns share a value", [source, target])
 
