@@ -1,7 +1,7 @@
 """Arithmetic on masses, either as floats that cannot underflow or as exact residues.
 
 A row of `Masses` holds two numbers for S = 0 and two for S = 1. In the ring `REAL`, the pair
-(m, e) stands for m·2^(−300e). In any other ring, which is a pair of primes, it is an integer's
+(m, e) stands for m·2^(−480e). In any other ring, which is a pair of primes, it is an integer's
 two residues. The same kernels run in both, and give their rows in the same order.
 """
 
@@ -23,8 +23,8 @@ Mass = tuple[float, float, float, float]
 
 REAL: Ring = (0.0, 0.0)
 EPSILON = 2.0**-52
-_UNIT = 2.0**300
-_LOG_UNIT = 300 * math.log(2)
+_UNIT = 2.0**480
+_LOG_UNIT = 480 * math.log(2)
 _PRIMES_BELOW = 1_061_803_398_874_989  # under 2^50, and near no number that a weight would be
 
 

@@ -70,11 +70,10 @@ def contract(
     symmetric: bool,
     ring: Ring,
     meter: JobMeter,
-) -> Table:
-    """Return the product of the tables, summed over all but the output, and sorted by key.
+) -> list[Table]:
+    """Return the product of the tables, summed over all but the output, in unordered pieces.
 
-    In a `symmetric` model only the rows whose highest bit is 0 are computed. If that bit is the
-    root's first action, the others are left out, as they are from the root's strategy.
+    In a `symmetric` model only the rows whose highest bit is 0 are computed.
     """
     elimination = _Elimination(network, method.permutations, ring, meter)
     fixed = dict.fromkeys(network.output[-1:] if symmetric and len(tables) > 1 else [], 0)
@@ -87,14 +86,38 @@ def contract(
     elimination.run(
         live, dict(enumerate(method.children[: len(tables) - 1], len(tables))), fixed, 1.0
     )
-    table = elimination.result()
-    mirror = bool(fixed) and network.output[-1].agent != 0
+    if not method.permutations:
+        return elimination.pieces()
+    table = _whole(elimination.pieces(), meter)
     images = 1 + len(method.permutations)
-    meter.reserve((4 if mirror else 2.5) * images * table.nbytes)
-    meter.charge(STEP + 2 * ROW_WORK * images * len(table))
+    meter.reserve(2.5 * images * table.nbytes)
+    meter.charge(2 * ROW_WORK * images * len(table))
     table = symmetries.with_images(table, network.output, method.permutations)
     meter.charge(ROW_WORK * (images - 1) * len(table))
+    return [table]
+
+
+def in_order(pieces: list[Table], network: Network, symmetric: bool, meter: JobMeter) -> Table:
+    """Make a message of what `contract` returned, sorted by key.
+
+    Its mirror image is added, unless that holds just the rows in which the root's first action is
+    1. Those are left out, as they are from the root's strategy.
+    """
+    table = _whole(pieces, meter)
+    mirror = symmetric and len(network.factors) > 1 and network.output[-1].agent != 0
+    meter.reserve((4 if mirror else 2.5) * table.nbytes)
+    meter.charge(STEP + 2 * ROW_WORK * len(table))
+    order = table.keys.argsort()
+    table = Table(table.keys[order], table.masses.take(order, 0), table.slack)
     return table.with_mirror(len(network.output)) if mirror else table
+
+
+def _whole(pieces: list[Table], meter: JobMeter) -> Table:
+    """Join the pieces into one table, and empty the list."""
+    meter.reserve(2 * sum(piece.nbytes for piece in pieces))
+    table = gather([(piece.keys, piece.masses) for piece in pieces], pieces[0].slack)
+    pieces.clear()
+    return table
 
 
 class _Elimination:
@@ -158,10 +181,10 @@ class _Elimination:
         self._meter.charge(len(operand.table) * (1 + len(tests) / 2))
         return operand.where(symmetries.least_rows(operand.table.keys, operand.scope, tests))
 
-    def result(self) -> Table:
-        self._meter.reserve(2 * ROW_BYTES * sum(len(keys) for keys, _ in self._pieces))
-        table, self._pieces = gather(self._pieces, self._slack + self._slices * EPSILON), []
-        return table
+    def pieces(self) -> list[Table]:
+        """Hand over the rows found so far."""
+        pieces, self._pieces = self._pieces, []
+        return [Table(*piece, self._slack + self._slices * EPSILON) for piece in pieces]
 
     def _join(
         self,
@@ -250,7 +273,7 @@ class _Elimination:
         if not self._sliced_at:
             return
         if not set(fixed) <= set(self._output):
-            table = self.result()
+            table = _whole(self.pieces(), meter)
             meter.charge(2 * ROW_WORK * len(table))
             self._pieces = [collect(table.keys, table.masses, self._ring)]
         # The slices so far tell, early, whether the rest can fit.

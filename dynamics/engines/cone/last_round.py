@@ -16,16 +16,19 @@ import numpy as np
 from dynamics.engines.cone.inbox import Inbox
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.players import ContinuousPlayer, FinitePlayer, Histories, Player
+from dynamics.engines.cone.shapes import Branch
 from dynamics.engines.cone.strategies import Strategy, pieces
+from dynamics.engines.cone.tables import ROW_BYTES, Table
 from dynamics.numerics.logs import log_add, log_sum
+from dynamics.numerics.masses import to_logs
 from dynamics.numerics.rationals import log_fraction
 from dynamics.query.budget import OutOfBudget
-from topo.runtime import kernel, parallel_map
+from topo.runtime import chunks, kernel, parallel_map
 from topo.runtime.arrays import Floats, Int32s, Int64s, wide
 
 MAX_CELL_WORK = 4e8  # one cell is one call of a kernel, which Ctrl-C must wait for
 ITEM_WORK = 3.0
-_PIECE_WORK = 1e6
+_PIECE_WORK, _PIECE_ROWS = 1e6, 1 << 15
 _SAME_RATIO = 4e-15  # merging within this moves the error by as little, tie or no tie
 
 
@@ -70,6 +73,42 @@ def log_error(strategy: Strategy, inbox: Inbox, player: Player, meter: JobMeter)
         return _continuous_error(cells, player, strategy.histories.take(piece))
 
     return log_sum(np.array(parallel_map(solve, pieces(work, _PIECE_WORK))))
+
+
+def log_error_beside(
+    strategy: Strategy,
+    others: Inbox,
+    message: list[Table],
+    branch: Branch,
+    player: FinitePlayer,
+    meter: JobMeter,
+) -> float:
+    """As `log_error` in round 3, where one branch's message is large, and so is left unsorted.
+
+    Args:
+        others: The inbox of the other branches.
+        message: That message, in pieces. The branch must hear the root's first action.
+    """
+    spans, (own, low, high, _) = strategy.spans(others, meter), strategy.histories
+    order, rows = np.arange(others.branches), sum(map(len, message))
+    sizes = _forecast(spans, order, low, high, ITEM_WORK) * player.signal.levels
+    meter.reserve(ROW_BYTES * rows + 32 * sizes.max())
+    meter.charge(STEP + sizes.sum() + ITEM_WORK * rows)
+    cells = _Cells(spans, order, others.table.logs, np.zeros(len(own)), low, high)
+    items = [_all_items(cells, cell, player.level_logs) for cell in range(len(own))]
+    wrong = [_wrong_masses(some) for some in items]
+
+    def solve(job: tuple[Table, tuple[int, int]]) -> float:
+        part, sums = slice(*job[1]), [-np.inf]
+        logs, first = to_logs(job[0].masses[part]), job[0].keys[part] >> 2 * len(branch.ports)
+        for cell, action in enumerate(own):
+            log0, z = (logs[first == action] if len(own) > 1 else logs).T
+            zero, one = wrong[cell].take(items[cell][:, 1].searchsorted(-z), 0).T
+            sums += [log_sum(log0 + zero), log_sum(log0 + z + one)] if len(z) else []
+        return log_sum(np.array(sums))
+
+    jobs = [(piece, part) for piece in message for part in chunks(len(piece), _PIECE_ROWS)]
+    return log_sum(np.array(parallel_map(solve, jobs)))
 
 
 def _continuous_error(cells: _Cells, player: ContinuousPlayer, histories: Histories) -> float:
@@ -145,13 +184,30 @@ def _finite_error(cells: _Cells, levels: Floats) -> float:
 
 
 @kernel
-def _meet(probes: Floats, items: Floats) -> float:
-    """Sum the smaller mass over all pairs of a probe and one of the sorted items."""
+def _all_items(cells: _Cells, cell: int, levels: Floats) -> Floats:
+    """Return the sorted items of a cell's levels and all its branches together."""
+    items, run = levels[int(cells.low[cell]) : int(cells.high[cell])], wide(len(levels))
+    for branch in cells.order:
+        factor = cells.items[cells.spans[cell, branch, 0] : cells.spans[cell, branch, 1]]
+        items, run = _product(_merged(items, run), factor)
+    return _merged(items, run)
+
+
+@kernel
+def _wrong_masses(items: Floats) -> Floats:
+    """For each place among sorted items: the log mass of S = 0 from it on, and of S = 1 before."""
     count = len(items)
-    wrong = np.full((count + 1, 2), -np.inf)  # S = 0 from an item on, and S = 1 before it
+    wrong = np.full((count + 1, 2), -np.inf)
     for k in range(count):
         wrong[count - k - 1, 0] = log_add(wrong[count - k, 0], items[count - k - 1, 0])
         wrong[k + 1, 1] = log_add(wrong[k, 1], items[k, 0] + items[k, 1])
+    return wrong
+
+
+@kernel
+def _meet(probes: Floats, items: Floats) -> float:
+    """Sum the smaller mass over all pairs of a probe and one of the sorted items."""
+    count, wrong = len(items), _wrong_masses(items)
     scale, total = -1e300, 0.0
     for k in range(len(probes)):
         cut, size = 0, count

@@ -29,11 +29,15 @@ _JOINT, _SIZE, _WORK = range(3)
 
 
 class Order(NamedTuple):
-    """Join k of n − 1 multiplies the two `children[k]`, and is node n + k. The last is the root."""
+    """Join k of n − 1 multiplies the two `children[k]`, and is node n + k. The last is the root.
+
+    `rows` is the size of the largest table, and `output` that of the last.
+    """
 
     children: list[list[int]]
     work: float
     rows: float
+    output: float
 
 
 def totals(network: Network) -> dict[Variable, int]:
@@ -94,14 +98,13 @@ def best_order(
         entropies.get(v, 1.0) if v.round else -math.log2(n / 2 + 1) for v, n in total.items()
     ]
     problem = amounts, np.array(list(total.values())), np.array(weights), np.log2(rows, dtype=float)
-    best, spent, sweeps = Order([], math.inf, math.inf), 0.0, 4
+    best, spent, sweeps = Order([], math.inf, math.inf, math.inf), 0.0, 4
     while spent < _PLANNING_SHARE * min(best.work, stake) and sweeps <= _MAX_SWEEPS:
         work = STEP + (sweeps + count / 2) * sweep_work
         meter.charge(work)
         children, costs = _anneal(*problem, sweeps)
-        order = Order(
-            children.tolist(), float(costs[:, _WORK].sum()), 2 ** float(costs[:, _SIZE].max())
-        )
+        sizes = (2 ** costs[:, _SIZE]).tolist()
+        order = Order(children.tolist(), float(costs[:, _WORK].sum()), max(sizes), sizes[-1])
         best, spent, sweeps = min(best, order, key=lambda o: o.work), spent + work, 2 * sweeps
         if sweeps > 32 and best.work > _HOPELESS * stake:
             break

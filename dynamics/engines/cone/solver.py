@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress
 from typing import TypeVar
@@ -9,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from dynamics.engines.cone import counts, hubs, last_round, ordering, strategies, symmetries
-from dynamics.engines.cone.contraction import Method, contract
+from dynamics.engines.cone.contraction import Method, contract, in_order
 from dynamics.engines.cone.inbox import Inbox, Views
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.players import Evidence, Players, players_of
@@ -37,7 +38,8 @@ T = TypeVar("T")
 
 EXACT_DOUBT = 1e-10  # an error that rounding may have moved by more, relatively, is not exact
 _OPTIMISM = 4  # try a plan that is forecast to pass the allowance by up to this factor
-_WORTH_SYMMETRIES = 5e6
+_WORTH_SYMMETRIES, _WORK_PER_IMAGE = 5e6, 60  # the least work of a message, and for each row
+_MANY_PORTS = 7  # a message of round 3 that is only read once is then not worth sorting
 _SCREENED_ROWS, _SCREENING_OPTIMISM = 20_000, 1000  # for a first plan, from guessed sizes
 
 
@@ -78,13 +80,23 @@ class Solver:
 
     def _log_error(self, cone: Cone, state: int | None) -> float:
         if state is None:
-            inbox, strategy = self.inbox(cone, cone.round), self._strategy(cone, cone.round - 2)
-            log = last_round.log_error(strategy, inbox, self.players[cone.kind], self._meter)
-            return log + math.log(2) * self.players.symmetric
+            return self._averaged_log_error(cone) + math.log(2) * self.players.symmetric
         # Given the state it matters how the last ties go, so the last round is played in full.
         [own] = self._tables([Marginal(cone, (False,) * len(cone.branches))], REAL)
         wrong = own.logs[own.keys & 1 != state]
         return log_sum(np.append(wrong[:, 0] + state * wrong[:, 1], -np.inf))
+
+    def _averaged_log_error(self, cone: Cone) -> float:
+        """Return the log error in the cells of the root's strategy, which symmetry may halve."""
+        meter, finite = self._meter, self.players.finite(cone.kind)
+        large = [b for b in cone.branches if len(b.ports) >= _MANY_PORTS] if cone.round == 3 else []
+        if not (finite and len(large) == 1 and large[0].heard):
+            inbox, strategy = self.inbox(cone, cone.round), self._strategy(cone, cone.round - 2)
+            return last_round.log_error(strategy, inbox, self.players[cone.kind], meter)
+        rest = replace(cone, branches=tuple(b for b in cone.branches if b is not large[0]))
+        inbox, strategy = self.inbox(rest, 3), self._strategy(rest, 1)
+        message = self._product(Message(large[0], 3), large[0].network(3), REAL)
+        return last_round.log_error_beside(strategy, inbox, message, large[0], finite, meter)
 
     def _doubt(self, cone: Cone, state: int | None, log: float) -> float:
         """Return how far the rounding of continuous thresholds may have moved a log error.
@@ -191,15 +203,20 @@ class Solver:
         return table.with_mirror(bits) if players.symmetric else table
 
     def _message(self, message: Message, ring: Ring) -> Table:
-        network, meter = message.branch.network(message.round), self._meter
+        network = message.branch.network(message.round)
+        pieces = self._product(message, network, ring)
+        return in_order(pieces, network, self.players.symmetric, self._meter)
+
+    def _product(self, message: Message, network: Network, ring: Ring) -> list[Table]:
+        meter = self._meter
         self._screen(message, network)
         tables = self._tables([factor for factor, _ in network.factors], ring)
         method = self._method(message, network, tables) if len(tables) > 2 else Method([[0, 1]], [])
         held = sum(table.nbytes for table in tables)
         meter.held += held
-        table = contract(network, tables, method, self.players.symmetric, ring, meter)
+        pieces = contract(network, tables, method, self.players.symmetric, ring, meter)
         meter.held -= held
-        return table
+        return pieces
 
     def _screen(self, message: Message, network: Network) -> None:
         """Turn down a hopeless network of counts before its tables are made."""
@@ -218,7 +235,8 @@ class Solver:
             order = ordering.best_order(network, rows, entropies, meter.allowance, meter)
             permutations = []
             # Without the root's actions, the mirror image fixes a port's, which must then stay put.
-            if order.work > _WORTH_SYMMETRIES and message.round == branch.round and branch.heard:
+            worth = order.work > max(_WORTH_SYMMETRIES, _WORK_PER_IMAGE * order.output)
+            if worth and message.round == branch.round and branch.heard:
                 meter.charge(30 * STEP)
                 permutations = symmetries.port_permutations(branch)
             saving = (1 + self.players.symmetric) * (1 + bool(permutations))

@@ -123,6 +123,7 @@ def test_slices_and_pieces_change_nothing(monkeypatch, spec):
 )
 def test_automorphisms_change_nothing(monkeypatch, graph, spec):
     monkeypatch.setattr(solver, "_WORTH_SYMMETRIES", 0)
+    monkeypatch.setattr(solver, "_WORK_PER_IMAGE", 0)
     monkeypatch.setattr(contraction, "SLICE_ROWS", 300)
     assert_whole(graph, as_signal(spec), "own", 4)
 
