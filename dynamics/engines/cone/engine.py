@@ -39,7 +39,7 @@ class _LightCones(Engine):
             return Curves.nothing()
         cache, highs = ConeCache() if cache is None else cache, None
         with cache.opened(graph, query.model, widened(query.budget, len(agents))) as parts:
-            schedule = Schedule(parts, query.state)
+            schedule = Schedule(parts, query.model, query.state)
             if query.rounds is None:
                 highs = _bound_limit(schedule, query, known, agents)
             elif query.exact:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import topo
+from dynamics.engines import whole
 from dynamics.engines.cone.cache import ConeCache, Parts
 from dynamics.engines.cone.forecast import Forecast, bytes_of, work_of
 from dynamics.engines.cone.grouping import by_degree, groups_of
@@ -19,6 +20,7 @@ from dynamics.engines.cone.solver import EXACT_DOUBT
 from dynamics.engines.cone.tables import MAX_ROUNDS
 from dynamics.model import Model
 from dynamics.query.budget import Budget, OutOfBudget
+from dynamics.results.probability import EXACT
 from topo.runtime import task
 from topo.runtime.arrays import Floats, Int64s
 
@@ -30,6 +32,7 @@ _OVERRUN = 2  # and this many times its share, rather than waste what it has don
 _WORTH_A_FORECAST, _SAMPLE = 5e5, 100
 _HOPELESS = 1e3
 _PATIENCE = 8  # a job may take this many times what it is known to need, before it queues again
+_PRECISE_AGENTS, _PRECISE_SHARE = 10, 0.25  # for a cone that floats cannot solve exactly
 _COMPLETING_SHARE = 0.3  # of the work left: needs are known only from below
 
 _Jobs = list[tuple[float, list[int]]]  # the work that each needs, and the agents that it serves
@@ -61,7 +64,7 @@ def errors(
     """
     waiting, cache = by_degree(graph, agents), ConeCache() if cache is None else cache
     with cache.opened(graph, model, widened(budget, len(waiting))) as parts:
-        schedule = Schedule(parts, state)
+        schedule = Schedule(parts, model, state)
         (schedule.solve_all if exact else schedule.solve_some)(waiting, rounds)
     logs, doubts = schedule.table(rounds)
     return np.where(doubts <= EXACT_DOUBT, logs, np.nan)
@@ -85,9 +88,10 @@ class Schedule:
         undecided: Whether some cone was given up at a tie that cannot be decided.
     """
 
-    def __init__(self, parts: Parts, state: int | None) -> None:
+    def __init__(self, parts: Parts, model: Model, state: int | None) -> None:
         self.classifier, self._solver, self.meter = parts
-        self._state, self._graph = state, parts.classifier.graph
+        self._model, self._state, self._graph = model, state, parts.classifier.graph
+        self._sharpened: dict[Cone, LogError] = {}
         self.logs: dict[int, Floats] = {}
         self._doubts: dict[int, Floats] = {}
         self.undecided = False
@@ -103,11 +107,32 @@ class Schedule:
 
     def error(self, agent: int, round: int) -> LogError:
         """Solve one cone, as part of the job in hand."""
+        cone = self.classifier.place(agent, round).cone
         try:
-            return self._solver.error(self.classifier.place(agent, round).cone, self._state)
+            error = self._solver.error(cone, self._state)
         except UndecidedTie:
             self.undecided = True
             raise
+        if error.doubt <= EXACT_DOUBT or cone.agents > _PRECISE_AGENTS:
+            return error
+        if cone not in self._sharpened:
+            self._sharpened[cone] = self._in_more_digits(agent, round) or error
+        return self._sharpened[cone]
+
+    def _in_more_digits(self, agent: int, round: int) -> LogError | None:
+        """Solve a small cone as a whole graph, which can be done in arbitrary precision."""
+        meter = self.meter
+        if meter.left < FIRST_TRY:
+            return None
+        ball = topo.ball(topo.Graph(self._graph.indptr, self._graph.indices), agent, round - 1)
+        budget = Budget(_PRECISE_SHARE * meter.left, meter.memory)
+        found = whole.run(
+            ball, self._model.restricted(np.array(ball.labels)), round, budget, self._state
+        )
+        meter.spent += found.work
+        if len(found.errors) < round or found.errors.kind[-1, ball.root_index] != EXACT:
+            return None
+        return LogError(float(found.errors.log[-1, ball.root_index]))
 
     def record(self, agents: list[int], round: int, error: LogError) -> None:
         if round not in self.logs:
@@ -204,7 +229,7 @@ class Schedule:
     def _refuse_hopeless(self, agents: Int64s, first: int, last: int) -> None:
         """Raise now if the largest cone of a sample is further out than the forecast could err."""
         meter, fits = self.meter, first - 1
-        forecast = Forecast(self._solver.players.model, meter)
+        forecast = Forecast(self._model, meter)
         sample = agents[:: -1 - len(agents) // _SAMPLE].copy()  # from the highest degree down
         for round in range(first, last + 1):
             groups = groups_of(self.classifier, sample, round, meter.left / 1000, meter)

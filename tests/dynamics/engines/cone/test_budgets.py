@@ -7,9 +7,11 @@ import tracemalloc
 import numpy as np
 import pytest
 
+import dynamics
 import topo
 from dynamics import Budget, ConeCache, as_signal
 from dynamics.engines import cone
+from dynamics.engines.cone import joins
 from dynamics.model import as_model
 
 BINARY = as_signal("binary:2/3")
@@ -48,6 +50,14 @@ def test_exact_never_leaves_a_gap():
         errors(topo.families.path(9), 3, Budget(1), exact=True)
 
 
+def test_the_last_hard_cone_may_pass_its_share_to_complete_the_answer():
+    graph = topo.families.wheel(14)
+    tails, heads = graph.edge_numbers()
+    graph = topo.Graph.from_edges(300, tails, heads, mutual=True)
+    assert np.isfinite(errors(graph, 3, Budget(1e8))[2]).all()
+    assert not np.isfinite(errors(graph, 4, Budget(1e8))[2]).all()
+
+
 def test_hopeless_cones_are_refused_and_their_neighbours_served():
     clique = topo.families.complete(40)
     tails, heads = clique.edge_numbers()
@@ -70,13 +80,25 @@ def test_memory_stays_within_the_budget():
 
 
 def test_the_number_of_cores_changes_nothing(monkeypatch):
-    ball, results = lattice(3), []
+    square, results = topo.infinite.lattice(2), []
+    monkeypatch.setattr(joins, "_PAIRS_IN_TASK", 500)
+    monkeypatch.setattr(joins, "_CHUNK", 500)
     for threads in "1", "3":
         monkeypatch.setenv("TOPO_THREADS", threads)
-        results.append(
-            cone.errors(ball, [ball.root_index], as_model("finite:5,3,2:2,3,5"), 4, AMPLE)
-        )
-    np.testing.assert_array_equal(*results)
+        solution = dynamics.solve(square, "finite:5,3,2:2,3,5", rounds=4, method="cone")
+        results.append((solution.error(square.root).log, solution.curves.work))
+    assert results[0] == results[1]
+    assert results[0][1] > 1e5
+
+
+@pytest.mark.parametrize(("name", "rounds"), [("ladder", 9), ("honeycomb", 6), ("line", 20)])
+def test_the_forecast_is_within_a_factor_of_three(name, rounds):
+    arguments, options = (
+        (getattr(topo.infinite, name)(), BINARY),
+        {"rounds": rounds, "method": "cone"},
+    )
+    work = dynamics.solve(*arguments, **options).curves.work
+    assert work / 3 < dynamics.plan(*arguments, **options).work < 3 * work
 
 
 def test_a_cache_solves_isomorphic_cones_once():

@@ -7,6 +7,7 @@ import dynamics
 import topo
 from dynamics import Budget
 from dynamics.engines import cone
+from dynamics.engines.cone import schedule
 from dynamics.model import as_model
 from tests.dynamics.continuous_oracle import ContinuousLiteral
 
@@ -21,8 +22,19 @@ DIGRAPH = topo.Graph.from_edges(
     [(0.1, 1.60938584427e-92), (0.103, 1.63745194837e-87), (0.093, 3.99647202814e-106)],
 )
 def test_strong_signals_keep_their_narrowest_intervals(sigma, error):
-    found = dynamics.solve(DIGRAPH, f"gaussian:{sigma}", rounds=4, method="cone").error(5)
-    assert found.low <= error <= found.high < 1.00001 * found.low
+    found = dynamics.solve(DIGRAPH, f"gaussian:{sigma}", rounds=4, method="cone", agents=[5]).error(
+        5
+    )
+    assert found.kind == "exact"
+    assert found.value == pytest.approx(error, rel=1e-10, abs=0)
+
+
+def test_floats_alone_give_an_interval_that_holds_the_error(monkeypatch):
+    monkeypatch.setattr(schedule, "_PRECISE_AGENTS", 0)
+    options = {"rounds": 4, "method": "cone", "agents": [5]}
+    found = dynamics.solve(DIGRAPH, "gaussian:0.093", **options).error(5)
+    assert found.kind == "bounded"
+    assert found.low <= 3.99647202814e-106 <= found.high < 1.00001 * found.low
 
 
 @pytest.mark.parametrize(
