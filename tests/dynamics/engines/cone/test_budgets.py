@@ -51,11 +51,13 @@ def test_exact_never_leaves_a_gap():
 
 
 def test_the_last_hard_cone_may_pass_its_share_to_complete_the_answer():
-    graph = topo.families.wheel(14)
+    graph = topo.families.wheel(20)
     tails, heads = graph.edge_numbers()
     graph = topo.Graph.from_edges(300, tails, heads, mutual=True)
-    assert np.isfinite(errors(graph, 3, Budget(1e8))[2]).all()
-    assert not np.isfinite(errors(graph, 4, Budget(1e8))[2]).all()
+    options = {"rounds": 3, "method": "cone", "estimate": False}
+    budget = Budget(5 * dynamics.solve(graph, BINARY, **options).curves.work)
+    assert np.isfinite(errors(graph, 3, budget)[2]).all()
+    assert not np.isfinite(errors(graph, 4, budget)[2]).all()
 
 
 def test_hopeless_cones_are_refused_and_their_neighbours_served():
