@@ -21,6 +21,14 @@ def log_add(a: float, b: float) -> float:
     return float(high + np.log1p(np.exp(low - high))) if low > high - 40 else high
 
 
+@kernel(inline=True)
+def add_scaled(top: float, total: float, log: float) -> tuple[float, float]:
+    """In a kernel, add e^log to the sum total · e^top, which starts as 0 · e^−inf."""
+    if log > top:
+        return log, total * np.exp(top - log) + 1 if total else 1.0
+    return top, total + np.exp(log - top) if log > top - 60 else total
+
+
 @kernel
 def log_sums(groups: Int32s, logs: Floats, wanted: Flags) -> Floats:
     """Sum the columns of `logs`, which has two rows, by group. Groups not `wanted` get −inf."""
@@ -28,12 +36,8 @@ def log_sums(groups: Int32s, logs: Floats, wanted: Flags) -> Floats:
     for column, group in enumerate(groups):
         if wanted[group]:
             for row in range(2):
-                gap = logs[row, column] - tops[row, group]
-                if gap <= 0:
-                    sums[row, group] += np.exp(gap)
-                else:
-                    earlier = sums[row, group] * np.exp(-gap) if gap < np.inf else 0.0
-                    tops[row, group], sums[row, group] = logs[row, column], earlier + 1
+                place = row, group
+                tops[place], sums[place] = add_scaled(tops[place], sums[place], logs[row, column])
     for row in range(2):
         for group in range(len(wanted)):
             if sums[row, group] > 1:

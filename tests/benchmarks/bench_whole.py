@@ -11,6 +11,7 @@ import dynamics
 import topo
 from dynamics.engines import whole
 from dynamics.model import as_model
+from dynamics.query.query import as_query
 from tests.benchmarks.baselines.limit_numpy import limit_errors
 from tests.benchmarks.harness import duration, header, row, timed
 
@@ -47,11 +48,33 @@ def other_sizes_and_signals():
         ("4×5 grid", grid, "30 digits", dynamics.Binary(Fraction(2 * huge + 1, 3 * huge)), ""),
         ("6-cycle", nx.cycle_graph(6), "20 levels", levels(20), ""),
         ("Florentine", nx.florentine_families_graph(), None, levels(3), ""),
+        ("Florentine", nx.florentine_families_graph(), None, "finite:5,3,2:2,3,5", "3 s"),
         ("4×6 grid", nx.grid_2d_graph(4, 6), None, BITS, minute),
         ("G(24, 0.85)", nx.gnp_random_graph(24, 0.85, seed=1), None, BITS, minute),
     ]:
         seconds, solution = timed(lambda g=graph, s=signal: solve(g, s), patience=1)
         row(name, label or signal, solution.rounds_computed, duration(seconds), peak(), target)
+
+
+def forecasts():
+    header("Forecast", "Signal", "Rounds", "Work foreseen", "Work counted", "Ratio", "Target")
+    grid, florentine = nx.grid_2d_graph(4, 5), nx.florentine_families_graph()
+    for name, graph, label, signal, rounds in [
+        ("4×5 grid", grid, None, BITS, None),
+        ("4×5 grid", grid, None, "binary:667/1000", None),
+        ("small world", nx.connected_watts_strogatz_graph(20, 4, 0.2, seed=1), None, BITS, None),
+        ("G(20, 0.85)", nx.gnp_random_graph(20, 0.85, seed=1), None, BITS, None),
+        ("6-cycle", nx.cycle_graph(6), "20 levels", levels(20), None),
+        ("Florentine", florentine, None, levels(3), None),
+        ("Florentine", florentine, None, "finite:5,3,2:2,3,5", None),
+        ("6-cycle", nx.cycle_graph(6), None, "gaussian:2", 7),
+        ("4-clique", nx.complete_graph(4), None, "linear:0.5", 7),
+        ("Petersen", nx.petersen_graph(), None, "gaussian:2", 4),
+    ]:
+        query = as_query(graph, signal, rounds=rounds)
+        foreseen, counted = whole.WHOLE.forecast(query).work, whole.WHOLE.run(query, None).work
+        works = f"{foreseen:.2g}", f"{counted:.2g}", f"{foreseen / counted:.2f}"
+        row(name, label or signal, rounds or "limit", *works, "1/3 to 3")
 
 
 def levels(count):
@@ -83,4 +106,5 @@ if __name__ == "__main__":
     solve(nx.path_graph(4))
     against_the_baseline()
     batches()
+    forecasts()
     other_sizes_and_signals()

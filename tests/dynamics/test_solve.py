@@ -191,7 +191,7 @@ def test_bad_arguments_name_the_cause(options, cause):
 @pytest.mark.parametrize(
     ("graph", "signal", "cause"),
     [
-        (families.path(40), BITS, r"about 2\d agents"),
+        (families.path(40), BITS, r"2\d agents for sure"),
         (families.path(3), Gaussian(1), "non-atomic"),
         (infinite.line(), BITS, "infinite graph"),
     ],

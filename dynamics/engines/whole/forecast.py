@@ -6,6 +6,8 @@ constants were fitted to paths, cycles, trees, cliques and random graphs of 3 to
 """
 
 import math
+from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -89,9 +91,10 @@ def still_to_come(game: nonatomic.NonAtomicGame, rounds: int) -> Need:
 def first_boxes(model: Model, n: int) -> float:
     """Return how many boxes there are after round 1."""
     counts = tables.signal_counts(model, n)
-    return float(2 ** min(int(np.dot(_reveals(model), counts)), 1000))
+    return float(2 ** min(sum(compress(counts, _reveals(model))), 1000))
 
 
+@lru_cache(maxsize=64)
 def _reveals(model: Model) -> list[bool]:
     """For each signal, whether both actions are played in round 1."""
     return [
@@ -104,6 +107,8 @@ def _reveals(model: Model) -> list[bool]:
 
 def _depths(graph: topo.Graph) -> Int64s:
     """Return the length of the longest walk from each agent, or `_LONGEST` if that is more."""
+    if graph.degrees.all():
+        return np.full(graph.n, _LONGEST)
     depths, walking = np.zeros(graph.n, np.int64), graph.degrees > 0
     for depth in range(1, _LONGEST):
         depths[walking] = depth
@@ -118,6 +123,8 @@ def _depths(graph: topo.Graph) -> Int64s:
 
 def _boxes_by_round(model: Model, degrees: Int64s | Floats, depths: Int64s, last: int) -> Floats:
     """Forecast the number of boxes after each of the rounds from 1 to `last`."""
+    if tables.has_two_levels(model):
+        return np.full(last, 2.0 ** len(degrees))
     kinds = model.signal_numbers(len(degrees))
     levels = np.array([signal.levels for signal in model.signals])[kinds]
     first = math.log(2) * np.array(_reveals(model))[kinds]

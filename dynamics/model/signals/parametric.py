@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 
 from dynamics.model.signals.base import NonAtomic
 from dynamics.numerics.rationals import Number, rational
+from topo.runtime import kernel
 from topo.runtime.arrays import Floats
-
-_GAUSS_RULE = np.polynomial.legendre.leggauss(6)
 
 
 class PreciseLaw(NamedTuple):
@@ -77,12 +76,9 @@ class Gaussian(Parametric):
         return PreciseLaw(mp.inf, tails)
 
     def _log_mass(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-        scale, shift = self.sigma / 2, 1 / self.sigma
-        low, high, width = low * scale, high * scale, (high - low) * scale
-        return (
-            _log_normal_mass(low + shift, high + shift, width),
-            _log_normal_mass(low - shift, high - shift, width),
-        )
+        scale, shifts = self.sigma / 2, np.array([[1], [-1]]) / self.sigma
+        masses = _log_normal_mass(low * scale + shifts, high * scale + shifts, (high - low) * scale)
+        return masses[0], masses[1]
 
     def __str__(self) -> str:
         return f"gaussian:{repr(self.sigma).removesuffix('.0')}"
@@ -140,20 +136,26 @@ class Linear(Parametric):
 def _log_normal_mass(low: Floats, high: Floats, width: Floats) -> Floats:
     from scipy.special import log_ndtr
 
-    middle, result = (low + high) / 2, np.empty_like(width)
-    narrow = width * (1 + abs(middle)) < 0.25  # a difference of the two tails would cancel
-    result[narrow] = _log_narrow_mass(middle[narrow], width[narrow])
-    low, high = low[~narrow], high[~narrow]
     # Mirror into the lower tail, where the distribution function keeps its precision.
     near, far = log_ndtr(np.minimum(high, -low)), log_ndtr(np.minimum(low, -high))
-    result[~narrow] = near + np.log(-np.expm1(far - near))
-    return result
+    masses: Floats = near + np.log(-np.expm1(far - near))
+    _mend_narrow_masses(masses, low, width)
+    return masses
 
 
-def _log_narrow_mass(middle: Floats, width: Floats) -> Floats:
-    """Integrate the density by Gauss's rule of six points, which is exact to rounding here."""
-    total = np.zeros_like(width)
-    for node, weight in zip(*_GAUSS_RULE, strict=True):
-        offset = node * width / 2
-        total += weight * np.exp(-offset * (middle + offset / 2))
-    return np.asarray(np.log(total * width / math.sqrt(8 * math.pi)) - middle * middle / 2)
+@kernel(borrows=True)
+def _mend_narrow_masses(masses: Floats, low: Floats, width: Floats) -> None:
+    """Where a difference of two tails cancels, integrate the density's series about the middle."""
+    for state in range(2):
+        for k in range(len(width)):
+            half = width[k] / 2
+            middle = low[state, k] + half
+            if not half * (1 + abs(middle)) < 0.125:
+                continue
+            # The terms are He_j(middle) half^j / j!, with Hermite's polynomials He.
+            total, even, odd = 1.0, 1.0, middle * half
+            for j in range(2, 14, 2):
+                even = half * (middle * odd - half * even) * (1 / j)
+                odd = half * (middle * even - half * odd) * (1 / (j + 1))
+                total += even * (1 / (j + 1))
+            masses[state, k] = np.log(total * width[k] / math.sqrt(math.tau)) - middle * middle / 2

@@ -19,6 +19,7 @@ from dynamics.model import Model, ties
 from dynamics.query.budget import Budget
 from topo.runtime import kernel
 from topo.runtime.arrays import Flags, Floats, Int64s, flag, wide
+from topo.runtime.bits import lowest_bit
 
 _STEPS_PER_CALL = 200_000_000  # between chances for Ctrl-C
 _ZERO, _ONE = ties.ZERO.code, ties.ONE.code
@@ -130,9 +131,9 @@ def _solve_from(
             return g, 0
         arcs = 0
         for u in range(n):
-            for v in range(n):
-                boxes.observed[arcs] = v
-                arcs += job.masks[g, u] >> v & 1
+            left = job.masks[g, u] & (1 << n) - 1
+            while left:
+                boxes.observed[arcs], arcs, left = lowest_bit(left), arcs + 1, left & left - 1
             boxes.indptr[u + 1], boxes.steps[u] = arcs, 0
         needed = _solve(job, g, weights, boxes, cells, scratch)
         if needed:
@@ -151,16 +152,22 @@ def _solve(
     if weights.two_levels:
         for u in range(n):
             start_with_two_levels(boxes, u, job.rounds != 1)
+        if _falls_below_floor(job, g, boxes, wide(0)):
+            return 0
+        for u in range(1, n):  # all make the same errors in round 1
+            for k in range(masses.shape[2]):
+                masses[u, 0, k], masses[u, 1, k] = masses[0, 0, k], masses[0, 1, k]
+        t, changed = 2, 0 if job.rounds == 1 else -1
     else:
         start_with_one_box(boxes, weights)
     while changed:
         last, seen, changed, unweighed = t == job.rounds, changed, 0, 0
         for u in range(job.agents if last else n):
-            changes, cuts = t == 1, 0
-            if (t > 1 and job.masks[g, u] & seen) or (t == 1 and not weights.two_levels):
+            changes, cuts = False, 0
+            if t == 1 or job.masks[g, u] & seen:
                 turn = Turn(u, t & 1, job.ties, flag(False), t > 1 + weights.two_levels)
                 changes, cuts = take_turn(boxes, weights, cells, scratch, turn)
-            elif t > 1:
+            else:
                 keep_actions(boxes, u, t & 1)
             changed |= (wide(changes) | wide(t == 1)) << u
             unweighed |= wide(cuts > 0) << u

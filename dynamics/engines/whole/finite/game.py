@@ -23,22 +23,22 @@ from dynamics.engines.whole.finite.tables import (
     CellTable,
     Scratch,
 )
-from dynamics.engines.whole.finite.turns import Turn, keep_actions, take_turn
-from dynamics.engines.whole.finite.weighing import update_error, weigh, weigh_events
+from dynamics.engines.whole.finite.turns import Turn, keep_actions, take_turn, take_turns
+from dynamics.engines.whole.finite.weighing import update_errors, weigh, weigh_events
 from dynamics.engines.whole.game import MAX_AGENTS, Game
 from dynamics.model import Model
 from dynamics.model.ties import ONE, ZERO
 from dynamics.query.budget import Budget, OutOfBudget
 from dynamics.results.probability import Probabilities, Probability
 from topo.runtime import chunks, cores, parallel_map
-from topo.runtime.arrays import Floats, Int32s, Int64s
+from topo.runtime.arrays import Flags, Floats, Int32s, Int64s
 
 R = TypeVar("R")
 
 MAX_LEVELS = 2**15 - 1
 STEPS_PER_UNIT = 10  # the kernels count steps of about a nanosecond
-TURN_STEPS = 20_000  # for calling the kernels of a turn, where there are more than MAX_AGENTS
-_PARALLEL_BOXES = 2**15
+TURN_STEPS = 2000  # for calling the kernels of a turn, where there are more than MAX_AGENTS
+_FEW_BOXES, _PARALLEL_BOXES = 2**11, 2**15
 _PIECE = 256  # words of boxes for one call of a kernel that cuts them
 _KEPT_SHARE = 8  # with two levels, cells are worth keeping if boxes outnumber them by this
 
@@ -84,11 +84,15 @@ class FiniteGame(Game):
             before, parity = self.meter.spent, (self.round + 1) % 2
             masses = (self._masses[-1] if self.round else self._first_errors()).copy()
             self._boxes_before = self._count
-            self._changed = self._take_turns(self._turns(parity), parity)
-            changers = np.flatnonzero(self._changed).tolist()
-            self._map(lambda u: update_error(self._boxes, u, parity, masses[u]), changers)
-            self._boxes.steps[self._changed] += len(self._boxes.origin) and self._count // 4
-            self.settled = self.idle = self.round > 0 and not changers
+            observing = self.round > (1 if self._weights.two_levels else 0)
+            turn = Turn(0, parity, self.model.ties.code, False, observing)
+            self._changed = self._take_turns(turn, self._may_have_news())
+            changers = np.flatnonzero(self._changed)
+            groups = list(changers[:, None]) if self._count >= _PARALLEL_BOXES else [changers]
+            self._map(lambda agents: update_errors(self._boxes, agents, parity, masses), groups)
+            self.settled = self.idle = self.round > 0 and not len(changers)
+            if self.n > MAX_AGENTS:
+                self._boxes.steps[:] += TURN_STEPS
             self._count_work()
             self._last_work = self.meter.spent - before
         weigh_events(self._boxes, False, 0, masses[self.n :])
@@ -146,26 +150,28 @@ class FiniteGame(Game):
         finally:
             self._workspaces.put(workspace)
 
-    def _turns(self, parity: int) -> list[Turn]:
-        """Return the turns of the agents who may have seen news, and let the others repeat."""
-        thinking = np.full(self.n, self.round == 0)
-        thinking[self.graph.tails[self._changed[self.graph.indices]]] = True
-        for u in np.flatnonzero(~thinking).tolist():
-            keep_actions(self._boxes, u, parity)
-        if self.n > MAX_AGENTS:
-            self._boxes.steps[:] += TURN_STEPS
-        observing = self.round > (1 if self._weights.two_levels else 0)
-        agents, ties = np.flatnonzero(thinking).tolist(), self.model.ties.code
-        return [Turn(u, parity, ties, u in self._kept, observing) for u in agents]
+    def _may_have_news(self) -> Flags:
+        """Return who observes an agent that has just changed its action; in round 1, everybody."""
+        news = np.full(self.n, self.round == 0)
+        news[self.graph.tails[self._changed[self.graph.indices]]] = True
+        return news
 
-    def _take_turns(self, turns: list[Turn], parity: int) -> NDArray[np.bool_]:
-        """Play these turns, split the boxes, and return who changed an action."""
-        changed, any_cut = np.zeros(self.n, np.bool_), False
-        for turn, (changes, cuts) in zip(turns, self._map(self._take_turn, turns), strict=True):
-            changed[turn.agent], any_cut = changes, any_cut or cuts > 0
+    def _take_turns(self, turn: Turn, active: Flags) -> Flags:
+        """Give the active agents a turn like this, split the boxes, and return who changed."""
+        if self._count < _FEW_BOXES:  # one call for all, which keeps no cells
+            with self._workspace() as workspace:
+                any_cut = take_turns(self._boxes, self._weights, *workspace, turn, active)
+        else:
+            for u in np.flatnonzero(~active).tolist():
+                keep_actions(self._boxes, u, turn.parity)
+            agents = np.flatnonzero(active).tolist()
+            turns = [turn._replace(agent=u, weighed=u in self._kept) for u in agents]
+            found = self._map(self._take_turn, turns)
+            active[agents] = [changes for changes, _ in found]
+            any_cut = any(cuts for _, cuts in found)
         if any_cut:
-            self._split(parity)
-        return changed
+            self._split(turn.parity)
+        return active
 
     def _take_turn(self, turn: Turn) -> tuple[bool, int]:
         boxes, u, kept = self._boxes, turn.agent, self._kept.pop(turn.agent, None)
@@ -186,8 +192,6 @@ class FiniteGame(Game):
 
     def _most_cells(self, turn: Turn) -> int:
         """Bound how many cells an agent has after observing: each change can make one more."""
-        if self._count <= 64:
-            return self._count
         changes = self._boxes.sets[1 - turn.parity, self.graph.row(turn.agent)].view(np.uint64)
         added = np.bitwise_count(changes).sum(dtype=np.int64)
         return min(int(self._boxes.cell_count[turn.agent] + added), self._count)
@@ -266,7 +270,7 @@ class FiniteGame(Game):
         self._boxes_before = self._count
         for rule in (ZERO, ONE):
             self._kept.clear()
-            self._take_turns([Turn(u, 0, rule.code, False, False) for u in range(self.n)], 0)
+            self._take_turns(Turn(0, 0, rule.code, False, False), np.ones(self.n, np.bool_))
         ones, indifferent = self._boxes.sets[PLAYS_ONE], self._boxes.sets[0]
         return ~ones, ones & ~indifferent
 

@@ -127,6 +127,7 @@ def finite_signals(model: Model) -> list[Finite]:
     return [signal for signal in model.signals if isinstance(signal, Finite)]
 
 
+@lru_cache(maxsize=64)
 def has_two_levels(model: Model) -> bool:
     """Whether the game has `Weights.two_levels`."""
     signal = model.finite
@@ -150,6 +151,7 @@ def signal_total(model: Model, n: int) -> int:
     return math.prod(signal.total**count for signal, count in pairs)
 
 
+@lru_cache(maxsize=64)
 def limb_count(model: Model, n: int) -> int:
     """Return how many limbs hold any mass, or sum of masses."""
     pairs = zip(finite_signals(model), signal_counts(model, n), strict=True)

@@ -15,7 +15,7 @@ from dynamics.engines.whole.finite.tables import (
     Weights,
 )
 from topo.runtime import kernel
-from topo.runtime.arrays import Array, Int32s, unsigned
+from topo.runtime.arrays import Array, Flags, Int32s, unsigned
 
 
 class Turn(NamedTuple):
@@ -63,6 +63,26 @@ def take_turn(
         boxes.sets[STRADDLES, u, word] = _choices(cells.choice, cell, word, count, 1)
     boxes.steps[u] += count if cuts else count // 2
     return changes, cuts
+
+
+@kernel(borrows=True)
+def take_turns(
+    boxes: BoxTable, weights: Weights, cells: CellTable, scratch: Scratch, turn: Turn, active: Flags
+) -> bool:
+    """Give a like turn to each `active` agent, and leave active those who change their action.
+
+    Returns:
+        Whether any of them plays both actions in some cell.
+    """
+    any_cut = False
+    for u in range(len(active)):
+        if active[u]:
+            own = Turn(u, turn.parity, turn.ties, turn.weighed, turn.observing)
+            active[u], cuts = take_turn(boxes, weights, cells, scratch, own)
+            any_cut |= cuts > 0
+        else:
+            keep_actions(boxes, u, turn.parity)
+    return any_cut
 
 
 @kernel(borrows=True)

@@ -44,8 +44,15 @@ def weigh(boxes: BoxTable, if_zero: Int64s, unless_one: Int64s, masses: Int64s) 
 
 
 @kernel
-def update_error(boxes: BoxTable, u: int, parity: int, masses: Int64s) -> None:
-    """Bring the masses of u's errors, by state, up to date with its changes in this round."""
+def update_errors(boxes: BoxTable, agents: Int64s, parity: int, masses: Int64s) -> None:
+    """Bring the masses of these agents' errors up to date with their changes in this round."""
+    for u in agents:
+        _update_error(boxes, u, parity, masses[u])
+        boxes.steps[u] += boxes.size[0] // 4 if len(boxes.origin) else 0
+
+
+@kernel(inline=True)
+def _update_error(boxes: BoxTable, u: int, parity: int, masses: Int64s) -> None:
     ones, changed = boxes.sets[PLAYS_ONE, u], boxes.sets[parity, u]
     if len(boxes.origin) == 0:  # with two levels, whole words are weighed at once
         weigh(boxes, ones, ones, masses)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dynamics.numerics.logs import add_scaled
 from topo.runtime import kernel
 from topo.runtime.arrays import Array, Floats, Int32s, Int64s, wide
 from topo.runtime.hashing import find_slot
@@ -148,8 +149,5 @@ def log_error(cells: Array, log_weights: Floats) -> tuple[float, bool]:
         changes |= cell.ends[CUT] != standing_cut(cell)
         for state in range(2):
             wrong = log_weights[state] + cell.total[state] + cell.share[1 - state, state]
-            if wrong > top:
-                top, error = wrong, error * np.exp(top - wrong) + 1
-            elif wrong > top - 60:
-                error += np.exp(wrong - top)
+            top, error = add_scaled(top, error, wrong)
     return top + np.log(error), changes

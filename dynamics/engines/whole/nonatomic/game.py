@@ -15,8 +15,8 @@ from dynamics.engines.whole.nonatomic.cells import CELL, CUT
 from dynamics.engines.whole.nonatomic.identities import RESIDUES
 from dynamics.engines.whole.nonatomic.rounding import DOUBT
 from dynamics.model import Model
-from dynamics.model.signals import Finite, NonAtomic
-from dynamics.numerics.logs import log_sum, log_sums
+from dynamics.model.signals import Finite, NonAtomic, Signal
+from dynamics.numerics.logs import log_sums
 from dynamics.numerics.rationals import log_fraction
 from dynamics.query.budget import Budget, OutOfBudget
 from dynamics.results.probability import Probabilities
@@ -87,7 +87,7 @@ class NonAtomicGame(Game):
         state: int | None = None,
     ) -> None:
         super().__init__(graph, model, budget, state)
-        self._thinning, self._kinds = thinning, model.signal_numbers(self.n).tolist()
+        self._thinning, self._kinds = thinning, model.signal_numbers(self.n)
         self._log_weights = np.array([log_fraction(weight) for weight in model.weights(state)])
         self.log_errors: list[list[float]] = []
         self.sizes: list[RoundSize] = []
@@ -173,11 +173,11 @@ class NonAtomicGame(Game):
             totals = log_sums(cell[u], logs, np.ones(len(keys[u]), np.bool_))
             mine, before = new.cells[_rows(new, u)], old.cells[_rows(old, u)]
             cells.describe(mine, before, keys[u], totals, u, self.round + 1, eager)
-            if self._thinning:
-                cells.snap_cuts(mine, self.model.log_odds)
 
         self._map(describe, range(n))
-        if not self._thinning:
+        if self._thinning:
+            cells.snap_cuts(new.cells, self.model.log_odds)
+        else:
             self._place_cuts(new)
         self._known = new
 
@@ -214,7 +214,7 @@ class NonAtomicGame(Game):
                 # A symmetry that was only measured may remove a sliver, but never decide a tie.
                 mirrored = signal.symmetric or (signal.looks_symmetric and not self.model.atomic)
                 tables = self._residues[rows], known.cells[rows]
-                identities.weigh_cuts(*tables, self._kinds[u], mirrored)
+                identities.weigh_cuts(*tables, int(self._kinds[u]), mirrored)
 
         def weigh(piece: tuple[int, int]) -> None:
             rounding.weigh_boxes(known, self._doubts, self._boxes, bounds, *piece)
@@ -230,66 +230,53 @@ class NonAtomicGame(Game):
         Returns:
             By agent: the log of its error, whether it changed an action, and the error's doubt.
         """
-        known, signals = self._known, self.model.signals
-        cuts = self._map(lambda u: cells.cut_cells(known.cells[_rows(known, u)]), range(self.n))
-        self.meter.charge(
-            sum(
-                len(cut[0]) * signals[k].mass_work for cut, k in zip(cuts, self._kinds, strict=True)
-            )
-        )
-        count, work = len(self._boxes.logs), self.meter.spent - sum(x.work for x in self.sizes)
+        known, signals, count = self._known, self.model.signals, len(self._boxes.logs)
+        places, ends = cells.cut_cells(known.cells)
+        densities = np.empty(0 if self._thinning else len(known.cells))
+        kinds = self._kinds[np.searchsorted(known.starts, places, "right") - 1]
+        for kind, signal in enumerate(signals):  # one call of a signal serves all of its agents
+            own = kinds == kind if len(signals) > 1 else slice(None)
+            self._weigh_sides(signal, places[own], ends[:, own], densities)
+        work = self.meter.spent - sum(size.work for size in self.sizes)
         memory = count * box_bytes(self.n) + len(known.cells) * CELL_BYTES
-        self.sizes.append(RoundSize(count, sum(len(cut[0]) for cut in cuts), work, memory))
-        weighed: dict[int, Floats] = {}
-        for kind in range(len(signals)):  # one call of a signal serves all of its agents
-            agents = [u for u in range(self.n) if self._kinds[u] == kind]
-            found = self._weigh_sides(kind, np.hstack([cuts[u][1] for u in agents]))
-            stops = np.cumsum([len(cuts[u][0]) for u in agents])
-            weighed.update(zip(agents, np.split(found, stops[:-1], axis=1), strict=True))
+        self.sizes.append(RoundSize(count, len(places), work, memory))
 
         def act(u: int) -> tuple[float, bool, float]:
-            mine, found = known.cells[_rows(known, u)], weighed[u].copy()
-            cells.set_shares(mine, cuts[u][0], found[:4].reshape(2, 2, -1))
+            mine = known.cells[rows := _rows(known, u)]
             error, changes = cells.log_error(mine, self._log_weights)
             if self._thinning:
                 return error, changes, math.inf
-            doubts, optimal = self._doubts[_rows(known, u)], self.state is None
-            densities = np.empty(len(mine))
-            densities[cuts[u][0]] = found[4]
-            rounding.weigh_cuts(doubts, mine, densities, signals[self._kinds[u]].precision)
+            doubts, optimal = self._doubts[rows], self.state is None
+            rounding.weigh_cuts(doubts, mine, densities[rows], signals[self._kinds[u]].precision)
             doubt = rounding.error_doubt(doubts, mine, self._log_weights, error, optimal)
             return error, changes, doubt
 
         return self._map(act, range(self.n))
 
-    def _weigh_sides(self, kind: int, ends: Floats) -> Floats:
-        """Return five rows of logs: the masses by state and side, and the density at the cut."""
-        signal, found = self.model.signals[kind], np.zeros((5, ends.shape[1]))
-        if isinstance(signal, Finite):
-            levels = ends.astype(np.int64) + 1
-            found[:4] = np.reshape(signal.log_levels(levels[:2], levels[1:]), (4, -1))
-            return found
+    def _weigh_sides(self, signal: Signal, places: Int64s, ends: Floats, densities: Floats) -> None:
+        """Set the shares of the cells at these places, and the density at their cuts if wanted."""
+        self.meter.charge(len(places) * signal.mass_work)
 
         def weigh(piece: tuple[int, int]) -> None:
-            some, out = ends[:, slice(*piece)], found[:, slice(*piece)]
-            out[:4] = np.reshape(signal.log_mass(some[:2], some[1:]), (4, -1))
-            if not self._thinning:
-                assert isinstance(signal, NonAtomic)
-                out[4] = signal.log_density(some[CUT])
+            some, (low, cut, high) = places[slice(*piece)], ends[:, slice(*piece)]
+            sides = np.array([[low, cut], [cut, high]])
+            if isinstance(signal, NonAtomic):
+                parts = signal.log_mass(*sides)
+                if len(densities):
+                    densities[some] = signal.log_density(cut)
+            elif isinstance(signal, Finite):
+                parts, densities[some] = signal.log_levels(*sides.astype(np.int64) + 1), 0
+            cells.set_shares(self._known.cells, some, np.array(parts))
 
-        parallel_map(weigh, chunks(ends.shape[1], _PIECE))
-        return found
+        parallel_map(weigh, chunks(len(places), _PIECE))
 
     def _weigh_events(self) -> tuple[Floats, Floats]:
         """Return the logs of the chances of the three events, and their relative doubts."""
-
-        def weigh(piece: tuple[int, int]) -> Floats:
-            events = boxes.weigh_events(self._known, self._doubts, self._boxes.logs, *piece)
-            events += self._log_weights[:, None]
-            return np.array([[log_sum(bound) for bound in event] for event in events])
-
-        pieces = np.array(self._map(weigh, chunks(len(self._boxes.logs), _PIECE)))
-        logs, upper = np.logaddexp.reduce(pieces, axis=0).T
+        pieces = self._map(
+            lambda piece: boxes.weigh_events(self._known, self._doubts, self._boxes.logs, *piece),
+            chunks(len(self._boxes.logs), _PIECE),
+        )
+        logs, upper = np.logaddexp.reduce(np.add(pieces, self._log_weights), axis=(0, 3)).T
         with np.errstate(invalid="ignore", over="ignore"):
             return logs, np.where(logs == -np.inf, 0.0, np.expm1(upper - logs))
 

@@ -3,6 +3,7 @@
 import json
 from fractions import Fraction
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -54,7 +55,10 @@ def test_the_reference_values(given):
 
 @given(st.sampled_from([None, 0, 1]), st.data())
 def test_errors_and_events_follow_the_definition(state, data):
-    assert_literal(*case(data), state)
+    graph, model, truth = case(data)
+    assert_literal(graph, model, truth, state)
+    with patch.object(finite_game, "_FEW_BOXES", 1):  # as large games do, which keep their cells
+        assert_literal(graph, model, truth, state)
 
 
 @pytest.mark.parametrize("prior", [Fraction(1, 3), Fraction(HUGE + 1, 3 * HUGE)])
@@ -63,7 +67,10 @@ def test_ties_are_exact_among_weights_of_very_different_sizes(prior):
     signals = dict(enumerate([near, None, "binary:2/3", "finite:4,2,1:1,2,4", near]))
     graph = families.cycle(5)
     model = as_query(graph, signals, prior=prior).model
-    assert_literal(graph, model, WiderLiteral(graph, signals, 5, prior=prior))
+    truth = WiderLiteral(graph, signals, 5, prior=prior)
+    assert_literal(graph, model, truth)
+    with patch.object(finite_game, "_FEW_BOXES", 1):
+        assert_literal(graph, model, truth)
 
 
 @given(st.data())
@@ -104,6 +111,7 @@ def test_a_few_informed_agents_in_a_large_graph():
 @pytest.mark.parametrize("memory", [5e9, 1.2e6])
 def test_cores_and_spare_memory_change_no_answer_and_cores_no_work(monkeypatch, memory):
     monkeypatch.setattr(finite_game, "_PARALLEL_BOXES", 1)
+    monkeypatch.setattr(finite_game, "_FEW_BOXES", 1)
     monkeypatch.setattr(finite_game, "_PIECE", 2)
     graph, signal, found = families.cycle(7), "finite:5,3,2:2,3,5", []
     model = as_query(graph, signal).model
