@@ -138,4 +138,5 @@ def weigh_events(known: Partitions, doubts: Array, logs: Floats, start: int, sto
                 for event, log in enumerate((right, wrong, differ)):
                     place = event, upper, state
                     tops[place], sums[place] = add_scaled(tops[place], sums[place], log)
-    return tops + np.log(sums)
+    logs_by_event: Floats = tops + np.log(sums)
+    return logs_by_event
