@@ -114,7 +114,7 @@ def _leaders(query: Query, logs: Floats, best: Floats, is_open: Flags) -> list[_
     agents = np.flatnonzero(asked & is_open & (rounds >= 2))
     bound = least_in_reach(query.graph, best)
     agents = agents[bound[agents] > -np.inf]
-    agents = agents[np.argsort(best[agents] - bound[agents], kind="stable")]
+    agents = agents[np.argsort(best[agents] - bound[agents], kind="stable")[: 100 * _MOST_LEADERS]]
     looks = np.column_stack([scope.component[agents], best[agents], rounds[agents]])
     firsts = np.sort(np.unique(looks, axis=0, return_index=True)[1])[:_MOST_LEADERS]
     return [_Leader(u, logs[: rounds[u], u].tolist()) for u in agents[firsts].tolist()]

@@ -17,7 +17,8 @@ from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.shapes import Marginal, Network, Variable
 from dynamics.engines.cone.tables import KEY_BITS, ROW_WORK
 from topo.runtime import kernel
-from topo.runtime.arrays import Floats, Int64s
+from topo.runtime.arrays import Flags, Floats, Int64s
+from topo.runtime.bits import mix
 
 SLICE_ROWS = 1 << 19
 _PLANNING_SHARE = 0.03
@@ -25,7 +26,6 @@ _LEAST_ENTROPY = 0.2
 _LEAST_PAYOFF = 10  # a network costs at least this many times its greedy plan, or near enough
 _MAX_SWEEPS = 4096
 _HOPELESS = 1e3  # times the stake: more annealing will not bring it within reach
-_JOINT, _SIZE, _WORK = range(3)
 
 
 class Order(NamedTuple):
@@ -38,6 +38,30 @@ class Order(NamedTuple):
     work: float
     rows: float
     output: float
+
+
+class _Variables(NamedTuple):
+    """For each variable: its `totals`, whether it is a count, and the bits that a match saves."""
+
+    total: Int64s
+    is_count: Flags
+    bits: Floats
+
+
+class _Nodes(NamedTuple):
+    """The factors, then the joins, and last a spare node for trying out a join.
+
+    Attributes:
+        amounts: How much of each variable the node has gathered.
+        joint: The log2 of its rows if no variable were summed out.
+        size: The log2 of its rows.
+        work: The work of its own join.
+    """
+
+    amounts: Int64s
+    joint: Floats
+    size: Floats
+    work: Floats
 
 
 def totals(network: Network) -> dict[Variable, int]:
@@ -93,18 +117,18 @@ def best_order(
     amounts = np.zeros((2 * count, len(total)), np.int64)
     for k, (_, scope) in enumerate(network.factors):
         amounts[k, [columns[variable] for variable in scope]] = list(scope.values())
-    # A count has a negative weight: the bits that must match when it is complete.
-    weights = [
-        entropies.get(v, 1.0) if v.round else -math.log2(n / 2 + 1) for v, n in total.items()
-    ]
-    problem = amounts, np.array(list(total.values())), np.array(weights), np.log2(rows, dtype=float)
+    bits = [entropies.get(v, 1.0) if v.round else math.log2(n / 2 + 1) for v, n in total.items()]
+    is_count = np.array([not variable.round for variable in total])
+    variables = _Variables(np.array(list(total.values())), is_count, np.array(bits))
+    nodes = _Nodes(amounts, *np.zeros((3, 2 * count)))
+    nodes.joint[:count] = nodes.size[:count] = np.log2(rows, dtype=float)
     best, spent, sweeps = Order([], math.inf, math.inf, math.inf), 0.0, 4
     while spent < _PLANNING_SHARE * min(best.work, stake) and sweeps <= _MAX_SWEEPS:
         work = STEP + (sweeps + count / 2) * sweep_work
         meter.charge(work)
-        children, costs = _anneal(*problem, sweeps)
-        sizes = (2 ** costs[:, _SIZE]).tolist()
-        order = Order(children.tolist(), float(costs[:, _WORK].sum()), max(sizes), sizes[-1])
+        children = _anneal(nodes, variables, sweeps)
+        sizes = (2 ** nodes.size[:-1]).tolist()
+        order = Order(children.tolist(), float(nodes.work[:-1].sum()), max(sizes), sizes[-1])
         best, spent, sweeps = min(best, order, key=lambda o: o.work), spent + work, 2 * sweeps
         if sweeps > 32 and best.work > _HOPELESS * stake:
             break
@@ -112,79 +136,57 @@ def best_order(
 
 
 @kernel
-def _anneal(
-    amounts: Int64s,
-    total: Int64s,
-    weights: Floats,
-    sizes: Floats,
-    sweeps: int,
-) -> tuple[Int64s, Floats]:
+def _anneal(nodes: _Nodes, variables: _Variables, sweeps: int) -> Int64s:
     """Rotate the tree at random, from a greedy one. The seed is the number of sweeps."""
-    count, spare = len(sizes), 2 * len(sizes) - 1
-    children, costs = np.empty((count - 1, 2), np.int64), np.zeros((2 * count, 3))
-    for k in range(count):
-        costs[k, _JOINT] = costs[k, _SIZE] = sizes[k]
-    _greedy(amounts, costs, children, total, weights, sweeps)
-    random = sweeps
+    count, spare, work = len(nodes.size) // 2, len(nodes.size) - 1, nodes.work
+    children, random = _greedy(nodes, variables, sweeps), sweeps
     for sweep in range(sweeps):
         heat = 0.5 * (1 - (sweep + 1) / sweeps) ** 2
         for k in range(count - 1):
-            random = _next(random)
-            side, turn = (random >> 62) & 1, (random >> 61) & 1
+            random = mix(random)
+            side, turn = random & 1, (random >> 1) & 1
             side = side if children[k, side] >= count else 1 - side
             child, aunt, node = children[k, side], children[k, 1 - side], count + k
             if child < count:
                 continue
             stays, leaves = children[child - count, turn], children[child - count, 1 - turn]
-            kept = costs[node, _WORK]
-            _estimate(amounts, costs, stays, aunt, spare, total, weights)
-            _estimate(amounts, costs, spare, leaves, node, total, weights)
-            ratio = (costs[spare, _WORK] + costs[node, _WORK]) / (costs[child, _WORK] + kept)
+            before = work[node]
+            _estimate(nodes, variables, stays, aunt, spare)
+            _estimate(nodes, variables, spare, leaves, node)
+            ratio = (work[spare] + work[node]) / (work[child] + before)
             if ratio * _uniform(random) ** heat <= 1:
                 children[child - count, 1 - turn], children[k, 1 - side] = aunt, leaves
-                _estimate(amounts, costs, stays, aunt, child, total, weights)
+                _estimate(nodes, variables, stays, aunt, child)
             else:
-                costs[node, _WORK] = kept
-    return children, costs[:spare]
+                work[node] = before
+    return children
 
 
 @kernel
-def _greedy(
-    amounts: Int64s,
-    costs: Floats,
-    children: Int64s,
-    total: Int64s,
-    weights: Floats,
-    random: int,
-) -> None:
+def _greedy(nodes: _Nodes, variables: _Variables, random: int) -> Int64s:
     """Always join the two tables that shrink most, give or take some noise."""
-    count = len(children) + 1
-    spare, nodes, scores = 2 * count - 1, np.arange(count), np.empty((2 * count, 2 * count))
-    random = _next(_next(random))
-    thrift, noise = 0.5 + _uniform(random) / 2, _uniform(_next(random)) ** 2
+    count, spare, size = len(nodes.size) // 2, len(nodes.size) - 1, nodes.size
+    children, scores = np.empty((count - 1, 2), np.int64), np.empty((2 * count, 2 * count))
+    waiting, random = np.arange(count), mix(-random)
+    thrift, noise = 0.5 + _uniform(random) / 2, _uniform(mix(random)) ** 2
     for k in range(count - 1):
         best, first, second = np.inf, 0, 1
         for j in range(count - k):
             for i in range(j):
-                a, b = nodes[i], nodes[j]
+                a, b = waiting[i], waiting[j]
                 if k == 0 or b == count + k - 1:
-                    linked = _estimate(amounts, costs, a, b, spare, total, weights)
-                    inputs = math.log2(math.exp2(costs[a, _SIZE]) + math.exp2(costs[b, _SIZE]))
-                    random = _next(random)
-                    scores[a, b] = costs[spare, _SIZE] - thrift * inputs + noise * _uniform(random)
+                    linked, random = _estimate(nodes, variables, a, b, spare), mix(random)
+                    inputs = math.log2(math.exp2(size[a]) + math.exp2(size[b]))
+                    scores[a, b] = size[spare] - thrift * inputs + noise * _uniform(random)
                     scores[a, b] += 0 if linked else 1000
                 if scores[a, b] < best:
                     best, first, second = scores[a, b], i, j
-        children[k, 0], children[k, 1] = nodes[first], nodes[second]
-        _estimate(amounts, costs, nodes[first], nodes[second], count + k, total, weights)
+        children[k, 0], children[k, 1] = waiting[first], waiting[second]
+        _estimate(nodes, variables, waiting[first], waiting[second], count + k)
         for j in range(first, count - k - 2):
-            nodes[j] = nodes[j + 1 + (j + 1 >= second)]
-        nodes[count - k - 2] = count + k
-
-
-@kernel
-def _next(random: int) -> int:
-    return random * 6364136223846793005 + 1442695040888963407
+            waiting[j] = waiting[j + 1 + (j + 1 >= second)]
+        waiting[count - k - 2] = count + k
+    return children
 
 
 @kernel
@@ -192,17 +194,16 @@ def _uniform(random: int) -> float:
     return ((random >> 30) & 0xFFFFFF) / 0xFFFFFF
 
 
-@kernel
-def _estimate(
-    amounts: Int64s, costs: Floats, a: int, b: int, node: int, total: Int64s, weights: Floats
-) -> bool:
+@kernel(borrows=True)
+def _estimate(nodes: _Nodes, variables: _Variables, a: int, b: int, node: int) -> bool:
     """Make `node` the join of `a` and `b`. Return whether they share a variable."""
+    (amounts, joint, sizes, work), (total, is_count, weights) = nodes, variables
     matched, values, counts, bits, linked = 0.0, 0.0, 1.0, 0, False
     for v in range(len(total)):
         amounts[node, v] = amount = amounts[a, v] + amounts[b, v]
         both, stays = amounts[a, v] * amounts[b, v] > 0, 0 < amount < total[v]
         linked |= both
-        if weights[v] >= 0:
+        if not is_count[v]:
             matched += both * weights[v]
             values += stays * weights[v]
             bits += stays
@@ -211,12 +212,12 @@ def _estimate(
             while amount:
                 bits, amount = bits + 1, amount >> 1
         else:
-            matched -= both * weights[v]
-    costs[node, _JOINT] = costs[a, _JOINT] + costs[b, _JOINT] - matched
-    size = min(costs[node, _JOINT], values + math.log2(counts))
-    costs[node, _SIZE] = size = min(size if bits <= KEY_BITS else bits, 400)
-    pairs = math.exp2(max(costs[a, _SIZE] + costs[b, _SIZE] - matched, size))
-    left, right = math.exp2(costs[a, _SIZE]), math.exp2(costs[b, _SIZE])
+            matched += both * weights[v]
+    joint[node] = joint[a] + joint[b] - matched
+    size = min(joint[node], values + math.log2(counts))
+    sizes[node] = size = min(size if bits <= KEY_BITS else bits, 400)
+    pairs = math.exp2(max(sizes[a] + sizes[b] - matched, size))
+    left, right = math.exp2(sizes[a]), math.exp2(sizes[b])
     rows = left + right + min(left, right) + math.exp2(size)
-    costs[node, _WORK] = STEP + PAIR_WORK * pairs + ROW_WORK * rows
+    work[node] = STEP + PAIR_WORK * pairs + ROW_WORK * rows
     return linked

@@ -82,6 +82,7 @@ class Player(ABC):
 
     Attributes:
         first: The histories of one round. There is only one if the signal cannot beat the prior.
+        first_logs: `masses.to_logs` of those.
         first_z: The log-likelihood ratio of the first actions 0 and 1.
         slack: A bound on the relative rounding error of an interval's mass.
     """
@@ -135,13 +136,15 @@ class FinitePlayer(Player):
 
     Attributes:
         level_logs: `masses.to_logs` of each level together with the prior.
+        prior_weights: Integers in proportion to the chances of the two states.
+        total: The sum of the signal's integer weights, under either state.
     """
 
     def __init__(self, model: Model, signal: Finite) -> None:
         super().__init__(model)
         self._sums = [[0, *accumulate(w)] for w in (signal.weights0, signal.weights1)]
         one, both = model.prior.as_integer_ratio()
-        self.prior_weights = both - one, one
+        self.prior_weights, self.total = (both - one, one), signal.total
         logs = [log_fraction(Fraction(w, signal.total)) for w in signal.weights0]
         self.level_logs = np.column_stack([logs, signal.z])
         self.level_logs += log_fraction(1 - model.prior), model.log_odds
@@ -200,7 +203,7 @@ class FinitePlayer(Player):
         if (code, ring) not in self._intervals:
             weights = self.weights(*divmod(code, len(self._sums[0])))
             if ring == REAL:
-                logs = [[log_fraction(Fraction(w, self._sums[0][-1]))] for w in weights]
+                logs = [[log_fraction(Fraction(w, self.total))] for w in weights]
                 self._intervals[code, ring] = masses.from_logs(*np.array(logs))[0].tolist()
             else:
                 self._intervals[code, ring] = masses.residues([weights], ring)[0].tolist()
@@ -324,7 +327,7 @@ class Players:
 
     def bits(self, agents: int) -> float:
         """Bound the bits of the integer mass of any event about so many finite signals."""
-        largest = max(sum(p.weights(0, len(p.level_logs))) // 2 for p in self._finite.values())
+        largest = max(player.total for player in self._finite.values())
         return agents * math.log2(largest) + math.log2(self.model.prior.denominator)
 
 
