@@ -30,7 +30,7 @@ _OPEN_SHARE = 0.02  # for the rounds of a run whose limit is out of reach
 _CONE_SHARE, _CONE_WORK = 0.15, 4e8  # for cones that will leave rounds to estimate, and their least
 _CONE_ROUNDS = 4  # up to here, they get all of it
 _SHARING_AGENTS, _LARGE_SHARE = 2000, 0.25  # on more, cones get all the work and sampling this much
-_RESAMPLED_AGENTS = 12  # up to here, resampling estimates non-atomic signals better than sampling
+_RESAMPLED_AGENTS = 12  # up to here, resampling serves rounds as well as limits
 _EVENT_AGENTS, _EVENT_ROUNDS = 64, 8  # consensus is worth estimating for few agents and many rounds
 _PLAY_SHARE = 0.25  # for the rules by which estimated runs are played
 _BELIEF_COST = 4  # a run on the whole graph, beside solving it: it also reads off the beliefs
@@ -289,12 +289,13 @@ def _diagrams() -> Engine:
 
 
 def _may_sample(query: Query) -> bool:
-    """Whether signals may be sampled. On the smallest graphs, resampling is far quicker."""
+    """Whether signals may be sampled. Resampling is better for limits, and on small graphs."""
     if query.model.rule != "bayes" or not query.may_estimate:
         return False
     if query.method != "auto":
         return query.method == "sampled"
-    return query.graph.n > _RESAMPLED_AGENTS or bool(RESAMPLING.obstacle(query))
+    later_rounds = bool(query.rounds) and query.graph.n > _RESAMPLED_AGENTS
+    return later_rounds or bool(RESAMPLING.obstacle(query))
 
 
 def _sampling() -> Engine:

@@ -1,7 +1,8 @@
 """How often the bars of estimates from sampled signals hold an exact answer.
 
 The cases come in similar pairs, and a coin sent one of each pair aside before the engine was tuned.
-Only estimated values count. `python -m tests.benchmarks.bench_calibration tuned` runs the others.
+The allowance for ties was added after their first run. Only estimated values count.
+`python -m tests.benchmarks.bench_calibration tuned` runs the others.
 """
 
 import random
@@ -15,7 +16,7 @@ from tests.benchmarks.harness import header, row
 from topo import families as f
 from topo import infinite
 
-BUDGET = 0.05  # which buys some 10⁴ to 10⁵ vectors a round, out of 10⁶ to 10⁷ or more
+BUDGET = 0.08  # which buys some 10⁴ to 10⁵ vectors a round, out of 10⁶ to 10⁷ or more
 
 # graph, signal, ties, and rounds or None for the limit
 PAIRS = [
@@ -68,8 +69,8 @@ PAIRS = [
         (f.random_tree(24, rng=2), "binary:3/4", "own", 10),
     ),
     (
-        (f.circular_ladder(10), "binary:2/3", "own", None),
-        (f.ladder(10), "binary:3/5", "own", None),
+        (f.circular_ladder(20), "binary:2/3", "own", None),
+        (f.ladder(20), "binary:3/5", "own", None),
     ),
     (
         (f.royal_family(40, 3), "binary:7/10", "own", 8),
@@ -134,7 +135,11 @@ def judged(case, errors, events):
             "agents": [
                 (agents.at(u), errors[k, u]) for u in np.flatnonzero(agents.kind == ESTIMATED)
             ],
-            "events": zip(found.events(t).values(), events[k] if len(events) else [], strict=False),
+            "events": zip(
+                found.events(t).values(),
+                events[k] if len(events) == len(errors) else [],
+                strict=False,
+            ),
         }
         for kind in KINDS:
             scores[kind] += [

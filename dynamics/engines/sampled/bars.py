@@ -12,6 +12,7 @@ import numpy as np
 from topo.runtime.arrays import Flags, Floats
 
 _LEAST_FALL = 0.85  # the doubt must fall to this share from the smallest size to the largest
+_SURE = 0.99  # the level of the test for a bend
 _NOISE_POWER = 2 / 3  # a run's variance is taken to fall as this power of its size, not the first
 
 
@@ -39,17 +40,40 @@ class Bars(NamedTuple):
     sound: Flags
 
 
-def extrapolate(records: list[Record]) -> Bars:
-    """Fit a line to each figure by weighted least squares."""
-    from scipy.special import stdtrit
+def bends(records: list[Record], column: int) -> Flags:
+    """Say by round whether the runs' means lie off any line, by the F test for lack of fit."""
+    from scipy.special import fdtri
 
+    sizes, weights, doubts = _design(records)
+    figures = np.array([record.figures[:, column] for record in records])
+    means = np.array([figures[sizes == size].mean(axis=0) for size in sizes])
+    freedom = len(records) - len(np.unique(sizes))
+    scatter = weights @ (figures - means) ** 2 / freedom
+    x, y = (each - np.average(each, axis=0, weights=weights) for each in (doubts, means))
+    misfit = weights @ y**2 - (weights @ (x * y)) ** 2 / (weights @ x**2 + 1e-300)
+    return np.asarray(misfit > fdtri(1, freedom, _SURE) * scatter)
+
+
+def _design(records: list[Record]) -> tuple[Floats, Floats, Floats]:
+    """Return each run's size and weight, and by round the doubt of the runs of its size."""
     sizes = np.array([record.vectors for record in records], float)
-    weights = (sizes / sizes.max()) ** _NOISE_POWER
-    figures = np.array([record.figures for record in records])
     # A round inherits the mistakes of all before it. The closed forms have noise alone.
     doubts = np.array([record.doubts for record in records]).cumsum(axis=1) + 1e-6 / sizes[:, None]
     for size in np.unique(sizes):
         doubts[sizes == size] = doubts[sizes == size].mean(axis=0)
+    return sizes, (sizes / sizes.max()) ** _NOISE_POWER, doubts
+
+
+def extrapolate(records: list[Record], *, ties: bool) -> Bars:
+    """Fit a line to each figure by weighted least squares.
+
+    Where agents can tie, runs also differ by the near ties that they decide wrongly, and such
+    mistakes do not average out. The true game is then taken as one more of the largest runs.
+    """
+    from scipy.special import stdtrit
+
+    sizes, weights, doubts = _design(records)
+    figures = np.array([record.figures for record in records])
     least, most = doubts[sizes.argmax()], doubts[sizes.argmin()]
     centre = np.average(doubts, axis=0, weights=weights)
     level = np.average(figures, axis=0, weights=weights)
@@ -59,7 +83,7 @@ def extrapolate(records: list[Record]) -> Bars:
     residuals = figures - level - offsets[:, :, None] * slope
     freedom = len(records) - 2
     variance = np.tensordot(weights, residuals**2, 1) / freedom
-    leverage = 1 / weights.sum() + centre**2 / spread
+    leverage = 1 / weights.sum() + centre**2 / spread + ties
     return Bars(
         level - slope * centre[:, None],
         abs(slope) * least[:, None],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynamics.engines.sampled.bars import Record, extrapolate
+from dynamics.engines.sampled.bars import Record, bends, extrapolate
 from dynamics.engines.sampled.game import FIRST_LEARNED
 from dynamics.engines.sampled.populations import LEAST_SHARES
 from dynamics.engines.sampled.runs import Run
@@ -43,9 +43,13 @@ def record_of(run: Run, query: Query, agents: Int64s) -> Record:
     return Record(run.vectors, np.array([0.0] * (FIRST_LEARNED - 1) + run.doubts), figures)
 
 
-def by_round(records: list[Record]) -> Figures:
+def by_round(records: list[Record], *, ties: bool) -> Figures:
     """Extrapolate the runs. A bar allows for the whole correction being wrong, and for noise."""
-    value, correction, noise, sound = extrapolate(records)
+    value, correction, noise, sound = extrapolate(records, ties=ties)
+    # The smallest runs can be so starved that their bias is out of proportion to their doubt.
+    smallest, bent = min(record.vectors for record in records), bends(records, MEAN)
+    larger = extrapolate([record for record in records if record.vectors > smallest], ties=ties)
+    value[bent], correction[bent], noise[bent] = (part[bent] for part in larger[:3])
     largest = max(record.vectors for record in records)
     measured = np.mean([r.figures for r in records if r.vectors == largest], axis=0)
     # One agent's line can be level by luck, so each is allowed the mean's correction as well.

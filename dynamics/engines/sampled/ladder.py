@@ -1,7 +1,6 @@
 """Runs with ever larger populations, until the bars are narrow enough or the budget ends."""
 
 from contextlib import suppress
-from itertools import count
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from topo.runtime.arrays import Int64s
 # kind tends to err low where ties are common, and the second high.
 READINESS = (0.5, 2.0)
 RUNS = (4, 4, 2)  # at each of the three largest sizes
+_TRIAL_SHARE = 0.1  # of the work, before a limit is given up
 STEP, _LEAST_STEP = 4, 1.8  # from one size to the next
 
 
@@ -58,16 +58,20 @@ class Ladder:
                         before = self._meter.spent
                         records.append(self._run(size, READINESS[len(records) % 2]))
                         advance(self._meter.spent - before)
-                found = columns.by_round(
-                    [record for size in self.sizes[-len(RUNS) :] for record in self._records[size]]
-                )
+                latest = [each for size in self.sizes[-len(RUNS) :] for each in self._records[size]]
+                found = columns.by_round(latest, ties=self._query.model.atomic)
                 limit = self._query.rounds is None
                 self.figures = columns.with_limit(found, agree=self._agree()) if limit else found
                 self.vectors = self.sizes[-1]
-                if goal.excess(self.figures) <= 1:
+                if goal.excess(self.figures) <= 1 or (limit and self._is_hopeless(self.figures)):
                     return
                 if not (limit and self._lengthen(found)):
                     self.sizes.append(self._next_size())
+
+    def _is_hopeless(self, limit: Figures) -> bool:
+        """Whether the last round is still known to no digit, after a fair trial."""
+        tried = self._meter.spent > _TRIAL_SHARE * self._meter.work
+        return tried and bool(limit.half_width[-2, MEAN] > max(limit.value[-2, MEAN], 1e-3))
 
     def _agree(self) -> bool:
         """Whether all agents share one limit action, by Theorem 1."""
@@ -99,7 +103,7 @@ class Ladder:
         steps = np.geomspace(_LEAST_STEP, STEP, 24)
         work, growth = np.zeros(len(steps)), np.ones(len(steps))
         best, reach = 0.0, 0.0
-        for _ in count():
+        while True:
             work += self._work * growth * (RUNS[-1] * steps + RUNS[-2] - RUNS[-1])
             growth *= steps
             fits = (work <= self._meter.left) & (self._bytes * growth <= 0.8 * self._meter.memory)

@@ -24,9 +24,13 @@ _BLOCK_FIGURES, _LARGEST_BLOCK = 2**20, 2**13  # vertices × vectors, and vector
 _TALLIED = 2**18  # agents × vectors in one call
 
 # Steps of work, as measured:
-_DRAW, _DRAW_NON_ATOMIC = 0.8, 4.0  # for an agent in a vector
-_PLAY, _PLAY_WORD, _MISSED_WORD = 0.5, 0.06, 0.3  # for an agent in a round, and a word of its view
-_TALLY, _FIT, _FIT_WORD, _CALL = 2.0, 40.0, 3.0, 4e3  # for a sample, a view, a word, and a call
+_DRAW, _DRAW_NON_ATOMIC = 1.28, 6.4  # for an agent in a vector
+_PLAY, _PLAY_WORD, _MISSED_WORD = (
+    0.8,
+    0.096,
+    0.48,
+)  # for an agent in a round, and a word of its view
+_TALLY, _FIT, _FIT_WORD, _CALL = 3.2, 64.0, 4.8, 6.4e3  # for a sample, a view, a word, and a call
 
 
 def block_size(n: int, vectors: int) -> int:

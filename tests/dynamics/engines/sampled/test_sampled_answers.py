@@ -7,8 +7,8 @@ import dynamics
 from dynamics import Budget
 from topo import families, infinite
 
-SMALL = {"method": "sampled", "budget": 0.005}
-LONGER = {"method": "sampled", "budget": 0.03}
+SMALL = {"method": "sampled", "budget": 0.008}
+LONGER = {"method": "sampled", "budget": 0.05}
 MIXED = dict(enumerate(["binary:3/4", None, "finite:5,3,2:2,3,5", None, "binary:3/5"]))
 
 
@@ -75,7 +75,7 @@ def test_without_a_bar_the_answer_stays_bounded_and_says_why(graph, options, rea
 
 def test_errors_too_rare_to_be_sampled_are_not_estimated():
     graph = families.random_regular(200, 6, rng=0)
-    found = dynamics.solve(graph, "binary:999/1000", rounds=3, method="sampled", budget=0.02)
+    found = dynamics.solve(graph, "binary:999/1000", rounds=3, method="sampled", budget=0.03)
     assert found.mean_error().kind == "bounded"
 
 
@@ -90,7 +90,7 @@ def test_the_answer_depends_on_the_seed_and_not_on_the_cores(monkeypatch):
 
 
 def test_by_default_only_wide_bounds_get_an_estimate():
-    graph, options = families.random_regular(30, 4, rng=0), {"rounds": 6, "budget": 0.01}
+    graph, options = families.random_regular(30, 4, rng=0), {"rounds": 6, "budget": 0.016}
     found = dynamics.solve(graph, "binary:3/5", **options)
     assert [found.mean_error(t).kind for t in (2, 6)] == ["exact", "estimated"]
     mean, proved = found.mean_error(), found.mean_error().proved
@@ -109,7 +109,7 @@ def test_a_loose_tolerance_costs_less():
         assert found.mean_error().high - found.mean_error().low <= tolerance
         return found.curves.work
 
-    assert 3 * work(0.2) < work(0.01) < Budget().work / 50
+    assert 3 * work(0.2) < work(0.01) < Budget().work / 30
 
 
 def test_consensus_is_estimated_beside_exact_errors():
@@ -126,7 +126,7 @@ def test_sampling_cannot_be_forced_and_turned_off():
 
 def test_a_run_past_the_cones_is_estimated_and_says_so():
     graph = families.random_regular(30, 4, rng=0)
-    run = dynamics.play(graph, "binary:3/5", rounds=7, budget=0.01, rng=1)
+    run = dynamics.play(graph, "binary:3/5", rounds=7, budget=0.016, rng=1)
     assert (run.estimated, len(run.actions)) == (True, 7)
     exact = dynamics.play(graph, "binary:3/5", run.signals, rounds=3)
     assert not exact.estimated

@@ -6,7 +6,7 @@ import pytest
 
 import topo
 from dynamics.engines.sampled import populations
-from dynamics.engines.sampled.bars import Record, extrapolate
+from dynamics.engines.sampled.bars import Record, bends, extrapolate
 from dynamics.engines.sampled.classes import Classifier
 from dynamics.engines.sampled.game import Game
 from dynamics.engines.sampled.scores import score
@@ -89,16 +89,27 @@ def ladder_of(figure, doubts=(0.6, 0.4, 0.2)):
 
 
 def test_a_bias_in_proportion_to_the_doubt_is_removed():
-    bars = extrapolate(ladder_of(lambda n, doubt: [0.1 + 0.05 * doubt]))
+    bars = extrapolate(ladder_of(lambda n, doubt: [0.1 + 0.05 * doubt]), ties=False)
     assert [bars.value.item(), bars.correction.item()] == pytest.approx([0.1, 0.01])
     assert bars.sound.all()
 
 
 def test_the_noise_is_covered_at_the_stated_rate():
     rng = np.random.default_rng(0)
-    bars = extrapolate(ladder_of(lambda n, doubt: rng.normal(doubt, n ** (-1 / 3), 4000)))
-    assert np.mean(abs(bars.value) <= bars.noise) == pytest.approx(0.95, abs=0.015)
+    records = ladder_of(lambda n, doubt: rng.normal(doubt, n ** (-1 / 3), 4000))
+    for ties, truth in ((False, 0), (True, rng.normal(0, 1600 ** (-1 / 3), 4000))):
+        bars = extrapolate(records, ties=ties)
+        assert np.mean(abs(bars.value - truth) <= bars.noise) == pytest.approx(0.95, abs=0.015)
 
 
 def test_a_doubt_that_does_not_fall_gives_no_line():
-    assert not extrapolate(ladder_of(lambda n, doubt: [0.1], (0.99, 0.98, 0.97))).sound.any()
+    assert not extrapolate(
+        ladder_of(lambda n, doubt: [0.1], (0.99, 0.98, 0.97)), ties=False
+    ).sound.any()
+
+
+def test_a_bend_is_told_from_noise():
+    rng = np.random.default_rng(0)
+    for power, bent in ((1, False), (3, True)):
+        records = ladder_of(lambda n, doubt, k=power: [rng.normal(doubt**k, 1e-3)])
+        assert bends(records, 0).item() is bent
