@@ -11,7 +11,7 @@ from dataclasses import replace
 from dynamics.engines.bounds import BOUNDS, CLOSED_FORM, POOLING, SURE_LEARNING
 from dynamics.engines.herds import BOX_HERDS, PUBLIC_HERDS
 from dynamics.engines.protocol import Engine
-from dynamics.engines.whole import RESAMPLING, WHOLE
+from dynamics.engines.whole import RESAMPLING, WHOLE, may_fit
 from dynamics.query.query import MAX_FIGURES, Query
 from dynamics.solver import advice
 from dynamics.solver.pieces import Pieces
@@ -26,6 +26,7 @@ _SIDE_SHARE = 0.05  # of the budget, for cones that only tighten a limit or repl
 _HERD_SHARE, _HERD_TOLERANCE = 0.0025, 5e-4  # for herds on boxes, down to this tolerance
 _RANDOM_SHARE = 0.005  # for a first try with random actions
 _DIAGRAM_SHARE, _MANY_ROUNDS = 0.2, 32  # for limits, and for rounds past those of light cones
+_SHORT_SHARE = 0.002  # for cones that are forecast to end before the round that is estimated
 _OPEN_SHARE = 0.02  # for the rounds of a run whose limit is out of reach
 _CONE_SHARE, _CONE_WORK = 0.15, 4e8  # for cones that will leave rounds to estimate, and their least
 _CONE_ROUNDS = 4  # up to here, they get all of it
@@ -143,7 +144,8 @@ def _bayesian_steps(query: Query) -> Iterator[Step]:
 
     estimable = whole and not Step(RESAMPLING, query).obstacle() and not _may_sample(query)
     herding = not (rounds or query.exact or query.model.atomic or BOX_HERDS.obstacle(query))
-    as_one = whole and (cost.complete or ((estimable or herding) and scope.strongly_connected))
+    hopeful = cost.complete or ((query.exact or query.model.levels < math.inf) and may_fit(query))
+    as_one = whole and (hopeful or ((estimable or herding) and scope.strongly_connected))
     if query.method == "whole":
         cones_first = False
     elif rounds is None:
@@ -171,7 +173,8 @@ def _bayesian_steps(query: Query) -> Iterator[Step]:
     if query.method != "whole" and not exact_limit:
         beside_estimates = as_one and estimable and not cones_first
         in_earnest = rounds is not None and not beside_estimates
-        yield from _cone_steps(query) if in_earnest else [Step(_cones(), query.share(_SIDE_SHARE))]
+        side = query.share(_SHORT_SHARE if rounds else _SIDE_SHARE)
+        yield from _cone_steps(query) if in_earnest else [Step(_cones(), side)]
     if as_one and cones_first:
         yield from _whole_steps(query)
     if not query.exact:
@@ -219,7 +222,7 @@ def _cones_give_way(query: Query) -> bool:
 def _whole_steps(query: Query) -> Iterator[Step]:
     """Solve a small graph exactly as far as that pays, and estimate on from there."""
     if query.exact or query.model.levels < math.inf:
-        if WHOLE.forecast(query).complete:
+        if may_fit(query):
             yield Step(WHOLE, query)
             if query.rounds is None and not query.exact:  # it may not have reached the limit
                 yield herd_step(query)

@@ -1,6 +1,6 @@
 """The whole-graph engine: every signal vector at once, grouped in boxes that share a history."""
 
-from dynamics.engines.whole.engine import WHOLE, most_agents, sure_agents
+from dynamics.engines.whole.engine import WHOLE, may_fit, most_agents, sure_agents
 from dynamics.engines.whole.estimates import MAX_ESTIMATED_AGENTS, RESAMPLING, estimate
 from dynamics.engines.whole.finite.batches import Batch, batch
 from dynamics.engines.whole.finite.optimal import OptimalSets, optimal_sets
@@ -21,6 +21,7 @@ __all__ = [
     "boxes",
     "estimate",
     "graph_cost",
+    "may_fit",
     "most_agents",
     "optimal_sets",
     "replay",

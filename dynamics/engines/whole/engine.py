@@ -14,6 +14,7 @@ from dynamics.results.curves import Curves
 from topo.runtime.arrays import Array
 
 _MOST_COUNTED = 64  # agents; only those who tell nothing in round 1 could be more
+_BYTES_PER_STEP = 12  # in the last round of a non-atomic game
 _OPTIMISM = 3  # a forecast can be too high by about this factor
 
 
@@ -27,8 +28,12 @@ class _WholeGraph(Engine):
         if self.obstacle(query):
             return Cost(math.inf, math.inf)
         need = forecast.graph_cost(query.graph, query.model, query.rounds)
-        ends = query.rounds is not None or query.model.levels < math.inf
-        return Cost(*need, ends and _fits(query, need))
+        if query.model.levels < math.inf or (query.rounds and _fits(query, need)):
+            return Cost(*need, _fits(query, need))
+        # The boxes multiply until the run stops, early if it was asked for a certain round.
+        work = rounds.hopeless_work(query.budget.work) if query.rounds else query.budget.work
+        memory = min(need[1], query.budget.memory, work * _BYTES_PER_STEP)
+        return Cost(min(need[0], work), memory)
 
     def run(self, query: Query, known: Curves) -> Curves:
         graph, model = query.graph, query.model
@@ -41,12 +46,25 @@ class _WholeGraph(Engine):
 WHOLE = _WholeGraph()
 
 
+def may_fit(query: Query) -> bool:
+    """Whether an exact answer is worth trying for, since the forecast may well be too high.
+
+    With a non-atomic signal a try costs little, because the run stops once it sees its own growth.
+    """
+    graph, model = query.graph, query.model
+    if WHOLE.obstacle(query):
+        return False
+    if model.levels == math.inf:
+        least = forecast.least_cost(model, graph.n, len(graph.indices), query.rounds)
+        return query.rounds is not None and _fits(query, least)
+    return _fits(query, _hopeful(model, forecast.graph_cost(graph, model, query.rounds)))
+
+
 def most_agents(query: Query) -> int:
     """Return the most agents for which some connected graph may fit this query's budget."""
 
     def need(model: Model, n: int) -> forecast.Need:
-        work, memory = forecast.cost(model, np.ones(n), np.arange(n), query.rounds)
-        return work / _OPTIMISM, memory / (1 if model.levels == 2 else _OPTIMISM)
+        return _hopeful(model, forecast.cost(model, np.ones(n), np.arange(n), query.rounds))
 
     return max(_largest_fitting(query, need))
 
@@ -65,6 +83,11 @@ def _largest_fitting(query: Query, need: Callable[[Model, int], forecast.Need]) 
         next((n - 1 for n in sizes if not _fits(query, need(model, n))), _MOST_COUNTED)
         for model in map(query.model.alone, range(len(query.model.signals)))
     ]
+
+
+def _hopeful(model: Model, need: forecast.Need) -> forecast.Need:
+    """Lower a forecast by its usual error. With two levels the memory is certain."""
+    return need[0] / _OPTIMISM, need[1] / (1 if model.levels == 2 else _OPTIMISM)
 
 
 def _fits(query: Query, need: forecast.Need) -> bool:

@@ -78,7 +78,7 @@ def still_to_come(game: nonatomic.NonAtomicGame, rounds: int) -> Need:
     """Forecast the rest of a game's work and its memory, from the growth of its last rounds."""
     last, played = min(rounds, int(_depths(game.graph).max()) + 2), game.round
     if played < 4:
-        work, memory = graph_cost(game.graph, game.model, rounds)
+        work, memory = graph_cost(game.graph, game.model, min(rounds, 5))
         return work / _SURE_MARGIN, memory / _SURE_MARGIN
     # Growth tends to slow down, and stopping too early is the worse mistake.
     growth = (game.sizes[-1].boxes / game.sizes[-3].boxes) ** 0.4

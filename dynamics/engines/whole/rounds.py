@@ -12,7 +12,6 @@ from dynamics.model import Model
 from dynamics.query.budget import Budget
 from dynamics.results.curves import Curves
 
-_HOPELESS_SHARE = 0.05  # of the budget, for rounds that will not lead to the one asked for
 _UNDECIDED = (
     "The whole graph was solved only until round {}, in which a belief could not be told from "
     "indifference within rounding."
@@ -60,12 +59,18 @@ def run(
     )
 
 
+def hopeless_work(budget: float) -> float:
+    """Return the work that is worth spending on rounds that will not lead to the last."""
+    return min(budget / 20, 2e7)
+
+
 def _is_hopeless(game: NonAtomicGame, rounds: int) -> bool:
     """Whether the next round is dear, and the last one will not fit."""
     meter = game.meter
     if game.round == rounds or game.settled:
         return False
-    if meter.spent + forecast.still_to_come(game, game.round + 1)[0] < _HOPELESS_SHARE * meter.work:
+    allowed = hopeless_work(meter.work)
+    if meter.spent + forecast.still_to_come(game, game.round + 1)[0] < allowed:
         return False
     work, memory = forecast.still_to_come(game, rounds)
     return work > meter.left or memory > meter.memory

@@ -13,6 +13,7 @@ from dynamics.engines import whole
 from dynamics.engines.whole import WHOLE
 from dynamics.query.budget import Budget
 from dynamics.query.query import as_query
+from dynamics.solver.planner import steps_for
 from tests.strategies import graphs, tie_rules
 from topo import families
 
@@ -45,6 +46,19 @@ def test_little_is_spent_on_rounds_that_cannot_lead_to_the_last():
     assert not WHOLE.forecast(as_query(families.path(3), "gaussian:2", rounds=50)).complete
     curves = WHOLE.run(query, None)
     assert len(curves.errors) > 10 and curves.work < 1e7
+
+
+def test_fifty_rounds_on_three_agents_take_a_small_part_of_the_budget():
+    query = as_query(families.path(3), "gaussian:2", rounds=50)
+    steps = [
+        step for step in steps_for(query) if step.engine.name in ("whole graph", "light cones")
+    ]
+    assert WHOLE.run(steps[0].query, None).work < 3e7 and steps[1].query.budget.work < 1e8
+
+
+def test_an_exact_answer_is_tried_for_where_the_forecast_is_too_high():
+    options = {"rounds": 30, "exact": True, "method": "whole"}
+    assert dynamics.solve(families.path(3), "linear:0.5", **options).error(0).kind == "exact"
 
 
 def test_a_last_round_that_only_just_fits_is_reached():
