@@ -10,7 +10,7 @@ from topo.runtime import kernel
 from topo.runtime.arrays import Int32s, Int64s
 from topo.runtime.bits import mix
 
-LABELLING_WORK, _VERTEX_WORK = 4e4, 300  # of one canonical labelling, and of each vertex in it
+LABELLING_WORK, VERTEX_WORK = 4e4, 300  # of one canonical labelling, and of each vertex in it
 _MOST_SWAPPED = 8  # the largest degree at which interchangeable neighbours are looked for
 
 
@@ -104,7 +104,7 @@ class Classifier:
         If the row is `marked`, an isomorphism must also keep its order.
         """
         ball = topo.ball(self._graph, int(row[0]), radius)
-        self.spent += LABELLING_WORK + _VERTEX_WORK * ball.n
+        self.spent += LABELLING_WORK + VERTEX_WORK * ball.n
         inside = [ball.index(u) for u in row.tolist()]
         colors = self._signals[np.array(list(ball))].astype(np.int64) * len(row)
         if marked:

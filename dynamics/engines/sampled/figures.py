@@ -43,8 +43,11 @@ def record_of(run: Run, query: Query, agents: Int64s) -> Record:
     return Record(run.vectors, np.array([0.0] * (FIRST_LEARNED - 1) + run.doubts), figures)
 
 
-def by_round(records: list[Record], *, ties: bool) -> Figures:
-    """Extrapolate the runs. A bar allows for the whole correction being wrong, and for noise."""
+def by_round(records: list[Record], floors: Floats, *, ties: bool) -> Figures:
+    """Extrapolate the runs. A bar allows for the whole correction being wrong, and for noise.
+
+    `floors` are proved lower bounds on the errors and their mean, by round or for all rounds.
+    """
     value, correction, noise, sound = extrapolate(records, ties=ties)
     # The smallest runs can be so starved that their bias is out of proportion to their doubt.
     smallest, bent = min(record.vectors for record in records), bends(records, MEAN)
@@ -52,6 +55,13 @@ def by_round(records: list[Record], *, ties: bool) -> Figures:
     value[bent], correction[bent], noise[bent] = (part[bent] for part in larger[:3])
     largest = max(record.vectors for record in records)
     measured = np.mean([r.figures for r in records if r.vectors == largest], axis=0)
+    # A steep line would cross the floor, so an error falls to it exponentially, from that slope.
+    errors, falls = value[:, : MEAN + 1], correction[:, : MEAN + 1]
+    room = errors + falls - floors[: len(value)]
+    falling = (errors < measured[:, : MEAN + 1]) & (room > 0)
+    kept = -room[falling] * np.expm1(-falls[falling] / room[falling])
+    errors[falling] += falls[falling] - kept
+    falls[falling] = kept
     # One agent's line can be level by luck, so each is allowed the mean's correction as well.
     share = correction[:, [MEAN]] / np.maximum(measured[:, [MEAN]], 1e-300)
     correction[:, AGENTS] = np.maximum(correction[:, AGENTS], share * measured[:, AGENTS])
@@ -61,10 +71,6 @@ def by_round(records: list[Record], *, ties: bool) -> Figures:
     half_width += rare * 3 / (LEAST_SHARES[0] * sum(record.vectors for record in records))
     vouched = np.repeat(sound[:, None], value.shape[1], axis=1)
     vouched[:, : MEAN + 1] &= measured[:, : MEAN + 1] > 0
-    errors = value[:, : MEAN + 1]
-    raised = np.maximum(errors, measured[:, : MEAN + 1] / 2)  # a line may overshoot a small error
-    half_width[:, : MEAN + 1] += raised - errors
-    value[:, : MEAN + 1] = raised
     return Figures(value, half_width, vouched)
 
 

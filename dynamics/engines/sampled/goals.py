@@ -18,7 +18,8 @@ class Goal:
 
     Attributes:
         means: Those rows for the mean error.
-        events: The same for the three events, which only a whole graph has.
+        floors: The proved lower bounds in every row, of the agents' errors and their mean.
+        events: Those rows for the three events, which only a whole graph has.
     """
 
     def __init__(self, query: Query, known: Curves) -> None:
@@ -29,6 +30,8 @@ class Goal:
         assert events is not None
         if limit:
             errors, events = known.limit_errors[None], known.limit_events[None]
+        least = np.exp(errors.log_proved_low[:, query.agents])
+        self.floors: Floats = np.column_stack([least, least.mean(axis=1)])
         low, high = (ends[:, query.agents].mean(axis=1) for ends in _ends(errors))
         self.means: Flags = high - low > 2 * self._for_mean(low)
         if query.method == "sampled":

@@ -59,7 +59,7 @@ class Ladder:
                         records.append(self._run(size, READINESS[len(records) % 2]))
                         advance(self._meter.spent - before)
                 latest = [each for size in self.sizes[-len(RUNS) :] for each in self._records[size]]
-                found = columns.by_round(latest, ties=self._query.model.atomic)
+                found = columns.by_round(latest, goal.floors, ties=self._query.model.atomic)
                 limit = self._query.rounds is None
                 self.figures = columns.with_limit(found, agree=self._agree()) if limit else found
                 self.vectors = self.sizes[-1]

@@ -3,11 +3,12 @@
 import numpy as np
 
 import topo
+from dynamics.engines.sampled.classes import LABELLING_WORK, VERTEX_WORK
 from dynamics.engines.sampled.game import Game
 from dynamics.query.query import Query
 from topo.runtime.arrays import Int64s
 
-CLASSING_SHARE = 0.03  # of the work, for finding agents that can share a rule
+CLASSING_SHARE = 0.1  # of the work, for finding agents that can share a rule
 _WIDER, _WIDEST = 12, 4000  # times the vertices of an agent's own ball, and vertices in all
 
 
@@ -22,10 +23,12 @@ def game_for(query: Query, rounds: int) -> tuple[Game, Int64s]:
         return Game(graph, query.model, np.full(graph.n, rounds), work), query.agents
     game = Game(graph, query.model, rounds - _distances(graph, query.agents), work)
     alone = len(query.agents) == len(query.model.signals) == 1
-    if scope.source is None or not alone or 2 * graph.n > _WIDEST or not _shares_rules(game):
+    classable = int(work / 2 / (LABELLING_WORK + VERTEX_WORK * graph.n))
+    widest = min(_WIDER * graph.n, _WIDEST, classable)
+    if scope.source is None or not alone or 2 * graph.n > widest or not _shares_rules(game):
         return game, query.agents
     label = graph.labels[query.agents[0]]
-    reach = topo.largest_ball(scope.source, label, None, min(_WIDER * graph.n, _WIDEST))
+    reach = topo.largest_ball(scope.source, label, None, widest)
     ball, root = reach.ball, np.array([reach.ball.index(label)])
     horizons = np.full(ball.n, rounds)
     if not reach.whole:
