@@ -130,9 +130,12 @@ def _boxes_by_round(model: Model, degrees: Int64s | Floats, depths: Int64s, last
     first = math.log(2) * np.array(_reveals(model))[kinds]
     if not (cutting := np.log(levels) > first + 1e-9).any():
         return np.full(last, math.exp(first.sum()))
-    # With bounded beliefs more and more agents ignore their signals, and so does a small group.
+    # Growth slows down sooner in a small group and on a sparse graph, above all if beliefs are
+    # bounded.
     bounded = np.array([s.bounded and not s.atomic for s in model.signals])[kinds[cutting]]
-    power = 0.98 - 0.27 / max(int(np.count_nonzero(levels > 1)), 2) - 0.16 * bounded
+    sparse = 1 - degrees[cutting] / max(len(degrees) - 1, 1)
+    power = 0.98 - 0.27 / max(int(np.count_nonzero(levels > 1)), 2) - 0.25 * sparse * bounded
+    power += 0.09 * (1 - sparse.mean()) ** 3
     rate = (0.29 + 0.084 * np.log(np.maximum(degrees[cutting], 1))) * (1 - 1.3 / levels[cutting])
     growth = rate * np.minimum(np.arange(last)[:, None], depths[cutting]) ** power
     most = np.minimum(0.67 * (np.log(levels) - first)[cutting], 1e3)
@@ -149,9 +152,9 @@ def _finite_cost(model: Model, degrees: Int64s | Floats, depths: Int64s, last: i
     if boxes > tables.MAX_BOXES:
         return _HOPELESS
     played = min(last - 1, 3.1 * n * n / max(arcs, 1))  # dense graphs settle sooner
-    steps = 0.43 * n * played * (1 + limbs / 24) + 0.95 * arcs * min(last - 1, 3)
+    steps = 0.6 * n * played * (1 + limbs / 12) + 0.95 * arcs * min(last - 1, 3)
     if not tables.has_two_levels(model):
-        steps = 1.85 * steps + n * (16 + limbs) + 0.17 * arcs * model.levels
+        steps = 1.5 * steps + n * (16 + limbs) + 0.3 * arcs * model.levels * min(last - 1, 4)
         memory = boxes * tables.box_bytes(model, n) * 1.5  # the table is copied as it grows
     calls = finite.TURN_STEPS * n * last if n > MAX_AGENTS else 0
     return float(work + (boxes * steps + calls) / finite.STEPS_PER_UNIT), float(memory)
