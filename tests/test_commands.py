@@ -112,7 +112,7 @@ def test_topology_commands():
         ("topo info path:3 -o missing/out.json", "no folder"),
         ("topo info path:3 -o /dev/full", "No space left"),
         ("dynamics learn path:3 --signal binary:1/2", "uninformative"),
-        (f"dynamics learn path:50 {BITS} --exact", "agents"),
+        (f"dynamics learn grid:7x7 {BITS} --exact", "agents"),
         (f"dynamics sequence path --sizes 5..2 {BITS}", "cannot read the sizes"),
     ],
 )

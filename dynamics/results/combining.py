@@ -43,6 +43,7 @@ def _narrowed(old: Probabilities, new: Probabilities) -> tuple[Probabilities, bo
         best[estimated] = _inside(old[estimated], best[estimated])
     met = _meet(low, high)
     best[met] = Probabilities.exact((low[met] + high[met]) / 2)
+    best.log_proved_low[met], best.log_proved_high[met] = low[met], high[met]  # for later bounds
     return best, bool(gained.any())
 
 

@@ -138,7 +138,7 @@ class Probabilities:
     """An array of probabilities, in columns of one shape, so that a million agents stay cheap.
 
     `kind` indexes `KINDS`, `log` is NaN where bounded, and `fraction` holds `None` where absent.
-    `log_proved_low` and `log_proved_high` differ from the other ends only for estimates.
+    `log_proved_low` and `log_proved_high` hold an estimate's proved bounds, or those that met.
     Indexing gives a smaller array; `at` gives one `Probability`.
     """
 

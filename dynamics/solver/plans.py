@@ -95,11 +95,12 @@ class Plan:
 
     def _rows(self) -> list[dict[str, Any]]:
         rows = []
-        for engine, _, _, forecast in self.steps:
+        for engine, _, allowed, forecast in self.steps:
             if forecast and forecast.by_round:
                 rows += [{**row._asdict(), "engine": engine} for row in forecast.by_round]
             elif forecast and forecast.work:
-                cost = {"work": forecast.work, "memory": forecast.memory, "engine": engine}
+                memory = min(forecast.memory, self.budget.memory)
+                cost = {"work": min(forecast.work, allowed), "memory": memory, "engine": engine}
                 rows.append({"round": self.rounds or "limit", "agents": self.agents, **cost})
         return rows
 
@@ -125,7 +126,8 @@ def _outlook(step: PlannedStep) -> str:
     outcome = "answers everything" if forecast.complete else "answers what it can"
     if not forecast.work:
         return outcome
-    cost = "" if forecast.by_round else f", {_cost(forecast.work, forecast.memory)}"
+    known = not forecast.by_round and max(forecast.work, forecast.memory) < math.inf
+    cost = f", {_cost(forecast.work, forecast.memory)}" if known else ""
     return f"{outcome} within work {step.allowed:.2g}{cost}"
 
 

@@ -64,9 +64,9 @@ def test_an_exact_size_that_cannot_fit_is_refused_before_the_others_are_solved(m
         return solve(graph, *arguments, **options)
 
     monkeypatch.setattr(sequences, "solve", watched)
-    with pytest.raises(TooLarge, match="at size 200"):
-        sequence(families.path, [3, 5, 200], "binary:2/3", exact=True)
-    assert tried == [200]
+    with pytest.raises(TooLarge, match="at size 9"):
+        sequence(lambda n: families.grid(n, n), [2, 3, 9], "binary:2/3", exact=True)
+    assert tried == [81]
     found = sequence(families.path, [3, 5], "binary:2/3", exact=True)
     assert [p.fraction for p in found.errors()] == [Fraction(7, 27), Fraction(59, 243)]
 

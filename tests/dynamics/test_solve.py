@@ -96,7 +96,7 @@ def test_a_hubs_error_survives_underflow():
 
 def test_small_components_of_a_large_graph_get_exact_limits():
     graph = nx.disjoint_union_all([nx.path_graph(5), nx.cycle_graph(60), nx.empty_graph(1)] * 2)
-    solution = solve(graph, BITS)
+    solution = solve(graph, BITS, budget=1e-3, estimate=False)
     assert solution.error(70).fraction == Fraction(59, 243)
     assert solution.error(65).value == pytest.approx(1 / 3)
     assert holds(solution.error(5), 5 / 21)
@@ -191,7 +191,7 @@ def test_bad_arguments_name_the_cause(options, cause):
 @pytest.mark.parametrize(
     ("graph", "signal", "cause"),
     [
-        (families.path(40), BITS, r"2\d agents for sure"),
+        (families.grid(7, 7), BITS, r"2\d agents for sure"),
         (families.path(3), Gaussian(1), "non-atomic"),
         (infinite.line(), BITS, "infinite graph"),
     ],

@@ -43,7 +43,7 @@ def run(engine, query):
     return engine.run(query, Ledger(query).known())
 
 
-@pytest.mark.parametrize("given", REFERENCE[4:])
+@pytest.mark.parametrize("given", REFERENCE)
 def test_the_reference_values(given):
     arcs = [(u, v) for u, seen in enumerate(given["observes"]) for v in seen]
     graph = topo.Graph.from_edges(len(given["observes"]), *zip(*arcs, strict=True))

@@ -290,7 +290,9 @@ class NonAtomicGame(Game):
         logs = np.hstack([errors, np.reshape(events, (-1, 3))])
         doubts, rows = np.reshape(self._relative_doubts, logs.shape), Probabilities.exact(logs)
         doubts = np.where(logs == -np.inf, 0, doubts - _ROUNDING * np.maximum(logs, -1e300))
-        if (loose := ~(doubts <= EXACT_DOUBT)).any():
+        # No bound rests on the last column, the disagreement, so it gets all of the promised 1e-9.
+        allowed = np.append(np.full(logs.shape[1] - 1, EXACT_DOUBT), 1e-9)
+        if (loose := ~(doubts <= allowed)).any():
             logs, doubts = logs[loose], np.nan_to_num(doubts[loose], nan=np.inf, posinf=np.inf)
             with np.errstate(divide="ignore"):
                 low, high = logs + np.log1p(-np.minimum(doubts, 1)), logs + np.log1p(doubts)
