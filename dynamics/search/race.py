@@ -14,6 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from dynamics.engines.bounds import round_two
+from dynamics.results.combining import best_of
+from dynamics.results.probability import Probabilities
 from dynamics.search import forecast
 from dynamics.search.checkpoints import RACE, Checkpoint, Saved, read_score, score_fields
 from dynamics.search.masks import Code, Rows
@@ -104,6 +107,17 @@ class Race:
         least = min(levels)
         return least, [code for code, level in zip(codes, levels, strict=True) if level == least]
 
+    def standings(self) -> Standings:
+        """Sum up. Graphs with only a rough estimate get a proved bound from their degrees."""
+        codes, scores = list(self.entrants), [x.score for x in self.entrants.values()]
+        degrees = np.bitwise_count(np.array(codes)).max(axis=1)
+        ceilings = Probabilities.bounded(-np.inf, round_two(self.problem.model, degrees))
+        scores = best_of(Probabilities.of(scores), ceilings)[0].tolist()
+        standings = Standings(self.problem, counts=self.counts.copy())
+        standings.add((score, [code]) for score, code in zip(scores, codes, strict=True))
+        standings.counts["degree"] += sum(not standings.admits(score) for score in scores)
+        return standings
+
     def to_dict(self) -> dict[str, Any]:
         entrants = [(code, score_fields(x.score), *x[1:]) for code, x in self.entrants.items()]
         pending = sorted(self.pending)
@@ -140,9 +154,7 @@ def search(problem: Problem, given: Rows | None, checkpoint: Checkpoint, run: Ru
             groups = [{code: race.entrants[code] for code in codes[slice(*part)]} for part in parts]
             with task("Searching", len(codes)) as advance:
                 run(dict(enumerate(Trial(problem, step, group) for group in groups)), finish)
-    standings = Standings(problem, counts=race.counts)
-    standings.add((entrant.score, [code]) for code, entrant in race.entrants.items())
-    return standings
+    return race.standings()
 
 
 def _begin(problem: Problem, given: Rows | None, earlier: Saved | None) -> Race:

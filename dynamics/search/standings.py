@@ -34,7 +34,7 @@ class Standings:
     def add(self, tiers: Iterable[tuple[Score, list[Code]]]) -> None:
         """Enter graphs with their scores, and drop those that k others are proved to beat."""
         for score, codes in tiers:
-            if self._admits(score):
+            if self.admits(score):
                 self.tiers[score] = self._first_few([*self.tiers.get(score, []), *codes])
         ahead = 0
         for score in sorted(self.tiers, key=self._span, reverse=True):
@@ -42,7 +42,7 @@ class Standings:
             if ahead >= self.problem.k:
                 self.incumbent = higher(self.problem, self.incumbent, score.proved)
                 break
-        self.tiers = {score: codes for score, codes in self.tiers.items() if self._admits(score)}
+        self.tiers = {score: codes for score, codes in self.tiers.items() if self.admits(score)}
 
     def merge(self, other: Standings) -> None:
         self.add(other.tiers.items())
@@ -54,7 +54,8 @@ class Standings:
         entries.sort(key=lambda entry: entry[1])
         return sorted(entries, key=lambda entry: worth(entry[0], self.problem.best), reverse=True)
 
-    def _admits(self, score: Score) -> bool:
+    def admits(self, score: Score) -> bool:
+        """Whether nothing proves the score to be behind the incumbent."""
         return self.incumbent is None or self._span(score).most >= self._span(self.incumbent).least
 
     def _span(self, score: Score) -> Span:

@@ -61,7 +61,7 @@ def test_where_no_proof_closes_estimates_remove_the_rest():
     result = pessimal(5, "gaussian:2", budget=0.02)
     assert not result.proved and result.removed_by_estimate > 0 and result.solved < 10
     assert result.removed_by_proof + result.removed_by_estimate + len(result.graphs) == 21
-    assert result.error.proved.low < 0.14844 < result.error.proved.high
+    assert result.error.proved.low < 0.14844 < result.error.proved.high < 0.23
     assert set(forms(["DF{"])) <= set(forms(result.graphs))
 
 
