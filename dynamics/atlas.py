@@ -136,7 +136,7 @@ def plot(rows: Iterable[Entry] | None = None, ax: Axes | None = None) -> Axes:
         style = "-" if all(row.proved for row in points) else "--"
         label = name + " (estimated)" * (style == "--")
         values = [p.low if p.value is None else p.value for p in errors]
-        marker = "osD^v"[number % 5]
+        marker = "osD^v<>"[number % 7]
         (line,) = ax.plot(sizes, values, marker + style, ms=3.5, label=label)
         ax.vlines(sizes, [p.low for p in errors], [p.high for p in errors], line.get_color())
     ax.set(xlabel="agents, n", ylabel="failure probability", title="The worst graphs on n agents")
