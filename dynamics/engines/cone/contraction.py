@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynamics.engines.cone import symmetries
-from dynamics.engines.cone.joins import Indexed, Overflow, Wiring, join
+from dynamics.engines.cone.joins import INDEXED_ROW_BYTES, Indexed, Overflow, Wiring, join
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.ordering import SLICE_ROWS, totals
 from dynamics.engines.cone.shapes import Network, Scope, Variable
@@ -29,7 +29,8 @@ from dynamics.query.budget import OutOfBudget
 from topo.runtime.arrays import Int64s
 
 _ACTIONS_AT_ONCE = 6
-_LOPSIDED = 2
+_LOPSIDED = 2  # a shared table is indexed if it has this many times the rows of its partner
+_FAIR_TRIAL = 0.05  # of a job's work: the first slices also pay for what all slices share
 _TABLES_AT_ONCE = 14  # about how many of the largest size a sliced elimination holds
 
 
@@ -132,6 +133,8 @@ class _Elimination:
         self._output, self._totals = network.output, totals(network)
         self._ring, self._meter = ring, meter
         self._most_rows = max(meter.room / ROW_BYTES / _TABLES_AT_ONCE, 16)
+        self._index_room = meter.room / 5
+        self._most_indexed = self._index_room / INDEXED_ROW_BYTES / 2
         self._slice_rows = min(SLICE_ROWS, self._most_rows)
         self._pieces: list[tuple[Int64s, Masses]] = []
         self._slack, self._slices = 0.0, 0
@@ -149,11 +152,12 @@ class _Elimination:
                 n for n, (a, b) in joins.items() if a in live and b in live and n not in blocked
             ]
             for node in ready:
-                self._meter.held = held + sum(operand.table.nbytes for operand in live.values())
+                self._meter.held = held + self._indexed_bytes + _own_bytes(live)
                 if overflow := self._join(live, joins, node, fixed, limits[node]):
                     blocked[node] = overflow
             if ready:
                 continue
+            self._meter.held = held + _own_bytes(live)
             chosen = self._choose(live, *max(blocked.values()))
             # Every slice would repeat a join that lacks the chosen actions. Do it now if it fits.
             common = [
@@ -170,6 +174,10 @@ class _Elimination:
         else:
             self._keep(live.popitem()[1], fixed, share)
         self._meter.held = held
+
+    @property
+    def _indexed_bytes(self) -> int:
+        return sum(indexed.nbytes for indexed in self._indexed.values())
 
     def tests(self, scope: Scope) -> set[symmetries.Comparison]:
         return symmetries.comparisons(self._permutations, self._rounds, scope)
@@ -197,17 +205,18 @@ class _Elimination:
         """Replace two operands by their product, or return its size and the actions to slice."""
         # The smaller table is indexed, unless the other's index can serve every slice.
         left, right = sorted(joins[node], key=lambda k: -len(live[k].table))
-        if live[left].shared and len(live[left].table) > _LOPSIDED * len(live[right].table):
+        large, small = len(live[left].table), len(live[right].table)
+        if live[left].shared and _LOPSIDED * small < large < self._most_indexed:
             left, right = right, left
         if (left, right) not in self._wirings:
             self._wirings[left, right] = self._lay_out(live[left].scope, live[right].scope)
         wiring, scope, tests = self._wirings[left, right]
         free = [variable for variable in scope if variable.round and variable not in fixed]
         indexed = self._indexed.pop(right, None)
-        self._meter.held += sum(other.nbytes for other in self._indexed.values())
+        self._meter.held -= indexed.nbytes if indexed else 0
         if not indexed or indexed.table is not live[right].table:
             indexed = Indexed(live[right].table, wiring, self._ring, self._meter)
-        if live[right].shared:
+        if live[right].shared and self._indexed_bytes + indexed.nbytes < self._index_room:
             self._indexed[right] = indexed
         try:
             most = most if free else math.inf
@@ -280,7 +289,13 @@ class _Elimination:
         self._done += share
         rest = max(1 / self._done - 1, 0) * min(0.3 + 3 * self._done, 0.8)
         meter.reserve(ROW_BYTES * sum(len(keys) for keys, _ in self._pieces) * (2 + rest))
-        meter.expect((meter.spent - self._sliced_at) * rest)
+        if (work := meter.spent - self._sliced_at) > _FAIR_TRIAL * meter.allowance:
+            meter.expect(work * rest)
+
+
+def _own_bytes(live: _Live) -> int:
+    """Count the bytes of the operands that no enclosing slice has counted."""
+    return sum(operand.table.nbytes for operand in live.values() if not operand.shared)
 
 
 def _wire(left: Scope, right: Scope, total: dict[Variable, int]) -> tuple[Wiring, Scope]:

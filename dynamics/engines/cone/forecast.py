@@ -27,7 +27,7 @@ from dynamics.model import Model
 # than its action before did, by this factor for a binary signal and degree 3 (fitted on
 # lattices, and on trees, where news keeps coming).
 _DECAY, _TREE_DECAY = 0.8, 0.96
-_LEAST_BITS = 0.3  # that an action adds, however late, except on a line
+_LEAST_BITS = 0.34  # that an action adds, however late, except on a line
 _INTERVALS = 2.5  # about the most own histories that go with one view, on average
 _PLANNING = 3e7  # joins are ordered as if for a job of this much work, at most
 

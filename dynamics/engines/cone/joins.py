@@ -37,6 +37,7 @@ from topo.runtime.arrays import Int32s, Int64s, unsigned, wide
 from topo.runtime.hashing import find_slot, group, scramble
 
 PAIR_WORK = 0.15  # for one product of two rows
+INDEXED_ROW_BYTES, _PARTED_ROW_BYTES = 128, 44
 _CHUNK = 1 << 15
 _ROWS_IN_PART = 1 << 12  # so that grouping a part stays in the processor's cache
 _PAIRS_IN_TASK = 1 << 17
@@ -111,7 +112,7 @@ class Indexed:
     """The right table of a join, made ready once for any number of left tables."""
 
     def __init__(self, table: Table, wiring: Wiring, ring: Ring, meter: JobMeter) -> None:
-        self.table, self.wiring, self.nbytes = table, wiring, 128 * len(table)
+        self.table, self.wiring, self.nbytes = table, wiring, INDEXED_ROW_BYTES * len(table)
         meter.charge(2 * ROW_WORK * len(table))
         meter.reserve(self.nbytes)
         slots, matches, runs = group(remap(table.keys, wiring.right[0]) + wiring.offset)
@@ -136,7 +137,7 @@ class Indexed:
 def join(left: Table, right: Indexed, most: float, ring: Ring, meter: JobMeter) -> Table:
     """Multiply the rows whose match keys agree, and sum the products by output key."""
     meter.charge(STEP + ROW_WORK * len(left))
-    held, wiring = 44 * len(left) + right.nbytes, right.wiring
+    held, wiring = _PARTED_ROW_BYTES * len(left) + right.nbytes, right.wiring
     meter.reserve(held)
     indexed = right.rows_for(left)
     parted, pairs = _partition(left, wiring, indexed)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 import topo
 from dynamics.engines import whole
 from dynamics.engines.cone.cache import ConeCache, Parts
-from dynamics.engines.cone.forecast import Forecast, bytes_of, work_of
+from dynamics.engines.cone.forecast import Forecast, Steps, bytes_of, work_of
 from dynamics.engines.cone.grouping import by_degree, groups_of
 from dynamics.engines.cone.meter import JobMeter
 from dynamics.engines.cone.players import UndecidedTie
@@ -231,18 +231,20 @@ class Schedule:
         meter, fits = self.meter, first - 1
         forecast = Forecast(self._model, meter)
         sample = agents[:: -1 - len(agents) // _SAMPLE].copy()  # from the highest degree down
+        done: Steps = {}
         for round in range(first, last + 1):
             groups = groups_of(self.classifier, sample, round, meter.left / 1000, meter)
             agent = max(groups).agents[0] if groups else int(sample[0])
             meter.allow(meter.left)
             try:
-                steps = forecast.steps(self.classifier.place(agent, round).cone, {})
+                steps = forecast.steps(self.classifier.place(agent, round).cone, done)
                 if work_of(steps) > _HOPELESS * meter.work:
                     raise OutOfBudget(work_of(steps))
             except OutOfBudget as refusal:
                 fit = f"for that agent are forecast to fit up to round {fits}"
                 raise self._too_large(agent, round, _cause(refusal), fit) from None
-            if fits == round - 1 and work_of(steps) < meter.left and bytes_of(steps) < meter.memory:
+            done |= steps
+            if fits == round - 1 and work_of(done) < meter.left and bytes_of(steps) < meter.memory:
                 fits = round
 
     def _too_large(self, agent: int, round: int, cause: str, fit: str = "") -> topo.TooLarge:
