@@ -25,7 +25,7 @@ _CHEAP, _CHEAP_NON_ATOMIC, _CHEAP_BALL = 1e8, 1e7, 1e5
 _SIDE_SHARE = 0.05  # of the budget, for cones that only tighten a limit or replace an estimate
 _HERD_SHARE, _HERD_TOLERANCE = 0.0025, 5e-4  # for herds on boxes, down to this tolerance
 _RANDOM_SHARE = 0.005  # for a first try with random actions
-_DIAGRAM_SHARE, _MANY_ROUNDS = 0.2, 32  # for limits, and for rounds past those of light cones
+_DIAGRAM_SHARE, _MANY_ROUNDS = 0.04, 32  # for limits, and for rounds past those of light cones
 _SHORT_SHARE = 0.002  # for cones that are forecast to end before the round that is estimated
 _OPEN_SHARE = 0.02  # for the rounds of a run whose limit is out of reach
 _CONE_SHARE, _CONE_WORK = 0.15, 4e8  # for cones that will leave rounds to estimate, and their least
@@ -156,7 +156,7 @@ def _bayesian_steps(query: Query) -> Iterator[Step]:
     if exact_limit and not (as_one or _one_sees_all(query)) and advice.limit_is_large(query):
         if query.method == "whole" or _diagrams().obstacle(query):
             raise advice.not_exact(query, 0)
-        yield Step(_diagrams(), query)
+        yield Step(_diagrams(), query.share(_DIAGRAM_SHARE))
         return
     if as_one and not cones_first:
         yield from _whole_steps(query)
