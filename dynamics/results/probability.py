@@ -28,7 +28,9 @@ EXACT, ESTIMATED, BOUNDED = range(3)
 _LN10 = math.log(10)
 _is_given = np.frompyfunc(partial(operator.is_not, None), 1, 1)
 _SHOWN = 12  # entries in the repr of an array
-_MARGIN = 1e-10  # proved bounds move outwards by this share, which covers their rounding
+# An engine calls a float exact only if rounding moved it by less than this share, and proved bounds
+# move outwards by as much.
+EXACT_PRECISION = 1e-10
 
 
 @dataclass(frozen=True, repr=False)
@@ -166,7 +168,7 @@ class Probabilities:
     def bounded(log_low: ArrayLike, log_high: ArrayLike) -> Probabilities:
         """Make proved intervals from the natural logs of their ends, allowing for rounding."""
         low, high = np.asarray(log_low, float), np.asarray(log_high, float)
-        low, high = low * (1 + 1e-14) - _MARGIN, high * (1 - 1e-14) + _MARGIN
+        low, high = low * (1 + 1e-14) - EXACT_PRECISION, high * (1 - 1e-14) + EXACT_PRECISION
         return Probabilities.between(low, high)
 
     @staticmethod

@@ -6,13 +6,12 @@ from dynamics.engines.cone import limits, plans, runs
 from dynamics.engines.cone.cache import ConeCache
 from dynamics.engines.cone.grouping import by_degree
 from dynamics.engines.cone.schedule import IMPRECISE, UNDECIDED, Schedule, widened
-from dynamics.engines.cone.solver import EXACT_DOUBT
 from dynamics.engines.cone.tables import MAX_ROUNDS
 from dynamics.engines.protocol import Cost, Engine, Forecast, Replay
 from dynamics.query.query import Query
 from dynamics.query.scope import FIRST_ROUNDS
 from dynamics.results.curves import Curves
-from dynamics.results.probability import EXACT, Probabilities
+from dynamics.results.probability import EXACT, EXACT_PRECISION, Probabilities
 from topo.runtime.arrays import Array, Floats, Int64s
 
 _FIGURES = 3_000_000  # rounds × vertices that are kept on the way to a limit
@@ -93,8 +92,8 @@ def _bound_limit(schedule: Schedule, query: Query, known: Curves, agents: Int64s
 
 def _curves(schedule: Schedule, highs: Floats | None) -> Curves:
     logs, doubts = schedule.table(max(schedule.logs, default=0))
-    errors = Probabilities.exact_where_known(np.where(doubts <= EXACT_DOUBT, logs, np.nan))
-    loose = (doubts > EXACT_DOUBT) & (doubts < _LARGEST_DOUBT)
+    errors = Probabilities.exact_where_known(np.where(doubts <= EXACT_PRECISION, logs, np.nan))
+    loose = (doubts > EXACT_PRECISION) & (doubts < _LARGEST_DOUBT)
     margins = _DOUBT_MARGIN * doubts[loose]
     errors[loose] = Probabilities.bounded(logs[loose] - margins, logs[loose] + margins)
     causes = [UNDECIDED] * schedule.undecided + [IMPRECISE] * bool(doubts.any())

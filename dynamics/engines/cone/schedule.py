@@ -16,11 +16,10 @@ from dynamics.engines.cone.grouping import by_degree, groups_of
 from dynamics.engines.cone.meter import JobMeter
 from dynamics.engines.cone.players import UndecidedTie
 from dynamics.engines.cone.shapes import Cone, LogError
-from dynamics.engines.cone.solver import EXACT_DOUBT
 from dynamics.engines.cone.tables import MAX_ROUNDS
 from dynamics.model import Model
 from dynamics.query.budget import Budget, OutOfBudget
-from dynamics.results.probability import EXACT
+from dynamics.results.probability import EXACT, EXACT_PRECISION
 from topo.runtime import task
 from topo.runtime.arrays import Floats, Int64s
 
@@ -67,7 +66,7 @@ def errors(
         schedule = Schedule(parts, model, state)
         (schedule.solve_all if exact else schedule.solve_some)(waiting, rounds)
     logs, doubts = schedule.table(rounds)
-    return np.where(doubts <= EXACT_DOUBT, logs, np.nan)
+    return np.where(doubts <= EXACT_PRECISION, logs, np.nan)
 
 
 def widened(budget: Budget, agents: int) -> Budget:
@@ -113,7 +112,7 @@ class Schedule:
         except UndecidedTie:
             self.undecided = True
             raise
-        if error.doubt <= EXACT_DOUBT or cone.agents > _PRECISE_AGENTS:
+        if error.doubt <= EXACT_PRECISION or cone.agents > _PRECISE_AGENTS:
             return error
         if cone not in self._sharpened:
             self._sharpened[cone] = self._in_more_digits(agent, round) or error
@@ -138,7 +137,7 @@ class Schedule:
         if round not in self.logs:
             self.logs[round] = np.full(self._graph.n, np.nan)
         self.logs[round][agents] = error.log
-        if error.doubt > EXACT_DOUBT:
+        if error.doubt > EXACT_PRECISION:
             self._doubts.setdefault(round, np.zeros(self._graph.n))[agents] = error.doubt
 
     def solve_some(self, agents: Int64s, rounds: int, largest_job: float = math.inf) -> None:
@@ -221,7 +220,7 @@ class Schedule:
                     error = self.error(alike[0], round)
                 except OutOfBudget as refusal:
                     raise self._too_large(alike[0], round, _cause(refusal)) from None
-                if error.doubt > EXACT_DOUBT:
+                if error.doubt > EXACT_PRECISION:
                     raise self._too_large(alike[0], round, f"has no exact value: {IMPRECISE}")
                 self.record(alike, round, error)
                 advance(len(alike))

@@ -32,11 +32,11 @@ from dynamics.numerics import masses
 from dynamics.numerics.logs import log_sum
 from dynamics.numerics.masses import EPSILON, REAL, Masses, Ring
 from dynamics.query.budget import OutOfBudget
+from dynamics.results.probability import EXACT_PRECISION
 from topo.runtime.arrays import Int32s, Int64s
 
 T = TypeVar("T")
 
-EXACT_DOUBT = 1e-10  # an error that rounding may have moved by more, relatively, is not exact
 _OPTIMISM = 4  # try a plan that is forecast to pass the allowance by up to this factor
 _WORTH_SYMMETRIES, _WORK_PER_IMAGE = 5e6, 60  # the least work of a message, and for each row
 _MANY_PORTS = 7  # a message of round 3 that is only read once is then not worth sorting
@@ -111,7 +111,7 @@ class Solver:
         if cone.round == 3 and players.symmetric and len(players.model.signals) == 1:
             return doubt  # the second thresholds are whole multiples of one number
         spread = min(player.spread for player in players.continuous)
-        if math.log(64 * EPSILON * cone.agents * cone.round / spread / EXACT_DOUBT) < log:
+        if math.log(64 * EPSILON * cone.agents * cone.round / spread / EXACT_PRECISION) < log:
             return doubt
         return max(doubt, abs(self._perturbed._log_error(cone, state) - log))
 

@@ -19,14 +19,13 @@ from dynamics.model.signals import Finite, NonAtomic, Signal
 from dynamics.numerics.logs import log_sums
 from dynamics.numerics.rationals import log_fraction
 from dynamics.query.budget import Budget, OutOfBudget
-from dynamics.results.probability import Probabilities
+from dynamics.results.probability import EXACT_PRECISION, Probabilities
 from topo.runtime import chunks, parallel_map
 from topo.runtime.arrays import Array, Floats, Int32s, Int64s
 
 R = TypeVar("R")
 
 MAX_BOXES = 2**25  # so that one agent's pass stays near a second
-EXACT_DOUBT = 1e-10  # proved bounds elsewhere allow exact values this relative error
 BOX_WORK, CELL_WORK, ROUND_WORK = 3, 4, 3000  # for each agent
 CELL_BYTES = CELL.itemsize + DOUBT.itemsize + RESIDUES.itemsize + 40
 _ROUNDING = 1e-15  # of the log of a figure, relative to that log
@@ -291,7 +290,7 @@ class NonAtomicGame(Game):
         doubts, rows = np.reshape(self._relative_doubts, logs.shape), Probabilities.exact(logs)
         doubts = np.where(logs == -np.inf, 0, doubts - _ROUNDING * np.maximum(logs, -1e300))
         # No bound rests on the last column, the disagreement, so it gets all of the promised 1e-9.
-        allowed = np.append(np.full(logs.shape[1] - 1, EXACT_DOUBT), 1e-9)
+        allowed = np.append(np.full(logs.shape[1] - 1, EXACT_PRECISION), 1e-9)
         if (loose := ~(doubts <= allowed)).any():
             logs, doubts = logs[loose], np.nan_to_num(doubts[loose], nan=np.inf, posinf=np.inf)
             with np.errstate(divide="ignore"):
