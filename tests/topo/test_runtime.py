@@ -1,11 +1,13 @@
 import io
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -87,6 +89,61 @@ def test_the_kernel_cache_is_shared_safely_and_follows_callees(tmp_path):
     assert kernels.run("1.5") == ["2.5", "1"]
     kernels.set_callee("x + 5")
     assert kernels.run() == ["6", "0"]
+
+
+class Packages:
+    """A copy of topo's runtime, and a package whose kernel reads a constant from each."""
+
+    def __init__(self, folder):
+        self.folder, source = folder, Path(topo.__file__).parent
+        only_source = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(source / "runtime", folder / "topo" / "runtime", ignore=only_source)
+        (folder / "user" / "deep").mkdir(parents=True)
+        for name in ("topo/__init__.py", "user/__init__.py", "user/deep/__init__.py"):
+            (folder / name).touch()
+        (folder / "user" / "sums.py").write_text(
+            "from topo.runtime import kernel\nfrom topo.tens import N as TENS\n"
+            "from user.deep.ones import N as ONES\n@kernel\ndef total(): return 10 * TENS + ONES"
+        )
+        self.set("topo/tens.py", 1)
+        self.set("user/deep/ones.py", 1)
+
+    def set(self, name, value):
+        (self.folder / name).write_text(f"N = {value}")
+
+    def run(self, meanwhile="pass"):
+        """Return the kernel's value, and whether it came from the cache."""
+        code = f"from user.sums import total as f; {meanwhile}; print(f(), len(f.stats.cache_hits))"
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(self.folder / "cache")}
+        output = subprocess.check_output(
+            [sys.executable, "-Bc", code], cwd=self.folder, env=environment
+        )
+        return tuple(map(int, output.split()))
+
+    def cached(self):
+        return sorted((self.folder / "cache").rglob("*.nb?"))
+
+
+def test_the_kernel_cache_follows_constants_in_both_packages_and_does_not_grow(tmp_path):
+    packages = Packages(tmp_path)
+    assert (packages.run(), packages.run()) == ((11, 0), (11, 1))
+    first = packages.cached()
+    foreign = first[0].with_name("other.f-1.py311.nbi")
+    foreign.touch()
+    first[0].with_name("gone.f-1.py311.0123456789abcdef.1.nbc").touch()  # as version 0.1.0 names it
+    packages.set("user/deep/ones.py", 2)
+    assert packages.run() == (12, 0)
+    packages.set("topo/tens.py", 3)
+    assert packages.run() == (32, 0)
+    assert foreign.exists()
+    assert len(packages.cached()) == len(first) + 1
+
+
+def test_a_program_that_outlives_its_source_caches_nothing(tmp_path):
+    packages = Packages(tmp_path)
+    assert packages.run("open('topo/tens.py', 'w').write('N = 5')") == (11, 0)
+    assert packages.cached() == []
+    assert packages.run() == (51, 0)
 
 
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):

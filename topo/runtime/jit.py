@@ -1,22 +1,25 @@
 """The one decorator for compiled code."""
 
 import hashlib
+import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.dispatcher import Dispatcher
-from numba.core.extending import _Intrinsic
 
 from topo.runtime.progress import announce_compiling
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_CACHE_FILE = re.compile(
+    r".+\.py\d+\w*(\.[0-9a-f]{16})+(\.\d+)?\.nb[ic]"
+)  # as `_select` names them
 
 
 @overload
@@ -50,11 +53,17 @@ def kernel(
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba's cache, which by itself misses a change to a callee in another file.
+    """numba's cache, which by itself misses a change to a callee or a constant in another file.
 
-    Each version of the sources, and each signature, gets files of its own. Two processes that
-    fill the cache at once can then never pair one's index with the other's machine code.
+    A file's name holds digests of the whole source of the kernel's package and of topo, and of the
+    signature. So two processes that fill the cache at once can never pair one's index with the
+    other's machine code.
     """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._packages = sorted({"topo", function.__module__.partition(".")[0]})
+        self._version = ".".join(map(_digest_at_import, self._packages))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._select(signature)
@@ -66,32 +75,40 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, data: Any) -> None:
         self._select(signature)
         with suppress(OSError):  # a full disk costs only a later compilation
-            super().save_overload(signature, data)
+            # After an upgrade under a running program, its code may be a mix of two versions.
+            if ".".join(map(_source_digest, self._packages)) == self._version:
+                self._remove_other_versions()
+                super().save_overload(signature, data)
 
     def _select(self, signature: Any) -> None:
-        key = f"{_source_digest(self._py_func.__module__)}{numba.config.BOUNDSCHECK}{signature}"
+        variant = _digest(f"{numba.config.BOUNDSCHECK}{signature}".encode())
         self._cache_file = IndexDataCacheFile(
             cache_path=self._cache_path,
-            filename_base=f"{self._impl.filename_base}.{_digest(key.encode())}",
+            filename_base=f"{self._impl.filename_base}.{self._version}.{variant}",
             source_stamp=None,
         )
 
+    def _remove_other_versions(self) -> None:
+        for file in Path(self._cache_path).glob("*.nb[ic]"):
+            if self._version not in file.name and _CACHE_FILE.fullmatch(file.name):
+                file.unlink(missing_ok=True)
 
-@cache
-def _source_digest(name: str) -> str:
-    """Digest a module and the modules of all the kernels that it can reach."""
-    reached, pending = {name}, [name]
-    while pending:
-        names = list(vars(sys.modules[pending.pop()]).values())
-        modules = [value for value in names if isinstance(value, ModuleType)]
-        for module in modules:
-            if module.__name__.split(".")[0] == name.split(".")[0]:
-                names += vars(module).values()
-        callees = {v.__module__ for v in names if isinstance(v, Dispatcher | _Intrinsic)}
-        pending += callees - reached
-        reached |= callees
-    files = (Path(str(sys.modules[module].__file__)) for module in sorted(reached))
-    return _digest(b"".join(file.read_bytes() for file in files))
+
+def _source_digest(package: str) -> str:
+    """Digest all the source of a package, or the files beside a module that is in none."""
+    module, sources = sys.modules[package], []
+    top = os.path.dirname(getattr(module, "__file__", None) or "")
+    for folder, subfolders, names in os.walk(top):
+        inner = sorted(set(subfolders) - {"__pycache__"})
+        subfolders[:] = inner if hasattr(module, "__path__") else []
+        for name in sorted(names):
+            if name.endswith(".py") and not name.startswith("."):  # not an editor's lock file
+                with open(os.path.join(folder, name), "rb") as file:
+                    sources.append(file.read())
+    return _digest(b"\0".join(sources))
+
+
+_digest_at_import = cache(_source_digest)
 
 
 def _digest(data: bytes) -> str:
