@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -175,3 +176,13 @@ def test_ctrl_c_ends_a_command_that_does_not_return_to_python():
         time.sleep(1)  # let it enter the long call
         run.send_signal(signal.SIGINT)
     assert run.returncode == 130
+
+
+def test_clopper_pearson_is_the_exact_binomial_interval():
+    from scipy.stats import binomtest
+
+    hits = np.array([[0, 3, 40], [17, 3, 39]])
+    low, high = runtime.clopper_pearson(hits, 40, 0.9)
+    for k, ends in zip(hits.flat, zip(low.flat, high.flat, strict=True), strict=True):
+        assert ends == pytest.approx(tuple(binomtest(k, 40).proportion_ci(0.9)), abs=1e-9)
+    assert runtime.clopper_pearson(2.5, 2.5) == pytest.approx((0.025 ** (1 / 2.5), 1))

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from topo.balls import ball
 from topo.canonical import CanonicalForm, canonical_form
@@ -19,8 +18,8 @@ from topo.colors import BALL_COLOR, color_codes, color_values
 from topo.convert import as_graph
 from topo.errors import whole_number
 from topo.graph import Graph, RootedGraph
-from topo.runtime import Seed, as_task, generator, task
-from topo.runtime.arrays import Int32s
+from topo.runtime import Seed, as_task, clopper_pearson, generator, task
+from topo.runtime.arrays import Floats, Int32s
 
 if TYPE_CHECKING:
     import pandas
@@ -120,7 +119,7 @@ class Census:
         return list(np.bincount(self.classes).tolist())
 
     @cached_property
-    def shares(self) -> NDArray[np.float64]:
+    def shares(self) -> Floats:
         """The fraction of the vertices in each class."""
         return np.bincount(self.classes) / len(self.roots)
 
@@ -275,16 +274,15 @@ class SampledCensus(Census):
         super().__init__(graph, radius, roots, hierarchy)
         self.confidence = confidence
 
-    @cached_property
-    def low(self) -> NDArray[np.float64]:
+    @property
+    def low(self) -> Floats:
         """The lower end of each share's interval."""
-        return self.shares if self.kind == "exact" else self._least(np.bincount(self.classes))
+        return self._intervals[0]
 
-    @cached_property
-    def high(self) -> NDArray[np.float64]:
+    @property
+    def high(self) -> Floats:
         """The upper end of each share's interval."""
-        others = len(self.roots) - np.bincount(self.classes)
-        return self.shares if self.kind == "exact" else 1 - self._least(others)
+        return self._intervals[1]
 
     @property
     def unseen_share(self) -> float:
@@ -301,12 +299,11 @@ class SampledCensus(Census):
             "unseen_share": self.unseen_share,
         }
 
-    def _least(self, counts: NDArray[np.intp]) -> NDArray[np.float64]:
-        from scipy.special import betaincinv
-
-        counts, places = np.unique(counts, return_inverse=True)
-        ends = betaincinv(counts, len(self.roots) - counts + 1, (1 - self.confidence) / 2)
-        return np.where(counts > 0, ends, 0.0)[places]
+    @cached_property
+    def _intervals(self) -> tuple[Floats, Floats]:
+        if self.kind == "exact":
+            return self.shares, self.shares
+        return clopper_pearson(np.bincount(self.classes), len(self.roots), self.confidence)
 
     def _with(self, radius: int, hierarchy: Hierarchy) -> Census:
         return SampledCensus(self.graph, radius, self.roots, hierarchy, self.confidence)

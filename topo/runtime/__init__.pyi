@@ -4,6 +4,7 @@ from .files import data_path as data_path
 from .files import replacing as replacing
 from .files import unguarded as unguarded
 from .files import write_csv as write_csv
+from .intervals import clopper_pearson as clopper_pearson
 from .jit import kernel as kernel
 from .progress import Reporter as Reporter
 from .progress import as_task as as_task
