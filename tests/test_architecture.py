@@ -101,8 +101,8 @@ def test_only_commands_import_the_terminal_libraries(package):
 
 
 def test_each_layer_of_dynamics_imports_only_from_those_below():
-    layers = "numerics model query results engines solver studies proof search atlas.py reports cli"
-    rank = {name: k for k, name in enumerate(layers.split())}
+    layers = "numerics jobs model query results engines solver studies proof search atlas.py"
+    rank = {name: k for k, name in enumerate([*layers.split(), "reports", "cli"])}
 
     def layer(path):
         return rank.get(path.relative_to(ROOT).parts[1], -1)

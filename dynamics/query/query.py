@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import topo
+from dynamics.jobs.batches import Jobs
 from dynamics.model import Model, as_model
 from dynamics.model.model import HALF, Signals
 from dynamics.numerics.rationals import Number
@@ -35,6 +36,7 @@ class Query:
         rounds: The last round, or `None` for the limit.
         state: If it is 0 or 1, every probability is conditional on that value of S.
         cache: A `ConeCache`, which only the light-cone engine looks into.
+        jobs: Runs an engine's independent jobs, and keeps them in any checkpoint.
     """
 
     scope: Scope
@@ -48,6 +50,7 @@ class Query:
     budget: Budget = field(default_factory=Budget)
     rng: Seed = None
     cache: Any = field(default=None, metadata={"saved": False})
+    jobs: Jobs = field(default_factory=Jobs, metadata={"saved": False})
 
     @property
     def graph(self) -> topo.Graph:

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import topo
+from dynamics.jobs import workers
 from dynamics.model.signals import Signal
 from dynamics.numerics.rationals import Number
 from dynamics.query.budget import Budget
 from dynamics.query.query import as_query
-from dynamics.search import exhaustive, heuristic, race, verdict, workers
+from dynamics.search import exhaustive, heuristic, race, verdict
 from dynamics.search.checkpoints import Checkpoint
 from dynamics.search.classes import GraphClass
 from dynamics.search.problem import Function, Problem, read_objective

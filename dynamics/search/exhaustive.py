@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from dynamics.jobs.workers import Runner
 from dynamics.search import forecast, scoring
 from dynamics.search.checkpoints import SEARCH, Checkpoint, read_score, score_fields
 from dynamics.search.masks import Rows
@@ -23,7 +24,6 @@ from dynamics.search.problem import Problem
 from dynamics.search.pruning import screen
 from dynamics.search.scores import Score
 from dynamics.search.standings import Standings, higher
-from dynamics.search.workers import Runner
 from topo.runtime import chunks, parallel_map, task
 
 UNIT_WORK = 1e7

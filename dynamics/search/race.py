@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from dynamics.engines.bounds import round_two
+from dynamics.jobs.workers import Runner
 from dynamics.results.combining import best_of
 from dynamics.results.probability import Probabilities
 from dynamics.search import forecast
@@ -24,7 +25,6 @@ from dynamics.search.problem import Problem
 from dynamics.search.scores import floor, kth_least, proved_span, separated, span, worth
 from dynamics.search.standings import Standings, distinct
 from dynamics.search.trials import FULL, Entrant, Step, Trial, proof_work, tolerances
-from dynamics.search.workers import Runner
 from topo.runtime import chunks, task
 
 _FIRST_WAVE, _WAVE_GROWTH = 64, 7

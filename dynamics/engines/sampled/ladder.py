@@ -1,6 +1,10 @@
 """Runs with ever larger populations, until the bars are narrow enough or the budget ends."""
 
+import threading
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +13,8 @@ from dynamics.engines.sampled.bars import Record
 from dynamics.engines.sampled.figures import MEAN, Figures
 from dynamics.engines.sampled.game import Game
 from dynamics.engines.sampled.goals import Goal
-from dynamics.engines.sampled.runs import Run
-from dynamics.query.budget import Meter, OutOfBudget
+from dynamics.engines.sampled.runs import Run, expected_work
+from dynamics.query.budget import Budget, Meter, OutOfBudget
 from dynamics.query.query import Query
 from topo.runtime import generator, task
 from topo.runtime.arrays import Int64s
@@ -21,6 +25,40 @@ READINESS = (0.5, 2.0)
 RUNS = (4, 4, 2)  # at each of the three largest sizes
 _TRIAL_SHARE = 0.1  # of the work, before a limit is given up
 STEP, _LEAST_STEP = 4, 1.8  # from one size to the next
+_LEEWAY = 1.25  # a run may take this many times its share of the work that is left
+
+
+class _Outcome(NamedTuple):
+    """A run's record, or `None` if it did not fit; and the work and the bytes that it took."""
+
+    record: Record | None
+    work: float
+    held: int
+
+
+@dataclass(frozen=True)
+class _RunJob:
+    """One run, with a seed and a budget of its own."""
+
+    query: Query
+    game: Game
+    agents: Int64s
+    rounds: int
+    size: int
+    readiness: float
+    seed: int
+    budget: Budget
+
+    def run(self, stop: threading.Event) -> _Outcome:
+        meter = Meter(self.budget)
+        try:
+            run = Run(self.game, self.size, self.readiness, generator(self.seed), meter)
+            while run.rounds < self.rounds:
+                run.learn_round()
+            run.score()
+        except OutOfBudget:
+            return _Outcome(None, meter.spent, 0)
+        return _Outcome(columns.record_of(run, self.query, self.agents), meter.spent, run.held)
 
 
 class Ladder:
@@ -53,11 +91,7 @@ class Ladder:
         self.sizes = [first * STEP**k for k in range(len(RUNS))]
         with suppress(OutOfBudget), task("Estimating", self._meter.left) as advance:
             while True:
-                for size, runs in zip(self.sizes[-len(RUNS) :], RUNS, strict=True):
-                    while len(records := self._records.setdefault(size, [])) < runs:
-                        before = self._meter.spent
-                        records.append(self._run(size, READINESS[len(records) % 2]))
-                        advance(self._meter.spent - before)
+                self._make_missing_runs(advance)
                 latest = [each for size in self.sizes[-len(RUNS) :] for each in self._records[size]]
                 found = columns.by_round(latest, goal.floors, ties=self._query.model.atomic)
                 limit = self._query.rounds is None
@@ -77,15 +111,30 @@ class Ladder:
         """Whether all agents share one limit action, by Theorem 1."""
         return self._query.scope.strongly_connected and not self._query.model.atomic
 
-    def _run(self, size: int, readiness: float) -> Record:
-        before = self._meter.spent
-        run = Run(self._game, size, readiness, self._rng, self._meter)
-        while run.rounds < self._rounds:
-            run.learn_round()
-        run.score()
-        if size == self.sizes[-1]:
-            self._work, self._bytes = self._meter.spent - before, run.held
-        return columns.record_of(run, self._query, self._agents)
+    def _make_missing_runs(self, advance: Callable[[float], None]) -> None:
+        """Bring the three largest sizes up to their numbers of runs, as one batch of jobs."""
+        meter, game, rounds = self._meter, self._game, self._rounds
+        missing = [
+            (size, READINESS[k % 2])
+            for size, runs in zip(self.sizes[-len(RUNS) :], RUNS, strict=True)
+            for k in range(len(self._records.setdefault(size, [])), runs)
+        ]
+        meter.expect(1)
+        costs = np.array([expected_work(game, size, rounds) for size, _ in missing])
+        budgets = [Budget(work, meter.memory) for work in _LEEWAY * meter.left * costs / sum(costs)]
+        seeds = self._rng.integers(2**63, size=len(missing)).tolist()
+        batch = [
+            _RunJob(self._query, game, self._agents, rounds, size, readiness, seed, budget)
+            for (size, readiness), seed, budget in zip(missing, seeds, budgets, strict=True)
+        ]
+        outcomes = self._query.jobs.run(batch, lambda _, run: advance(run.work), one_at_a_time=True)
+        meter.spent += sum(outcome.work for outcome in outcomes)
+        for (size, _), (record, work, held) in zip(missing, outcomes, strict=True):
+            if record is None:
+                raise OutOfBudget
+            self._records[size].append(record)
+            if size == self.sizes[-1]:
+                self._work, self._bytes = work, held
 
     def _lengthen(self, found: Figures) -> bool:
         """Start again with more rounds, if those not played make up much of the limit's bar."""

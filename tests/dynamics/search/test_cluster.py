@@ -13,7 +13,8 @@ import pytest
 
 import dynamics
 from dynamics import pessimal
-from dynamics.search import checkpoints, cluster, exhaustive
+from dynamics.jobs import cluster
+from dynamics.search import checkpoints, exhaustive
 from tests.dynamics.search.test_long_runs import REQUEST, After
 from topo.runtime import reporting
 

@@ -144,7 +144,7 @@ def _task(source: str) -> Callable[[bytes], tuple[str, bytes | None]]:
         from distributed import get_worker
 
         try:
-            theirs = importlib.import_module("dynamics.search.cluster")
+            theirs = importlib.import_module("dynamics.jobs.cluster")
             same = source == theirs.LOADED_SOURCE == theirs.source_digest()
         except Exception:
             same = False

@@ -1,0 +1,50 @@
+"""How an engine hands out its work, so that it can be spread and resumed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from dynamics.jobs.workers import Job, run_here
+
+T = TypeVar("T")
+
+
+class Jobs:
+    """Runs a query's jobs on this machine's cores, and remembers nothing.
+
+    With a checkpoint or a scheduler, a query gets a subclass. A resumed call then makes the same
+    calls of these methods in the same order, and gets the finished outcomes from the file. So
+    outcomes are plain data (numbers, text, arrays, and containers and records of those), and they
+    are all that the caller may learn from the work.
+    """
+
+    def run(
+        self,
+        batch: Sequence[Job[T]],
+        finished: Callable[[int, T], object] = lambda number, outcome: None,
+        *,
+        one_at_a_time: bool = False,
+    ) -> list[T]:
+        """Return the outcomes of independent jobs, in their order.
+
+        Args:
+            batch: The jobs, which can be pickled.
+            finished: Is told of each job's place and outcome, in any order, to show progress.
+            one_at_a_time: On this machine, do not run them side by side: each uses all cores.
+        """
+        outcomes: dict[int, T] = {}
+
+        def finish(number: int, outcome: T) -> None:
+            outcomes[number] = outcome
+            finished(number, outcome)
+
+        run_here(dict(enumerate(batch)), finish, one_at_a_time=one_at_a_time)
+        return [outcomes[number] for number in range(len(batch))]
+
+    def stage(self, compute: Callable[[], T]) -> T:
+        """Compute something here. It may run jobs, and its outcome then takes their place."""
+        return compute()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Jobs, ()  # a file and a connection stay with the process that opened them
