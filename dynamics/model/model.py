@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,14 @@ class Model:
     rule: str = "bayes"
     assignment: tuple[int, ...] = ()
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Of numbers alone, so that it still holds when a model is sent to another process."""
+        return hash((self.signals, self.ties.plays, self.prior, self.tremble, self.assignment))
+
     @property
     def signal(self) -> Signal:
         """The signal of a model in which all agents have the same."""
@@ -55,12 +63,12 @@ class Model:
         first, *others = self.signals
         return first if isinstance(first, Finite) and not others else None
 
-    @property
+    @cached_property
     def atomic(self) -> bool:
         """Whether some agent's private belief has an atom, so that Bayesian agents can tie."""
         return any(signal.atomic for signal in self.signals)
 
-    @property
+    @cached_property
     def levels(self) -> float:
         """The most likelihood ratios that a signal has; infinite if one is non-atomic."""
         return max(signal.levels for signal in self.signals)
@@ -70,7 +78,7 @@ class Model:
         """Whether the tie rule may ever be needed. Votes can tie whatever the signals are."""
         return self.atomic or self.rule.startswith("majority")
 
-    @property
+    @cached_property
     def random(self) -> bool:
         """Whether actions depend on coins or trembles as well as on the signals."""
         return bool(self.tremble) or (self.ties.random and self.can_tie)
@@ -109,6 +117,12 @@ class Model:
         """Return the chances of S = 0 and S = 1: the prior, or certainty of a given state."""
         one = self.prior if state is None else Fraction(state)
         return 1 - one, one
+
+    @cached_property
+    def whole_weights(self) -> tuple[int, int]:
+        """The least integers that are in proportion to the chances of S = 0 and S = 1."""
+        one, both = self.prior.as_integer_ratio()
+        return both - one, one
 
     def require_standard(self, call: str) -> None:
         """Refuse, on behalf of a call that rests on the paper's model, any other."""
@@ -174,7 +188,13 @@ class Model:
 
     def alone(self, kind: int) -> Model:
         """Return the model in which every agent has `signals[kind]`."""
+        if len(self.signals) == 1:
+            return self
         return replace(self, signals=(self.signals[kind],), assignment=())
+
+    def each_alone(self) -> list[Model]:
+        """Return `alone` for each of `signals`."""
+        return [self.alone(kind) for kind in range(len(self.signals))]
 
     def played(self, intention: Fraction | int) -> Fraction:
         """Return the chance of playing an action that is intended with this chance."""
@@ -185,9 +205,9 @@ class Model:
         return [int(lead > 0) if lead else self.ties.plays[0] for lead in self._level_leads(signal)]
 
     def _level_leads(self, signal: Finite) -> list[int]:
-        one, both = self.prior.as_integer_ratio()
+        zero, one = self.whole_weights
         pairs = zip(signal.weights0, signal.weights1, strict=True)
-        leads = (one * w1 - (both - one) * w0 for w0, w1 in pairs)
+        leads = (one * w1 - zero * w0 for w0, w1 in pairs)
         return [(lead > 0) - (lead < 0) for lead in leads]
 
     def first_one(self, signal: Finite) -> int:
@@ -230,12 +250,20 @@ def as_model(
         raise ValueError(f"the prior is P[S = 1], and must lie strictly between 0 and 1: {prior}")
     if not 0 <= slip < HALF:
         raise ValueError(f"the tremble must be at least 0 and below 1/2, not {tremble}")
-    model = Model((), as_tie_rule(ties), chance, slip, rule)
+    acting = as_tie_rule(ties), chance, slip, rule
     if not hasattr(signal, "keys"):  # a mapping, or a pandas Series
-        return model.with_signals([as_signal(signal)])
+        return _with_one_signal(as_signal(signal), *acting)
     if labels is None:
         raise ValueError("here all agents must have the same signal: give one, not a mapping")
-    return model.with_signals(_by_vertex(signal, labels))
+    return Model((), *acting).with_signals(_by_vertex(signal, labels))
+
+
+@lru_cache(maxsize=64, typed=True)
+def _with_one_signal(
+    signal: Signal, ties: TieRule, prior: Fraction, tremble: Fraction, rule: str
+) -> Model:
+    """Equal arguments give one object, so that a loop of small calls finds its properties once."""
+    return Model((signal,), ties, prior, tremble, rule)
 
 
 def _by_vertex(signals: Any, labels: Iterable[Hashable]) -> list[Signal]:

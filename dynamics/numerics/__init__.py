@@ -1,1 +1,1 @@
-"""Arithmetic that every layer needs: exact fractions, and sums of logs."""
+"""Arithmetic and arrays for every layer: exact fractions, residues, and sums of logs."""

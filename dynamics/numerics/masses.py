@@ -8,10 +8,12 @@ two residues. The same kernels run in both, and give their rows in the same orde
 import math
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dynamics.numerics.residues import primes_below, signs_from_residues
 from topo.runtime import kernel
 from topo.runtime.arrays import Floats, Int64s, wide
 
@@ -30,23 +32,9 @@ _PRIMES_BELOW = 1_061_803_398_874_989  # under 2^50, and near no number that a w
 
 @cache
 def residue_ring(index: int) -> Ring:
-    """Return one of an endless sequence of pairs of distinct primes. Ask for them in order."""
-    first = _prime_below(int(residue_ring(index - 1)[1]) if index else _PRIMES_BELOW)
-    return float(first), float(_prime_below(first))
-
-
-def _prime_below(bound: int) -> int:
-    return next(n for n in range(bound - 2, 0, -2) if _is_prime(n))
-
-
-def _is_prime(n: int) -> bool:
-    """The Miller–Rabin test, which these bases make a proof below 3·10^18."""
-    twos = ((n - 1) & (1 - n)).bit_length() - 1
-    odd = (n - 1) >> twos
-    return all(
-        pow(base, odd, n) == 1 or any(pow(base, odd << k, n) == n - 1 for k in range(twos))
-        for base in (2, 3, 5, 7, 11, 13, 17, 19, 23)
-    )
+    """Return one of an endless sequence of pairs of distinct primes."""
+    first, second = islice(primes_below(_PRIMES_BELOW), 2 * index, 2 * index + 2)
+    return float(first), float(second)
 
 
 def exact_signs(
@@ -54,33 +42,21 @@ def exact_signs(
 ) -> Int64s:
     """Return the sign of μ1 − μ0 for `count` events, whose log-odds floats cannot tell from 0.
 
-    A difference counts as 0 if it vanishes modulo two primes. Any other is rebuilt from enough
-    residues, by the Chinese remainder theorem.
+    A difference counts as 0 if it vanishes modulo two primes: see `signs_from_residues`.
 
     Args:
         masses_of: Gives the integer masses of some of the events, in a ring of residues.
         bits: Those integers are below 2^bits.
         tolerance: The log-odds are within this of 0.
     """
-    signs = np.zeros(count, np.int64)
     if bits + math.log2(tolerance) < -3:
-        return signs  # a difference of 1 would have shown in the floats
+        return np.zeros(count, np.int64)  # a difference of 1 would have shown in the floats
 
-    def differences(events: Int64s, ring: Ring) -> Int64s:
-        both = masses_of(events, ring)
+    def differences(events: Int64s, primes: tuple[int, ...]) -> Int64s:
+        both = masses_of(events, (float(primes[0]), float(primes[1])))
         return (both[:, 2:] - both[:, :2]).astype(np.int64)
 
-    unequal = np.flatnonzero(differences(np.arange(count), residue_ring(0)).any(axis=1))
-    difference, modulus, index = np.zeros(len(unequal), object), 1, 0
-    while len(unequal) and math.log2(modulus) < bits + 2:
-        ring = residue_ring(index)
-        columns = differences(unequal, ring).T.astype(object)
-        for prime, column in zip(map(int, ring), columns, strict=True):
-            difference += (column - difference) * pow(modulus, -1, prime) % prime * modulus
-            modulus *= prime
-        index += 1
-    signs[unequal] = np.where(2 * difference < modulus, 1, -1)
-    return signs
+    return signs_from_residues(differences, count, bits, primes_below(_PRIMES_BELOW), 2)
 
 
 def from_logs(log0: Floats, log1: Floats) -> Masses:

@@ -155,7 +155,11 @@ class Probabilities:
     @staticmethod
     def exact(log: ArrayLike) -> Probabilities:
         """Make exact probabilities from their natural logs."""
-        return Probabilities._of_kind(EXACT, log, log, log)
+        logs = np.array(np.minimum(log, 0.0))
+        kind, fraction = np.zeros(logs.shape, np.int8), np.empty(logs.shape, object)
+        return Probabilities(
+            kind, logs, logs.copy(), logs.copy(), fraction, logs.copy(), logs.copy()
+        )
 
     @staticmethod
     def exact_where_known(log: NDArray[np.float64]) -> Probabilities:
@@ -207,6 +211,17 @@ class Probabilities:
         )
 
     @staticmethod
+    def ratios(numerators: ArrayLike, denominator: int = 1) -> Probabilities:
+        """Make exact fractions from integers or `Fraction`s, of which many may be equal."""
+        table, places = np.asarray(numerators, object), dict[Any, int]()
+        which = [places.setdefault(x, len(places)) for x in table.ravel().tolist()]
+        fractions = np.array([Fraction(x, denominator) for x in places], object)
+        index = np.array(which, np.intp).reshape(table.shape)
+        found = Probabilities.exact(np.array([log_fraction(x) for x in fractions])[index])
+        found.fraction[...] = fractions[index]
+        return found
+
+    @staticmethod
     def concatenate(parts: Iterable[Probabilities]) -> Probabilities:
         """Join along the first axis."""
         return Probabilities(*map(np.concatenate, zip(*(p._columns for p in parts), strict=True)))
@@ -218,7 +233,7 @@ class Probabilities:
         )
         kinds = np.full(value.shape, kind, np.int8)
         return Probabilities(
-            kinds, value, low, high, np.full(value.shape, None), low.copy(), high.copy()
+            kinds, value, low, high, np.empty(value.shape, object), low.copy(), high.copy()
         )
 
     @property

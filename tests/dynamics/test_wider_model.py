@@ -13,7 +13,7 @@ import topo
 from dynamics import solve
 from dynamics.engines.majority import simulation, trees
 from dynamics.engines.simulation.sampling import simulate
-from dynamics.engines.views import ELIMINATION, ENUMERATION, elimination
+from dynamics.engines.views import ELIMINATION, ENUMERATION
 from dynamics.query.query import as_query
 from dynamics.solver.ledger import Ledger
 from tests.dynamics.wider_oracle import WiderLiteral
@@ -93,7 +93,6 @@ def test_a_lead_below_rounding_is_no_tie(sign):
     pair = as_query(families.path(2), "binary:2/3", rounds=3, ties="random", prior=prior, state=1)
     expected = Fraction(1, 9) if sign > 0 else Fraction(5, 9)
     assert np.exp(run(ELIMINATION, pair).errors.log[1]) == pytest.approx([float(expected)] * 2)
-    assert len(set(elimination._primes(30))) == 30
 
 
 def test_coins_on_a_large_graph_are_exact_as_on_its_ball():

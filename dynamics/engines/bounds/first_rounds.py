@@ -41,8 +41,7 @@ class _ClosedForm(Engine):
 
     def run(self, query: Query, known: Curves) -> Curves:
         model, degrees = query.model, query.graph.degrees
-        kinds = range(len(model.signals))
-        firsts = Probabilities.of(first_error(model.alone(k), query.state) for k in kinds)
+        firsts = Probabilities.of(first_error(alone, query.state) for alone in model.each_alone())
         if len(degrees) > _MOST_FRACTIONS:
             firsts.fraction[:] = None
         errors = firsts[model.signal_numbers(len(degrees))[None]]
@@ -88,7 +87,7 @@ def round_two(model: Model, degrees: ArrayLike, state: int | None = None) -> Flo
 def _round_two_of_each(query: Query) -> Floats:
     """The same for each vertex where signals differ; NaN where the counts are too many."""
     graph, kinds = query.graph, query.model.signal_numbers(query.graph.n)
-    models = [query.model.alone(k) for k in range(len(query.model.signals))]
+    models = query.model.each_alone()
     meter, seen = Meter(query.budget), kinds[graph.indices].tolist()
 
     @cache

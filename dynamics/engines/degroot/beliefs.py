@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynamics.engines.degroot.stationary import PRIME
-from dynamics.engines.simulation.memory import AHEAD, prefetch
 from dynamics.engines.simulation.words import ALL, NONE, tie_word
+from dynamics.numerics.memory import AHEAD, prefetch
 from topo.runtime import kernel
 from topo.runtime.arrays import Floats, Words, unsigned
 from topo.runtime.bits import random_word

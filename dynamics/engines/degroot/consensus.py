@@ -11,7 +11,7 @@ import numpy as np
 
 from dynamics.engines.degroot.listing import BigInts, leads, tie_note
 from dynamics.engines.protocol import Cost, Engine
-from dynamics.engines.simulation.tables import exact_table, to_curves
+from dynamics.engines.simulation.tables import to_curves
 from dynamics.engines.simulation.words import tie_table
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
@@ -77,7 +77,7 @@ def limit(query: Query) -> tuple[Probabilities, tuple[str, ...]]:
             row[-2 if state else -3] += weights[whole.index(0)] ** graph.n
     total = 2 * signal.total**graph.n
     row[-1] = total - row[-2] - row[-3]
-    table = exact_table(np.append(row, tied) * Fraction(1, total))
+    table = Probabilities.ratios(np.append(row, tied), total)
     notes = (tie_note(f"with probability {table.at(-1).text(3)}"),) if tied else ()
     return table[np.append(which[query.agents], [-4, -3, -2])], notes
 

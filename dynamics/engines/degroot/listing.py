@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 import topo
 from dynamics.engines.degroot.runs import exact_leads
 from dynamics.engines.protocol import Cost, Engine
-from dynamics.engines.simulation.tables import exact_table, reported_rounds, to_curves
+from dynamics.engines.simulation.tables import reported_rounds, to_curves
 from dynamics.engines.simulation.words import tie_table
 from dynamics.model import Model
 from dynamics.model.signals import Finite
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
+from dynamics.results.probability import Probabilities, Probability
 from topo.runtime import parallel_map, task
 from topo.runtime.arrays import Flags
 
@@ -119,13 +120,12 @@ def list_profiles(query: Query, signal: Finite) -> Curves:
             first = first if t else previous
             rows.append(row)
             advance(1)
-    unit = Fraction(1, 2 * total)
     if query.rounds is None:
         rows.append(play(_limit_weights(query.graph), first, first)[1])
         if tied.any():
-            chance = exact_table(np.array([masses(tied).sum() * unit])).at(0)
+            chance = Probability.exact(Fraction(masses(tied).sum(), 2 * total))
             notes.append(tie_note(f"with probability {chance.text(3)}"))
-    table = exact_table(np.array(rows, object) * unit)
+    table = Probabilities.ratios(rows, 2 * total)
     return to_curves(query, table, LISTING.name, tuple(notes))
 
 

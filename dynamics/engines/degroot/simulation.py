@@ -19,11 +19,11 @@ from dynamics.engines.degroot.beliefs import (
 from dynamics.engines.degroot.listing import leads, tie_note
 from dynamics.engines.degroot.stationary import PRIME, SOLVER_NOISE, Stationary, inverses
 from dynamics.engines.protocol import Replay
-from dynamics.engines.simulation.memory import aligned
 from dynamics.engines.simulation.sampling import Sample, Simulation, Simulator, Spend
 from dynamics.engines.simulation.tables import reported_rounds
 from dynamics.engines.simulation.words import NONE, STATES, tally, tie_table
 from dynamics.model.signals import Finite
+from dynamics.numerics.memory import aligned
 from dynamics.query.query import Query
 from topo.runtime.arrays import Array, Floats, Words
 

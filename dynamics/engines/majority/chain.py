@@ -14,12 +14,13 @@ import numpy as np
 
 from dynamics.engines.majority.ballots import intentions
 from dynamics.engines.protocol import Cost, Engine
-from dynamics.engines.simulation.tables import exact_table, to_curves
+from dynamics.engines.simulation.tables import to_curves
 from dynamics.model import Model
 from dynamics.model.first_actions import first_action, first_fractions
 from dynamics.query.budget import Meter, OutOfBudget
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
+from dynamics.results.probability import Probabilities
 from topo.runtime.arrays import Array, Int64s
 
 _MOST_AGENTS = 18
@@ -48,7 +49,7 @@ class _Chain(Engine):
         with suppress(OutOfBudget):
             for actions, masses in _rounds(query):
                 rows.append(_figures(query, actions, masses))
-        table = exact_table(np.array(rows, object).reshape(len(rows), len(query.agents) + 3))
+        table = Probabilities.ratios(np.reshape(rows, (len(rows), len(query.agents) + 3)))
         if query.model.levels == math.inf:  # the chances of the first actions were rounded
             table.fraction[:] = None
         return to_curves(query, table, self.name, ())

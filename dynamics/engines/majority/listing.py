@@ -10,7 +10,7 @@ import numpy as np
 from dynamics.engines.majority.voting import oscillation_notes, round_work, vote
 from dynamics.engines.protocol import Cost, Engine
 from dynamics.engines.simulation.sampling import Spend, in_blocks
-from dynamics.engines.simulation.tables import exact_table, reported_rounds, to_curves
+from dynamics.engines.simulation.tables import reported_rounds, to_curves
 from dynamics.engines.simulation.words import ALL, NONE
 from dynamics.model.first_actions import first_action, first_fractions
 from dynamics.numerics.binomial import log_binomial
@@ -127,8 +127,8 @@ def _weigh(query: Query, when_zero: np.ndarray, when_one: np.ndarray) -> Probabi
             for x, p in zip(query.weights, chances, strict=True)
         ]
         masses = [x * w**k * (total - w) ** (n - k) for x, w in pairs for k in range(n + 1)]
-        unit = Fraction(1, query.model.prior.denominator * total**n)
-        return exact_table(np.tensordot(np.array(masses, object), counts, 1) * unit)
+        sums = np.tensordot(np.array(masses, object), counts, 1)
+        return Probabilities.ratios(sums, query.model.prior.denominator * total**n)
     logs = [
         log_binomial(n, ones, chances)
         - [math.log(math.comb(n, k)) for k in ones]

@@ -19,7 +19,7 @@ def simulator(query: Query) -> Simulator:
     n = query.graph.n
     words = min(max(_BLOCK_WORDS // n // 16 * 16, 16), 1024)
     model, (_, one) = query.model, query.weights
-    by_kind = [first_action(model.alone(kind))[:, 1] for kind in range(len(model.signals))]
+    by_kind = [first_action(alone)[:, 1] for alone in model.each_alone()]
     chances = np.exp(by_kind)[model.signal_numbers(n)]
     runs, groups = np.full(words, ALL), np.array([0, words])
 

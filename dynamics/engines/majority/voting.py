@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynamics.engines.majority.ballots import counts_itself, voters
-from dynamics.engines.simulation.memory import AHEAD, aligned, prefetch
 from dynamics.engines.simulation.sampling import Spend
 from dynamics.engines.simulation.tables import reported_rounds
 from dynamics.engines.simulation.words import ALL, NONE, random_words, tally, tie_table, tie_word
 from dynamics.model.ties import OWN
+from dynamics.numerics.memory import AHEAD, aligned, prefetch
 from dynamics.query.query import Query
 from topo.runtime import Seed, generator, kernel
 from topo.runtime.arrays import Int64s, Words

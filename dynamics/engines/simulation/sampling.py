@@ -17,7 +17,7 @@ from dynamics.query.budget import Budget, Meter, OutOfBudget
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
 from dynamics.results.probability import Probabilities
-from topo.runtime import cores, generator, parallel_map, task
+from topo.runtime import clopper_pearson, cores, generator, parallel_map, task
 from topo.runtime.arrays import Floats
 
 R = TypeVar("R")
@@ -201,24 +201,12 @@ def binomial_bars(counts: Floats, doubts: Floats, runs: int) -> Probabilities:
 
     Fixing half of the runs in each state only makes them safer.
     """
-    from scipy.special import betaincinv
-
-    fewest = np.maximum(counts - doubts, 0).astype(np.intp)
-    most = np.ceil(np.minimum(counts + doubts, runs)).astype(np.intp)
-    low = _each_distinct(lambda k: np.where(k > 0, betaincinv(k, runs - k + 1, _TAIL), 0), fewest)
-    high = _each_distinct(
-        lambda k: np.where(k < runs, betaincinv(k + 1, runs - k, 1 - _TAIL), 1), most
-    )
+    fewest = np.floor(np.maximum(counts - doubts, 0))
+    most = np.ceil(np.minimum(counts + doubts, runs))
+    low, high = clopper_pearson(fewest, runs)
+    if (most != fewest).any():
+        high = clopper_pearson(most, runs)[1]
     return Probabilities.estimated(counts / runs, low, high)
-
-
-def _each_distinct(function: Callable[[np.ndarray], Floats], counts: np.ndarray) -> Floats:
-    if counts.max() > 8 * counts.size:
-        return function(counts)
-    table = np.zeros(counts.max() + 1)
-    seen = np.flatnonzero(np.bincount(counts.ravel()))
-    table[seen] = function(seen)
-    return np.asarray(table[counts])
 
 
 def _mean_bars(moments: Floats, doubts: Floats, runs: int) -> Probabilities:

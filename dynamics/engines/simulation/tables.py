@@ -1,14 +1,9 @@
 """The table of a rule of thumb: a row for each round, and a column for each agent and event."""
 
-from fractions import Fraction
-
-import numpy as np
-from numpy.typing import NDArray
-
 import topo
 from dynamics.query.query import Query
 from dynamics.results.curves import EVENTS, Curves
-from dynamics.results.probability import Probabilities, Probability
+from dynamics.results.probability import Probabilities
 
 USUAL_SHARE = 0.01  # of the budget's work, unless the caller insists on exactness or a tolerance
 LIMIT_ROUNDS = 20  # the most rounds that are reported on the way to a limit
@@ -47,10 +42,3 @@ def to_curves(query: Query, table: Probabilities, method: str, notes: tuple[str,
         method=method,
         notes=notes,
     )
-
-
-def exact_table(fractions: NDArray[np.object_]) -> Probabilities:
-    """Make exact probabilities from an array of `Fraction`s, in which many are equal."""
-    places: dict[Fraction, int] = {}
-    which = [places.setdefault(fraction, len(places)) for fraction in fractions.ravel().tolist()]
-    return Probabilities.of(map(Probability.exact, places))[np.reshape(which, fractions.shape)]

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dynamics.engines.simulation.memory import aligned
 from dynamics.model.ties import TieRule
+from dynamics.numerics.memory import aligned
 from topo.runtime import kernel
 from topo.runtime.arrays import Int64s, Words, wide
 from topo.runtime.bits import popcount, random_word

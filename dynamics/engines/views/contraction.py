@@ -12,6 +12,7 @@ from topo.runtime.bits import lowest_bit
 
 Variables = tuple[Hashable, ...]  # variable k is bit k of a row's number
 
+PRIME_BITS = 24  # so that a float holds the sum of 16 products of residues
 _PIECE = 2**22  # products for one call of the kernel
 
 
@@ -71,7 +72,7 @@ def order_joins(factors: list[Variables], output: Variables) -> Order:
 def contract(order: Order, factor: Callable[[int], Floats], moduli: Floats) -> Floats:
     """Run the joins. Tables are made only when needed, by `factor` from their place among them.
 
-    Each column is worked modulo its entry of `moduli`, which is below 2²⁴, or in floats for 0.
+    Each column is worked modulo its entry of `moduli`, of at most `PRIME_BITS`, or in floats for 0.
     """
     variables = order.inputs + [join.kept for join in order.joins]
     tables = {0: np.ones((1, len(moduli)))}

@@ -6,18 +6,17 @@ other agents' factors, summed over all the actions that u did not see.
 """
 
 import math
-from functools import cache
-from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
 
 import topo
-from dynamics.engines.views.contraction import Order, Variables, contract, order_joins
+from dynamics.engines.views.contraction import PRIME_BITS, Order, Variables, contract, order_joins
 from dynamics.engines.views.judging import Reading
 from dynamics.engines.views.own_past import REAL, denominator, own_pasts
 from dynamics.model import Model
 from dynamics.model.signals import Finite
+from dynamics.numerics.residues import primes_below, signs_from_residues
 from dynamics.query.budget import Budget, Meter, OutOfBudget
 from topo.runtime import chunks
 from topo.runtime.arrays import Array, Floats, Int64s
@@ -213,19 +212,20 @@ class Elimination:
     ) -> Int64s:
         """The signs of the log-odds at these views and levels, which floats cannot tell from 0.
 
-        The difference of the two masses is an integer. It counts as 0 if it vanishes modulo a few
-        primes, and is otherwise rebuilt from enough residues. Where a non-atomic signal is in the
-        cone there are no integers, and it counts as 0.
+        The difference of the two masses is an integer, which `signs_from_residues` judges. Where a
+        non-atomic signal is in the cone there are no integers, and it counts as 0.
         """
-        signs, model = np.zeros(len(rows), np.int64), self._model
+        model = self._model
         others = [model.signals[self._kinds[v]] for v, _ in cone.horizons]
         totals = [other.total for other in (signal, *others) if isinstance(other, Finite)]
         if len(totals) <= len(others):
-            return signs
+            return np.zeros(len(rows), np.int64)
         actions = sum(horizon for _, horizon in cone.horizons)
-        bound = 2 * math.prod(totals) * denominator(model) ** actions * model.prior.denominator
-        one, both = model.prior.as_integer_ratio()
-        weights = np.array([signal.weights0, signal.weights1], object).T * [one - both, one]
+        bits = math.log2(
+            math.prod(totals) * denominator(model) ** actions * model.prior.denominator
+        )
+        zero, one = model.whole_weights
+        weights = np.array([signal.weights0, signal.weights1], object).T * [-zero, one]
 
         def residues(some: Int64s, primes: tuple[int, ...]) -> Int64s:
             if views is None and len(some) << 6 > 1 << len(cone.view):
@@ -238,16 +238,8 @@ class Elimination:
             own = np.stack([weights % prime for prime in primes], axis=1).astype(np.int64)
             return np.asarray((message.astype(np.int64) * own[levels[some]]).sum(axis=2) % primes)
 
-        primes = _primes(bound.bit_length() // 23 + 1)
-        unequal = np.flatnonzero(residues(np.arange(len(rows)), primes[:_FINGERPRINT]).any(axis=1))
-        if len(unequal):
-            modulus = math.prod(primes)
-            basis = [modulus // p * pow(modulus // p, -1, p) for p in primes]
-            difference = (
-                residues(unequal, primes).astype(object) @ np.array(basis, object) % modulus
-            )
-            signs[unequal] = np.where(2 * difference < modulus, 1, -1)
-        return signs
+        at_once = min(_FINGERPRINT, math.ceil((bits + 2) / (PRIME_BITS - 1)))
+        return signs_from_residues(residues, len(rows), bits, primes_below(2**PRIME_BITS), at_once)
 
 
 def _subset_sums(strides: list[int]) -> Int64s:
@@ -256,10 +248,3 @@ def _subset_sums(strides: list[int]) -> Int64s:
     for bit, stride in enumerate(strides):
         np.add(sums[: 1 << bit], stride, out=sums[1 << bit : 2 << bit])
     return sums
-
-
-@cache
-def _primes(how_many: int) -> tuple[int, ...]:
-    """The largest primes below 2²⁴."""
-    odd = count(2**24 - 1, -2)
-    return tuple(islice((p for p in odd if (p % np.arange(3, 2**12, 2)).all()), how_many))

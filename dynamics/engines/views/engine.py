@@ -16,7 +16,7 @@ from dynamics.engines.views.judging import SCORED, Judge, Reader
 from dynamics.query.budget import OutOfBudget
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
-from dynamics.results.probability import Probabilities, Probability
+from dynamics.results.probability import Probabilities
 from topo.runtime import generator, task
 from topo.runtime.arrays import Array, Int64s
 
@@ -81,8 +81,8 @@ class _Enumeration(ViewEngine):
                 game.play_round()
                 advance(1)
         rows = [np.array(query.weights, object) @ by_state for by_state in game.chances]
-        cells = (x for row in rows for x in (*row, 1 - row[-2] - row[-1]))
-        table = Probabilities.of(map(Probability.exact, cells), (len(rows), n + 3))
+        cells = [(*row, 1 - row[-2] - row[-1]) for row in rows]
+        table = Probabilities.ratios(np.reshape(cells, (len(rows), n + 3)))
         last_change = np.full(n, len(rows) - 1) if game.settled else None
         curves = Curves(table[:, :n], table[:, n:], last_change=last_change)
         return replace(curves, method=self.name, work=game.meter.spent)

@@ -46,7 +46,7 @@ class Enumeration:
 
     def __init__(self, graph: topo.Graph, model: Model, budget: Budget) -> None:
         self.meter, self._model, self._n = Meter(budget), model, graph.n
-        alone = [model.alone(kind) for kind in range(len(model.signals))]
+        alone = model.each_alone()
         pasts, kinds = list(map(FinitePast, alone)), model.signal_numbers(graph.n).tolist()
         self._pasts = [pasts[kind] for kind in kinds]
         self._signals = [signal for kind in kinds if (signal := alone[kind].finite)]
@@ -132,9 +132,9 @@ class Enumeration:
 
 def _thresholds(model: Model, signal: Finite, message: Array) -> Floats:
     """Each level that intends 0 raises the threshold by one, and a tie by a half."""
-    one, both = model.prior.as_integer_ratio()
+    zero, one = model.whole_weights
     thresholds = np.full(len(message), -0.5)
     for weight0, weight1 in zip(signal.weights0, signal.weights1, strict=True):
-        lead = one * weight1 * message[:, 1] - (both - one) * weight0 * message[:, 0]
+        lead = one * weight1 * message[:, 1] - zero * weight0 * message[:, 0]
         thresholds += (lead < 0) + (lead == 0) / 2
     return thresholds

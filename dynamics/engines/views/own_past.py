@@ -30,8 +30,9 @@ class OwnPast(Protocol):
 
 def own_pasts(model: Model) -> list[OwnPast]:
     """Return one for each of the model's signals."""
-    each = map(model.alone, range(len(model.signals)))
-    return [FinitePast(alone) if alone.finite else _NonAtomicPast(alone) for alone in each]
+    return [
+        FinitePast(alone) if alone.finite else _NonAtomicPast(alone) for alone in model.each_alone()
+    ]
 
 
 def denominator(model: Model) -> int:

@@ -81,7 +81,7 @@ def _largest_fitting(query: Query, need: Callable[[Model, int], forecast.Need]) 
     sizes = range(1, _MOST_COUNTED + 1)
     return [
         next((n - 1 for n in sizes if not _fits(query, need(model, n))), _MOST_COUNTED)
-        for model in map(query.model.alone, range(len(query.model.signals)))
+        for model in query.model.each_alone()
     ]
 
 

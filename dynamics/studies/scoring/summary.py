@@ -17,7 +17,7 @@ from dynamics.query.query import Query
 from dynamics.results.storage import Saved
 from dynamics.studies.scoring.games import Games
 from dynamics.studies.scoring.predictions import STATUSES, Predictions, predict
-from topo.runtime import task
+from topo.runtime import clopper_pearson, task
 from topo.runtime.arrays import Array, Flags, Floats
 
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ def _share_with_bar(matches: Array, sizes: Array) -> tuple[float, float, float]:
 
     That size is at most the number of decisions. If the games show no spread, it is their number.
     """
-    from scipy.special import betaincinv, ndtri, stdtrit
+    from scipy.special import ndtri, stdtrit
 
     games, total = len(sizes), sizes.sum()
     share = float(matches.sum() / total) if games else math.nan
@@ -168,9 +168,8 @@ def _share_with_bar(matches: Array, sizes: Array) -> tuple[float, float, float]:
     variance = ((matches - share * sizes) ** 2).sum() / total**2 * games / (games - 1)
     size = min(share * (1 - share) / variance, total) if variance > 1e-20 else games
     size *= (ndtri(_TAIL) / stdtrit(games - 1, _TAIL)) ** 2
-    hits, misses = share * size, (1 - share) * size
-    low = betaincinv(hits, misses + 1, _TAIL) if hits else 0.0
-    return share, low, betaincinv(hits + 1, misses, 1 - _TAIL) if misses else 1.0
+    low, high = clopper_pearson(share * size, size)
+    return share, float(low), float(high)
 
 
 def _fit(

@@ -173,7 +173,7 @@ def _solve(
             unweighed |= wide(cuts > 0) << u
             if changed >> u & 1 and not cuts and _falls_below_floor(job, g, boxes, u):
                 return 0
-        needed = _split(weights, boxes, cells, scratch, t & 1) if unweighed else 0
+        needed = splitting.split(boxes, weights, cells, scratch, t & 1) if unweighed else 0
         if needed:
             return needed
         for u in range(n):
@@ -187,7 +187,7 @@ def _solve(
             for u in range(n):
                 turn = Turn(u, t & 1, wide(rule), flag(False), flag(False))
                 any_cut |= take_turn(boxes, weights, cells, scratch, turn)[1] > 0
-            needed = _split(weights, boxes, cells, scratch, t & 1) if any_cut else 0
+            needed = splitting.split(boxes, weights, cells, scratch, t & 1) if any_cut else 0
             if needed:
                 return needed
         weigh_events(boxes, flag(True), t & 1, masses[n + 2 :])
@@ -205,20 +205,3 @@ def _falls_below_floor(job: _Job, g: int, boxes: BoxTable, u: int) -> bool:
         error += (masses[0, k] + masses[1, k]) * job.scale[k]
     job.cut[g] = error < job.floors[g]
     return bool(job.cut[g])
-
-
-@kernel(borrows=True)
-def _split(
-    weights: Weights, boxes: BoxTable, cells: CellTable, scratch: Scratch, parity: int
-) -> int:
-    """Cut the boxes at all thresholds. Return the capacity that the table lacks for that, or 0."""
-    count = boxes.size[0]
-    start, stop = wide(0), count + 63 >> 6
-    needed: int = count + splitting.count_new_boxes(boxes, start, stop)
-    if needed > boxes.cell.shape[1]:
-        return needed
-    splitting.cut_boxes(boxes, weights, scratch.numbers, start, stop, count)
-    boxes.size[0], none = needed, CellTable(cells.records[:0], cells.choice[:0])
-    for u in range(len(boxes.cell)):
-        splitting.adopt_parts(boxes, none, scratch, u, parity, count)
-    return 0

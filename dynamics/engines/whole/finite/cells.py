@@ -1,6 +1,5 @@
 """Kernels for what one agent knows: its partition of the boxes, and the mass of each cell."""
 
-from dynamics.engines.simulation.memory import prefetch
 from dynamics.engines.whole.finite.tables import (
     CUT,
     HIGH,
@@ -11,6 +10,7 @@ from dynamics.engines.whole.finite.tables import (
     Scratch,
     Weights,
 )
+from dynamics.numerics.memory import prefetch
 from topo.runtime import kernel
 from topo.runtime.arrays import unsigned
 from topo.runtime.bits import lowest_bit, popcount

@@ -29,7 +29,7 @@ from dynamics.engines.whole.game import MAX_AGENTS, Game
 from dynamics.model import Model
 from dynamics.model.ties import ONE, ZERO
 from dynamics.query.budget import Budget, OutOfBudget
-from dynamics.results.probability import Probabilities, Probability
+from dynamics.results.probability import Probabilities
 from topo.runtime import chunks, cores, parallel_map
 from topo.runtime.arrays import Flags, Floats, Int32s, Int64s
 
@@ -71,7 +71,7 @@ class FiniteGame(Game):
         self._observing = rounds != 1
         self._masses: list[Int64s] = []  # by round: the n errors, all wrong, and disagreement
         self._kept: dict[int, CellTable] = {}
-        self._changed = np.ones(self.n, np.bool_)
+        self._changed, self._tails = np.ones(self.n, np.bool_), graph.tails
         self._boxes_before, self._last_work = 0, 0.0
 
     def _play_round(self) -> None:
@@ -153,7 +153,7 @@ class FiniteGame(Game):
     def _may_have_news(self) -> Flags:
         """Return who observes an agent that has just changed its action; in round 1, everybody."""
         news = np.full(self.n, self.round == 0)
-        news[self.graph.tails[self._changed[self.graph.indices]]] = True
+        news[self._tails[self._changed[self.graph.indices]]] = True
         return news
 
     def _take_turns(self, turn: Turn, active: Flags) -> Flags:
@@ -204,6 +204,10 @@ class FiniteGame(Game):
         self.meter.expect(sum(added) * self.n * 16 / STEPS_PER_UNIT)
         if count + sum(added) > self._boxes.cell.shape[1]:
             self._grow(count + sum(added))
+        if count < _FEW_BOXES:
+            with self._workspace() as workspace:
+                splitting.split(self._boxes, weights, *workspace, parity)
+            return
         boxes, firsts = self._boxes, np.cumsum([count, *added]).tolist()
         boxes.size[0], none = firsts[-1], tables.new_cells(0)
 
@@ -248,7 +252,7 @@ class FiniteGame(Game):
     def _counted(self, masses: Int64s) -> tuple[Any, int]:
         """Add up limbs by state over the states asked about. Return that, and its denominator."""
         states = [0, 1] if self.state is None else [self.state]
-        weight = sum(tables.state_weights(self.model)[state] for state in states)
+        weight = sum(self.model.whole_weights[state] for state in states)
         total = tables.signal_total(self.model, self.n)
         return from_limbs(masses[..., states, :].sum(axis=-2)), weight * total
 
@@ -257,10 +261,7 @@ class FiniteGame(Game):
             return Probabilities.exact(np.empty((0, self.n + 3)))
         masses, whole = self._counted(np.array(self._masses))
         table = [[*row[:-2], whole - sum(row[-2:]), *row[-2:]] for row in masses.tolist()]
-        places: dict[int, int] = {}
-        which = [[places.setdefault(x, len(places)) for x in row] for row in table]
-        distinct = Probabilities.of(Probability.exact(Fraction(x, whole)) for x in places)
-        return distinct[np.array(which)]
+        return Probabilities.ratios(table, whole)
 
     def optimal_actions(self) -> tuple[Int64s, Int64s]:
         """End the game. Return by agent the sets of boxes where only 0 is optimal, and only 1.
@@ -289,13 +290,13 @@ class FiniteGame(Game):
     def masses(self) -> NDArray[np.object_]:
         """Return the boxes' masses by state, as integers over `tables.signal_total`."""
         limbs, rows = self._limbs()
-        return np.asarray((from_limbs(limbs) // tables.state_weights(self.model))[rows].T)
+        return np.asarray((from_limbs(limbs) // self.model.whole_weights)[rows].T)
 
     def log_masses(self) -> Floats:
         (limbs, rows), total = self._limbs(), tables.signal_total(self.model, self.n)
         with np.errstate(divide="ignore"):
             terms = np.log(limbs) + np.arange(limbs.shape[2]) * LIMB * math.log(2)
-        wholes = [math.log(weight * total) for weight in tables.state_weights(self.model)]
+        wholes = [math.log(weight * total) for weight in self.model.whole_weights]
         return np.ascontiguousarray((np.logaddexp.reduce(terms, axis=2) - wholes).T[:, rows])
 
     def _limbs(self) -> tuple[Int32s, Any]:

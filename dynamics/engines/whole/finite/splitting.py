@@ -23,6 +23,27 @@ from topo.runtime.bits import lowest_bit
 _MOST_CUTS = 32  # of one box: no table holds so many parts, and counting more could overflow
 
 
+@kernel(borrows=True)
+def split(
+    boxes: BoxTable, weights: Weights, cells: CellTable, scratch: Scratch, parity: int
+) -> int:
+    """Cut all the boxes in one call, where no agent keeps a table of cells.
+
+    Returns:
+        0; or if the table has no room, and so nothing was cut, the capacity that it needs.
+    """
+    count = boxes.size[0]
+    start, stop = wide(0), count + 63 >> 6
+    needed: int = count + count_new_boxes(boxes, start, stop)
+    if needed > boxes.cell.shape[1]:
+        return needed
+    cut_boxes(boxes, weights, scratch.numbers, start, stop, count)
+    boxes.size[0], none = needed, CellTable(cells.records[:0], cells.choice[:0])
+    for u in range(len(boxes.cell)):
+        adopt_parts(boxes, none, scratch, u, parity, count)
+    return 0
+
+
 @kernel(inline=True)
 def _straddling(boxes: BoxTable, word: int) -> int:
     """Return the set of the boxes in a word that some agent cuts."""

@@ -134,12 +134,6 @@ def has_two_levels(model: Model) -> bool:
     return signal is not None and signal.levels == 2 and model.first_one(signal) == 1
 
 
-def state_weights(model: Model) -> tuple[int, int]:
-    """Return the least integers that are in proportion to the chances of S = 0 and S = 1."""
-    one, both = model.prior.as_integer_ratio()
-    return both - one, one
-
-
 def signal_counts(model: Model, n: int) -> list[int]:
     """Return how many of the n agents have each signal."""
     return np.bincount(model.assignment).tolist() if model.assignment else [n]
@@ -162,7 +156,7 @@ def limb_count(model: Model, n: int) -> int:
 @lru_cache(maxsize=64)
 def weights_for(model: Model, n: int) -> Weights:
     """Tabulate the signals and the prior of n agents."""
-    signals, states, total = finite_signals(model), state_weights(model), signal_total(model, n)
+    signals, states, total = finite_signals(model), model.whole_weights, signal_total(model, n)
     most, width = max(len(signal.z) for signal in signals), limb_count(model, n)
     own_width = max(signal.total.bit_length() for signal in signals) // LIMB + 1
     below = np.zeros((len(signals), 2, most + 1, own_width), np.int64)
