@@ -70,6 +70,8 @@ def _is_hopeless(game: NonAtomicGame, rounds: int) -> bool:
     if game.round == rounds or game.settled:
         return False
     allowed = hopeless_work(meter.work)
+    if meter.spent + game.sizes[-1].work * 2**game.n < allowed:  # even if all cut every box
+        return False
     if meter.spent + forecast.still_to_come(game, game.round + 1)[0] < allowed:
         return False
     work, memory = forecast.still_to_come(game, rounds)

@@ -1,11 +1,10 @@
-"""Kernels over the boxes: cutting them at the agents' thresholds, and weighing the events."""
+"""Kernels that cut the boxes at the agents' thresholds."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from dynamics.engines.whole.nonatomic.cells import is_cut
-from dynamics.numerics.logs import add_scaled, log_add
 from topo.runtime import kernel
 from topo.runtime.arrays import Array, Floats, Int32s, Int64s
 
@@ -100,43 +99,3 @@ def _split_by_agent(
             logs[count, 0], logs[count, 1] = log0, log1
             count += 1
     return Boxes(origin[:count], played[:count], logs[:count])
-
-
-@kernel
-def weigh_events(known: Partitions, doubts: Array, logs: Floats, start: int, stop: int) -> Floats:
-    """Return the logs of the mass in which all are right, all are wrong, and the actions differ.
-
-    The axes are those three events, the mass itself and an upper bound on it, and the state. Only
-    the boxes from `start` to `stop` count.
-    """
-    tops, sums = np.full((3, 2, 2), -np.inf), np.zeros((3, 2, 2))
-    cut = np.empty(len(known.cell), np.int64)
-    for box in range(start, stop):
-        count, zeros, ones, excess = 0, False, False, 0.0
-        for u in range(len(known.cell)):
-            c = known.starts[u] + known.cell[u, box]
-            plays_zero = known.cells[c].ends[0] < known.cells[c].ends[1]
-            plays_one = known.cells[c].ends[1] < known.cells[c].ends[2]
-            cut[count], count = c, count + (plays_zero & plays_one)
-            zeros, ones = zeros | (not plays_one), ones | (not plays_zero)
-            excess += doubts[c].own_excess
-        if zeros and ones:
-            count = 0  # the actions differ, whatever the other agents play
-        for upper in range(2):
-            for state in range(2):
-                mass = logs[box, state] + upper * excess
-                all0, all1 = -np.inf if ones else mass, -np.inf if zeros else mass
-                differ = mass if zeros and ones else -np.inf
-                for k in range(count):  # disagreement is a sum, so it is precise when small
-                    cell, doubt = known.cells[cut[k]], doubts[cut[k]]
-                    zero = cell.share[0, state] + upper * (doubt.excess[0] - doubt.own_excess)
-                    one = cell.share[1, state] + upper * (doubt.excess[1] - doubt.own_excess)
-                    if k or zeros or ones:
-                        differ = log_add(differ, log_add(all0 + one, all1 + zero))
-                    all0, all1 = all0 + zero, all1 + one
-                right, wrong = (all1, all0) if state else (all0, all1)
-                for event, log in enumerate((right, wrong, differ)):
-                    place = event, upper, state
-                    tops[place], sums[place] = add_scaled(tops[place], sums[place], log)
-    logs_by_event: Floats = tops + np.log(sums)
-    return logs_by_event

@@ -1,8 +1,10 @@
 """Kernels for one agent's cells: what it knows in each, and where it changes its action."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from dynamics.numerics.logs import add_scaled
+from dynamics.numerics.logs import add_scaled, log_sums
 from topo.runtime import kernel
 from topo.runtime.arrays import Array, Floats, Int32s, Int64s, wide
 from topo.runtime.hashing import find_slot
@@ -23,6 +25,17 @@ CELL = np.dtype(
     ],
     align=True,
 )
+
+
+FAINT = -600.0  # a cell whose log mass is below this is weighed in logs, lest its boxes underflow
+_SEVERAL = -1
+
+
+class Masses(NamedTuple):
+    """The boxes' masses, by box and state: as logs, and as plain floats, which may underflow."""
+
+    logs: Floats
+    plain: Floats
 
 
 @kernel
@@ -51,6 +64,27 @@ def refine(
             latest[old] = slots[slot] - 1
         cell[box] = latest[old]
     return keys[:used].copy()
+
+
+@kernel
+def log_totals(cell: Int32s, count: int, masses: Masses) -> Floats:
+    """Return the log of the mass of each of `count` cells, by state and cell."""
+    totals, members = np.zeros((2, count)), np.zeros(count, np.int32)
+    for box, c in enumerate(cell):
+        totals[0, c] += masses.plain[box, 0]
+        totals[1, c] += masses.plain[box, 1]
+        members[c] = _SEVERAL if members[c] else box + 1
+    faint = np.zeros(count, np.bool_)
+    for c, member in enumerate(members):
+        for state in range(2):  # a single box gives its log without any rounding
+            several = member == _SEVERAL
+            totals[state, c] = (
+                np.log(totals[state, c]) if several else masses.logs[member - 1, state]
+            )
+            faint[c] |= several and totals[state, c] < FAINT
+    if faint.any():
+        return np.where(faint, log_sums(cell, masses.logs.T, faint), totals)
+    return totals
 
 
 @kernel

@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 import topo
 from dynamics.engines.whole.game import MAX_AGENTS, Game
-from dynamics.engines.whole.nonatomic import boxes, cells, identities, rounding
+from dynamics.engines.whole.nonatomic import boxes, cells, events, identities, rounding
 from dynamics.engines.whole.nonatomic.boxes import Boxes, Partitions
-from dynamics.engines.whole.nonatomic.cells import CELL, CUT
+from dynamics.engines.whole.nonatomic.cells import CELL, CUT, Masses
 from dynamics.engines.whole.nonatomic.identities import RESIDUES
 from dynamics.engines.whole.nonatomic.rounding import DOUBT
 from dynamics.model import Model
 from dynamics.model.signals import Finite, NonAtomic, Signal
-from dynamics.numerics.logs import log_sums
 from dynamics.numerics.rationals import log_fraction
 from dynamics.query.budget import Budget, OutOfBudget
 from dynamics.results.probability import EXACT_PRECISION, Probabilities
@@ -104,8 +103,8 @@ class NonAtomicGame(Game):
         errors, changes, doubts = zip(*self._act(), strict=True)
         self.log_errors.append(list(errors))
         if not self._thinning:
-            events, event_doubts = self._weigh_events()
-            self.log_events.append(events)
+            chances, event_doubts = self._weigh_events()
+            self.log_events.append(chances)
             self._relative_doubts.append([*doubts, *event_doubts])
         self._is_split = False
         self.idle = self.round > 0 and not any(changes)
@@ -150,12 +149,12 @@ class NonAtomicGame(Game):
 
     def _observe(self) -> None:
         """Refine each agent's cells by the actions that it saw, and find their thresholds."""
-        n, old, (origin, played, _) = self.n, self._known, self._boxes
+        n, old, (origin, played, logs) = self.n, self._known, self._boxes
         if not (count := len(origin)):
             raise OutOfBudget
         held = count * box_bytes(n) + len(old.cells) * CELL_BYTES
         self.meter.reserve(held + 8 * n * count)
-        cell, logs = np.empty((n, count), np.int32), self.log_masses()
+        cell, masses = np.empty((n, count), np.int32), Masses(logs, np.exp(logs))
 
         def refine(u: int) -> Int64s:
             before, sees = old.starts[u + 1] - old.starts[u], self.watch[u] | 1 << u
@@ -169,7 +168,7 @@ class NonAtomicGame(Game):
         eager = self.round == 0 or bool(self._thinning and self._thinning.eager)
 
         def describe(u: int) -> None:
-            totals = log_sums(cell[u], logs, np.ones(len(keys[u]), np.bool_))
+            totals = cells.log_totals(cell[u], len(keys[u]), masses)
             mine, before = new.cells[_rows(new, u)], old.cells[_rows(old, u)]
             cells.describe(mine, before, keys[u], totals, u, self.round + 1, eager)
 
@@ -177,20 +176,22 @@ class NonAtomicGame(Game):
         if self._thinning:
             cells.snap_cuts(new.cells, self.model.log_odds)
         else:
-            self._place_cuts(new)
+            self._place_cuts(new, masses)
         self._known = new
 
-    def _place_cuts(self, new: Partitions) -> None:
+    def _place_cuts(self, new: Partitions, masses: Masses) -> None:
         """Bound the rounding of each new threshold, and place the cuts accordingly."""
-        old, model, (bounds, masses) = self._known, self.model, self._weigh_boxes()
+        old, model, (bounds, box_residues) = self._known, self.model, self._weigh_boxes()
         doubts, residues = np.empty(len(new.cells), DOUBT), np.empty(len(new.cells), RESIDUES)
-        prior, logs = identities.prior_residues(model.prior), self._boxes.logs
+        prior = np.array([weight % identities.PRIME for weight in model.whole_weights])
 
         def place(u: int) -> bool:
             rows, before, signal = _rows(new, u), _rows(old, u), model.signals[self._kinds[u]]
             mine, cell = new.cells[rows], new.cell[u]
-            rounding.describe(doubts[rows], self._doubts[before], mine, cell, logs, bounds)
-            identities.describe(residues[rows], self._residues[before], mine, cell, masses, prior)
+            rounding.describe(doubts[rows], self._doubts[before], mine, cell, masses, bounds)
+            identities.describe(
+                residues[rows], self._residues[before], mine, cell, box_residues, prior
+            )
             tables = mine, doubts[rows], residues[rows], model.log_odds
             if isinstance(signal, Finite):
                 below = identities.level_residues(signal)
@@ -272,12 +273,12 @@ class NonAtomicGame(Game):
     def _weigh_events(self) -> tuple[Floats, Floats]:
         """Return the logs of the chances of the three events, and their relative doubts."""
         pieces = self._map(
-            lambda piece: boxes.weigh_events(self._known, self._doubts, self._boxes.logs, *piece),
+            lambda piece: events.weigh_events(self._known, self._doubts, self._boxes.logs, *piece),
             chunks(len(self._boxes.logs), _PIECE),
         )
-        logs, upper = np.logaddexp.reduce(np.add(pieces, self._log_weights), axis=(0, 3)).T
+        logs, gains = np.logaddexp.reduce(np.add(pieces, self._log_weights), axis=(0, 3))
         with np.errstate(invalid="ignore", over="ignore"):
-            return logs, np.where(logs == -np.inf, 0.0, np.expm1(upper - logs))
+            return logs, np.where(logs == -np.inf, 0.0, np.exp(gains - logs))
 
     def _map(self, function: Callable[..., R], items: range | list[tuple[int, int]]) -> list[R]:
         if len(self._boxes.logs) < _PARALLEL_BOXES:
@@ -285,8 +286,8 @@ class NonAtomicGame(Game):
         return parallel_map(function, items)
 
     def rows(self) -> Probabilities:
-        errors, events = np.reshape(self.log_errors, (-1, self.n)), self.log_events
-        logs = np.hstack([errors, np.reshape(events, (-1, 3))])
+        errors = np.reshape(self.log_errors, (-1, self.n))
+        logs = np.hstack([errors, np.reshape(self.log_events, (-1, 3))])
         doubts, rows = np.reshape(self._relative_doubts, logs.shape), Probabilities.exact(logs)
         doubts = np.where(logs == -np.inf, 0, doubts - _ROUNDING * np.maximum(logs, -1e300))
         # No bound rests on the last column, the disagreement, so it gets all of the promised 1e-9.

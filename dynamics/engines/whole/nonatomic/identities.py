@@ -9,7 +9,6 @@ Two thresholds count as equal if their floats agree and their residues are the s
 as formulas in those chances, the residues are the same about once in 10¹⁷ times.
 """
 
-from fractions import Fraction
 from itertools import accumulate
 
 import numpy as np
@@ -32,12 +31,6 @@ RESIDUES = np.dtype(
 )
 
 
-def prior_residues(prior: Fraction) -> Int64s:
-    """Return residues in proportion to the chances of the two states."""
-    one, both = prior.as_integer_ratio()
-    return np.array([(both - one) % PRIME, one % PRIME], np.int64)
-
-
 def level_residues(signal: Finite) -> Int64s:
     """Return the residues of the weight below each level and of all levels, by level and state."""
     below = zip(*([0, *accumulate(w)] for w in (signal.weights0, signal.weights1)), strict=True)
@@ -57,7 +50,8 @@ def _times(a: int, b: int) -> int:
 @kernel
 def _reduced(a: int) -> int:
     """Bring a sum or a difference of two residues back into range."""
-    return a - PRIME if a >= PRIME else a + PRIME if a < 0 else a
+    a += a >> 63 & PRIME  # without a branch, which could not be predicted
+    return a - PRIME + (a - PRIME >> 63 & PRIME)
 
 
 @kernel

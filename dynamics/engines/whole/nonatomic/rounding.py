@@ -14,7 +14,16 @@ import math
 import numpy as np
 
 from dynamics.engines.whole.nonatomic.boxes import Boxes, Partitions
-from dynamics.engines.whole.nonatomic.cells import CUT, HIGH, LOW, is_cut, standing_cut, threshold
+from dynamics.engines.whole.nonatomic.cells import (
+    CUT,
+    FAINT,
+    HIGH,
+    LOW,
+    Masses,
+    is_cut,
+    standing_cut,
+    threshold,
+)
 from dynamics.engines.whole.nonatomic.identities import is_indifferent
 from dynamics.model.ties import action
 from dynamics.numerics.logs import log_add
@@ -33,9 +42,17 @@ DOUBT = np.dtype(
     ]
 )
 
+# What `describe` adds up over the boxes of a cell. The scales are 1 over its mass, by state.
+_SUMS = np.dtype(
+    [
+        (x, np.float64)
+        for x in ("scale0", "scale1", "gain0", "gain1", "moved", "tilted", "spread", "count")
+    ]
+)
+
 _ROUNDING = 2 * np.finfo(float).eps  # of a threshold, relative to the logs that it is made from
-_LINEAR = 0.01  # up to this blur, the density at a threshold gives the mass within it
-_LOG_LINEAR, _LOG_TWO = math.log(_LINEAR), math.log(2)
+LINEAR = 0.01  # up to this blur, the density at a threshold gives the mass within it
+_LOG_TWO = math.log(2)
 _NEAR = 1e-9  # floats this close agree, where the residues are equal
 
 
@@ -55,7 +72,7 @@ def weigh_boxes(
 
 @kernel
 def describe(
-    doubts: Array, before: Array, cells: Array, cell: Int32s, logs: Floats, bounds: Floats
+    doubts: Array, before: Array, cells: Array, cell: Int32s, masses: Masses, bounds: Floats
 ) -> None:
     """Fill in the doubts of one agent's cells, as far as the blur of each threshold.
 
@@ -69,33 +86,47 @@ def describe(
         for state in range(2):
             doubt.crossing[LOW, state] = old.crossing[previous, state]
             doubt.crossing[HIGH, state] = old.crossing[previous + 1, state]
-    sums = np.zeros((len(cells), 6))
-    gain0, gain1, moved, tilted, spread, count = range(6)
+    sums = np.zeros(len(cells), _SUMS)
     for box in range(len(cell)):
         c = cell[box]
-        log0, log1 = logs[box, 0] - cells[c].total[0], logs[box, 1] - cells[c].total[1]
+        own, total = sums[c], cells[c].total
+        log0, log1 = masses.logs[box, 0] - total[0], masses.logs[box, 1] - total[1]
+        if log0 == 0 and log1 == 0:  # the cell's only box, which spares the exponentials
+            p0 = p1 = 1.0
+        elif min(total[0], total[1]) < FAINT:
+            p0, p1 = np.exp(log0), np.exp(log1)
+        else:
+            if own.scale0 == 0:
+                own.scale0, own.scale1 = np.exp(-total[0]), np.exp(-total[1])
+            p0, p1 = masses.plain[box, 0] * own.scale0, masses.plain[box, 1] * own.scale1
         excess = max(bounds[box, 0] - doubts[c].own_excess, 0.0)
-        p0, p1 = np.exp(log0), np.exp(log1)
         more0, more1 = _gain(p0, log0, excess), _gain(p1, log1, excess)
-        sums[c, gain0] += more0
-        sums[c, gain1] += more1
-        sums[c, moved] += abs(more1 - more0)
-        sums[c, tilted] += (p0 + p1) / 2 * max(bounds[box, 1] - doubts[c].own_tilt, 0.0)
-        sums[c, spread] = max(sums[c, spread], abs(log1 - log0))
-        sums[c, count] += 1
+        own.gain0 += more0
+        own.gain1 += more1
+        own.moved += abs(more1 - more0)
+        own.tilted += (p0 + p1) / 2 * max(bounds[box, 1] - doubts[c].own_tilt, 0.0)
+        own.spread = max(own.spread, abs(log1 - log0))
+        own.count += 1
     for c in range(len(cells)):
-        doubt, lost = doubts[c], max(sums[c, gain0], sums[c, gain1])
-        doubt.others[0], doubt.others[1] = np.log1p(sums[c, gain0]), np.log1p(sums[c, gain1])
+        doubt, own = doubts[c], sums[c]
+        doubt.others[0], doubt.others[1] = _log_above(own.gain0), _log_above(own.gain1)
         # Whatever the boxes weigh, the cell's ratio lies between theirs.
-        shift = min(sums[c, moved] / (1 - lost), sums[c, spread]) if lost < 1 else sums[c, spread]
-        size = np.sqrt(sums[c, count] - 1) - cells[c].total[0] - cells[c].total[1]
-        doubt.blur[CUT] = shift + sums[c, tilted] + _ROUNDING * size
+        lost = max(own.gain0, own.gain1)
+        shift = min(own.moved / (1 - lost), own.spread) if lost < 1 else own.spread
+        size = np.sqrt(own.count - 1) - cells[c].total[0] - cells[c].total[1]
+        doubt.blur[CUT] = shift + own.tilted + _ROUNDING * size
+
+
+@kernel(inline=True)
+def _log_above(gain: float) -> float:
+    """Bound log(1 + gain) from above, closely."""
+    return gain if gain < LINEAR else float(np.log1p(gain))
 
 
 @kernel(inline=True)
 def _gain(share: float, log_share: float, excess: float) -> float:
     """Return how much a share can grow. Both can be far outside the range of floats."""
-    if excess < _LINEAR:
+    if excess < LINEAR:
         return share * excess * (1 + excess)
     return float(np.exp(min(log_share + excess, 700.0)) - share)
 
@@ -182,25 +213,32 @@ def weigh_cuts(doubts: Array, cells: Array, densities: Floats, precision: float)
             doubt.excess[0] = doubt.excess[1] = doubt.own_excess
             doubt.tilt[0] = doubt.tilt[1] = doubt.own_tilt
             continue
-        near = np.log(doubt.blur[CUT] * (1 + _LINEAR)) + densities[c]
+        near = np.log(doubt.blur[CUT] * (1 + LINEAR)) + densities[c]
         for state in range(2):
             whole = cell.own[state] + doubt.own_excess
-            linear = doubt.blur[CUT] < _LINEAR
+            linear = doubt.blur[CUT] < LINEAR
             doubt.crossing[CUT, state] = (
                 min(near + state * cell.ends[CUT], whole) if linear else whole
             )
         for side in range(2):
             ratio = cell.own[1] + cell.share[side, 1] - cell.own[0] - cell.share[side, 0]
-            both, tilt = -np.inf, 0.0
+            both, tilt = 0.0, 0.0
             for end in range(side, side + 2):
                 crossing, blur = _crossing(cell, doubt, end, side), doubt.blur[end]
+                share = np.exp(min(crossing, 0.0))
                 # Mass that crosses an end pulls the ratio of the whole side towards that end's.
-                pull = np.exp(min(crossing, 0.0)) * min(abs(cell.ends[end] - ratio), 1.0)
-                tilt += pull if blur < _LINEAR and crossing < _LOG_LINEAR else blur
-                both = log_add(both, crossing)
+                pull = share * min(abs(cell.ends[end] - ratio), 1.0)
+                tilt += pull if blur < LINEAR and share < LINEAR else blur
+                both += share
+            if both >= LINEAR:  # that is no longer log(1 + both), and a share may be above 1
+                lower, upper = (
+                    _crossing(cell, doubt, side, side),
+                    _crossing(cell, doubt, side + 1, side),
+                )
+                both = log_add(0.0, log_add(lower, upper))
             # At the most, a side is all of the interval that it was cut from.
             most = doubt.own_excess - min(cell.share[side, 0], cell.share[side, 1])
-            excess = min(log_add(0.0, both), max(most, _LOG_TWO))
+            excess = min(both, max(most, _LOG_TWO))
             doubt.excess[side] = excess + precision
             doubt.tilt[side] = min(tilt, 2 * excess) + precision
 
@@ -232,8 +270,8 @@ def error_doubt(
             excess = float(doubt.excess[side])
             if optimal and is_cut(cell) and excess > 1e-13:
                 blur, inner = doubt.blur[CUT], _crossing(cell, doubt, CUT, side)
-                regret = inner + np.log(blur) if blur < _LINEAR else 0.0
-                outer = log_add(_crossing(cell, doubt, 2 * side, side), regret)
-                excess = min(excess, log_add(0.0, outer) + 1e-13)
+                regret = np.exp(inner) * blur if blur < LINEAR else 1.0
+                outer = np.exp(_crossing(cell, doubt, 2 * side, side))
+                excess = min(excess, _log_above(outer + regret) + 1e-13)
             total += _gain(np.exp(wrong), wrong, excess + doubt.others[state])
     return total

@@ -124,12 +124,8 @@ def test_tiny_errors_keep_their_relative_precision(sigma):
 def test_rare_disagreement_is_precise_or_says_that_it_is_not():
     t = np.arange(1, 13)
     events = run(nx.path_graph(2), "linear:0.5", 12).events
-    low, high, true = (
-        *np.exp([events.log_low[:, 2], events.log_high[:, 2]]),
-        (11 + 0.25**t) / 12 / 2**t,
-    )
-    assert np.sqrt(low * high) == pytest.approx(true, rel=1e-10) and (high < low * (1 + 2e-9)).all()
-    assert (events.kind[:10] == EXACT).all() and (events.kind[:, :2] == EXACT).all()
+    assert np.exp(events.log[:, 2]) == pytest.approx((11 + 0.25**t) / 12 / 2**t, rel=1e-10)
+    assert (events.kind == EXACT).all()
     weak = run(nx.path_graph(2), "linear:0.000001", 12, work=1e7).events.at(11, 2)
     assert weak.kind == "bounded" and weak.low < 2**-12 < weak.high
 
