@@ -1,7 +1,7 @@
 """The boundary at which other libraries' graphs and matrices become a `Graph`."""
 
 import sys
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -14,7 +14,7 @@ from topo.tables.cells import is_missing
 from topo.tables.edges import table_listings
 from topo.tables.ends import named_ends
 from topo.tables.layout import Layout
-from topo.tables.listings import Listing, build_graph
+from topo.tables.listings import Listing, Listings, build_graph
 from topo.tables.table import frame_table
 from topo.tables.ties import tied_entries
 
@@ -132,7 +132,7 @@ def igraph_label_attribute(graph: Any) -> str | None:
     return next((name for name in ("_nx_name", "name") if name in graph.vs.attributes()), None)
 
 
-def frame_listings(frame: Any, layout: Layout) -> dict[Hashable, Listing]:
+def frame_listings(frame: Any, layout: Layout) -> Listings:
     """Read a DataFrame: a matrix if its rows and columns have the same names, or else edges."""
     layout.allow("a DataFrame, Stata or Parquet", "columns", "where", "missing", "by")
     matrix = None if set(layout.keys) - {"value", "weight"} else _square_frame(frame)

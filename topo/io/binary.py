@@ -12,8 +12,9 @@ from functools import partial
 from typing import Any
 
 from topo.convert import matrix_listing
-from topo.io.parts import Listings, Part
+from topo.io.parts import Part
 from topo.tables.layout import Layout
+from topo.tables.listings import Listings
 
 _LOADMAT = """import io, pickle, sys, scipy.io
 variables = scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read()), spmatrix=False)

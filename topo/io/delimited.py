@@ -13,7 +13,7 @@ from topo.tables.cells import INTEGER, NUMBER
 from topo.tables.edges import table_listings
 from topo.tables.headers import SAY_WHICH, find_header, shape
 from topo.tables.layout import Layout
-from topo.tables.listings import Listing
+from topo.tables.listings import Listing, Listings
 from topo.tables.rows import Row, Text, likely_delimiter, without_networkx_data
 from topo.tables.table import Column, Fault, Table, objects
 from topo.tables.text import text_table
@@ -23,9 +23,7 @@ _UNCLOSED = re.compile(r"[(\[][^)\]]*")
 _FOOTER = re.compile(r"(notes?|source): .*|(grand )?(totals?|sum):?|`{3}", re.I)
 
 
-def read_delimited(
-    data: bytes, suffix: str, format: str | None, layout: Layout
-) -> dict[Hashable, Listing]:
+def read_delimited(data: bytes, suffix: str, format: str | None, layout: Layout) -> Listings:
     """Parse text that holds rows. `format` says of what kind, or else the contents do."""
     banner, ours = read_banner(data), _OUR_HEADER.match(data)
     declared = banner != Banner()

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +12,7 @@ from topo.runtime import unguarded
 from topo.tables.cells import INTEGER, as_ids, is_blank, number
 from topo.tables.ends import named_ends
 from topo.tables.layout import Layout
-from topo.tables.listings import Listing
+from topo.tables.listings import Listing, Listings
 from topo.tables.rows import TOP_ROWS, Row, Text
 from topo.tables.table import Fault
 
@@ -75,7 +74,7 @@ def is_matrix(text: Text, layout: Layout) -> bool:
     )
 
 
-def read_matrix(text: Text, layout: Layout) -> dict[Hashable, Listing]:
+def read_matrix(text: Text, layout: Layout) -> Listings:
     """Parse a matrix, in which an empty cell is no tie only if no cell holds 0."""
     rows = _names_first(list(text.rows(text.skip)))
     margins = _margins(rows[:TOP_ROWS], layout)
@@ -84,7 +83,7 @@ def read_matrix(text: Text, layout: Layout) -> dict[Hashable, Listing]:
     column_names, skip = list(map(unguarded, margins.column_names)), int(margins.named_rows)
     rows = rows[margins.titles + bool(column_names) :]
     row_names = [unguarded(cells[0]) for _, cells in rows] if skip else []
-    rows = [(line, cells[skip:]) for line, cells in rows]
+    rows = [(line, cells[1:]) for line, cells in rows] if skip else rows
     zeros = set(filter(is_zero, set().union(*(cells for _, cells in rows))))
     # Without zeros, the last columns may be all blank.
     n = len(column_names) or max(0 if zeros else len(rows), *(len(cells) for _, cells in rows))
@@ -106,7 +105,7 @@ def read_matrix(text: Text, layout: Layout) -> dict[Hashable, Listing]:
     entries = [
         (tail, head, cell, line)
         for tail, (line, cells) in enumerate(rows)
-        for head, cell in zip(heads or range(n), cells + [""] * n, strict=False)
+        for head, cell in zip(heads or range(n), cells + [""] * (n - len(cells)), strict=True)
         if cell not in no_tie
     ]
     vertices = Listing(names or range(n), [], [], False, named=bool(names), matrix=True)

@@ -7,11 +7,9 @@ import numpy as np
 
 from topo.errors import warn
 from topo.tables.layout import Layout, passing
-from topo.tables.listings import Listing
+from topo.tables.listings import Listings
 from topo.tables.table import Column, objects
 from topo.tables.ties import how_to_choose
-
-Listings = dict[Hashable, Listing]
 
 
 @dataclass

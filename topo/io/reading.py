@@ -15,12 +15,12 @@ from topo.io.gml import read_gml
 from topo.io.graph6 import graph6_stream, read_graph6
 from topo.io.market import read_market
 from topo.io.pajek import pajek_parts
-from topo.io.parts import Listings, Part, read_parts
+from topo.io.parts import Part, read_parts
 from topo.io.sources import Source, as_utf8, contents, naming, suffix_of
 from topo.io.ucinet import ucinet_parts
 from topo.io.xmlgraphs import read_xml
 from topo.tables.layout import Layout
-from topo.tables.listings import Listing, build_graph
+from topo.tables.listings import Listing, Listings, build_graph
 
 __all__ = ["Layout", "Network", "read_graph", "read_graphs", "read_networks"]
 

@@ -5,7 +5,7 @@ from typing import Any
 from xml.parsers import expat
 
 from topo.io.declarations import Edge, Node, declared_listing
-from topo.tables.listings import Listing, note_ignored
+from topo.tables.listings import MUTUAL, Listing, note_ignored
 from topo.tables.table import Fault
 
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
@@ -14,8 +14,7 @@ _TYPES: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(["float", "double"], float),
     "boolean": lambda text: _TRUTH[text.strip().lower()],
 }
-_MUTUAL = {"undirected": True, "mutual": True, "directed": False}
-_MUTUAL |= {word: not directed for word, directed in _TRUTH.items()}
+_MUTUAL = MUTUAL | {word: not directed for word, directed in _TRUTH.items()}
 _CUT_SHORT = ("no element found", "unclosed token", "partial character", "unclosed CDATA section")
 
 

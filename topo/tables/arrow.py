@@ -1,9 +1,10 @@
 """Large delimited files, through pyarrow. They give the cells that `Text.rows` would."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -12,22 +13,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from topo.runtime import chunks, cores, parallel_map
+from topo.runtime import chunks, cores, kernel, parallel_map
 from topo.runtime.arrays import Array, Floats, Int32s
-from topo.tables.cells import INTEGER
+from topo.tables.cells import INTEGER, is_word
 from topo.tables.layout import BLANKS
 from topo.tables.rows import Row, Text, lines
 from topo.tables.table import Column, objects
+
+_BLOCK = 1 << 18  # bytes
+_SPACE, _QUOTE, _PLUS, _MINUS, _POINT, _ZERO = np.frombuffer(b' "+-.0', np.uint8)
 
 
 class ArrowColumn(Column):
     """A column of integers or of text, which is converted only when it is asked for."""
 
     def at(self, rows: Sequence[int]) -> list[Any]:
-        if len(rows) < 100:  # `take` would first join the chunks
-            return [self.cells[row].cast(pa.string()).as_py() for row in rows]
-        chosen = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(np.array(rows))])
-        return list(self.cells.take(chosen).cast(pa.string()).to_pylist())
+        found: list[Any] = []
+        first = 0
+        for chunk in self.cells.chunks:  # one `take` would first join them all
+            own = (
+                np.array(rows[len(found) : bisect_left(rows, first + len(chunk))], np.int64) - first
+            )
+            if len(own):
+                places = pa.Array.from_buffers(pa.int64(), len(own), [None, pa.py_buffer(own)])
+                found += chunk.take(places).cast(pa.string()).to_pylist()
+            first += len(chunk)
+        return found
 
     @cached_property
     def coded(self) -> tuple[Array, Int32s]:
@@ -60,7 +71,7 @@ def regular_columns(text: Text, header: Row, blank_na: bool) -> list[ArrowColumn
     if not (top := list(islice(text.rows(after, bool(names), blank_na=blank_na), 100))):
         return None
     start = sum(len(line.encode()) for _, line in islice(lines(data), top[0][0] - 1))
-    marks = {mark for mark in ' \t"#%' if data.find(mark.encode(), start) >= 0}
+    marks = _marks(data, start)
     if marks & {"#", "%"}:
         data, start = re.sub(rb"\n[#%] [^\r\n]*", b"", data[start:]), 0
         if re.search(rb"\s[#%]", data):
@@ -68,15 +79,15 @@ def regular_columns(text: Text, header: Row, blank_na: bool) -> list[ArrowColumn
     trusted = not (text.verbatim and '"' in marks)  # pyarrow would take "7 " for 7
     kinds = [[trusted and (not x or bool(INTEGER.fullmatch(x))) for x in row] for _, row in top]
     delimiter = (" " if " " in marks else "\t") if blanks else text.delimiter
-    columns = (
-        None if blanks and marks >= {" ", "\t"} else _cut(data, start, delimiter, kinds, blank_na)
-    )
+    cut = partial(_cut, kinds=kinds, quoted='"' in marks, blank_na=blank_na)
+    columns = None if blanks and marks >= {" ", "\t"} else cut(data, start, delimiter)
     if blanks and (columns is None or any(column.null_count for column in columns)):
-        columns = None if '"' in marks else _cut(_squeezed(data[start:]), 0, " ", kinds, blank_na)
+        columns = None if '"' in marks else cut(_squeezed(data[start:]), 0, " ")
     if not columns or (names and len(columns) > len(names)):
         return None
     texts = {k: column for k, column in enumerate(columns) if column.type == "string"}
-    if names and texts and data.find(text.line(after).strip().encode(), start) >= 0:
+    could_repeat = names and all(k in texts or not is_word(names[k]) for k in range(len(columns)))
+    if could_repeat and texts and data.find(text.line(after).strip().encode(), start) >= 0:
         return None  # a repeated header
     if '"' in marks:  # pyarrow does not say which cells had quotes, and only the others lose blanks
         odd = (pc.match_substring_regex(x, r'^[\s\pZ]|[\s\pZ]$|["\r\n]') for x in texts.values())
@@ -90,7 +101,7 @@ def regular_columns(text: Text, header: Row, blank_na: bool) -> list[ArrowColumn
 
 
 def _cut(
-    data: bytes, start: int, delimiter: str, kinds: list[list[bool]], blank_na: bool
+    data: bytes, start: int, delimiter: str, kinds: list[list[bool]], quoted: bool, blank_na: bool
 ) -> list[Any] | None:
     """Read as integers the columns whose first rows are; failing that two of them, or none."""
     width = data[start : start + (1 << 16)].splitlines()[0].count(ord(delimiter)) + 1
@@ -103,9 +114,7 @@ def _cut(
             table = csv.read_csv(
                 pa.py_buffer(data)[start:],
                 csv.ReadOptions(autogenerate_column_names=True, use_threads=cores() > 1),
-                csv.ParseOptions(
-                    delimiter=delimiter, quote_char=data.find(b'"', start) >= 0 and '"'
-                ),
+                csv.ParseOptions(delimiter=delimiter, quote_char=quoted and '"'),
                 csv.ConvertOptions(
                     column_types={f"f{k}": kind for k, kind in enumerate(schema)},
                     null_values=["", "NA", "."] if blank_na else [""],
@@ -123,25 +132,36 @@ def _filled(columns: list[Any]) -> list[Any]:
     return columns[: max((k for k, x in enumerate(columns, 1) if x.null_count < len(x)), default=0)]
 
 
+def _marks(data: bytes, start: int) -> set[str]:
+    """Return the blanks, quotes and comment signs that occur. Each block is searched in cache."""
+    found: set[str] = set()
+    for first in range(start, len(data), _BLOCK):
+        absent = set(' \t"#%') - found
+        found |= {mark for mark in absent if data.find(ord(mark), first, first + _BLOCK) >= 0}
+    return found
+
+
 def _has_padded_number(data: bytes, start: int, delimiter: int) -> bool:
     """Look for a cell such as 007, +7 or 0x7, which pyarrow would take for the integer 7."""
+    codes = np.frombuffer(data, np.uint8)[start:]
+    blocks = [codes[first : last + 3] for first, last in chunks(len(codes), 16 * _BLOCK)]
+    for edge in (b"\n\n" + codes[:3].tobytes(), codes[-3:].tobytes() + b"\n"):
+        blocks.append(np.frombuffer(edge, np.uint8))
+    return any(parallel_map(lambda block: _find_padded(block, np.uint8(delimiter)), blocks))
 
-    view = memoryview(data)
 
-    def search(piece: tuple[int, int]) -> bool:
-        first, last = start + piece[0], start + piece[1]
-        before = data[first - 1 : first] if piece[0] else b"\n"
-        part = np.frombuffer(b"".join([before, view[first : last + 8], b"\n" * 8]), np.uint8)
-        starts = ((part[:-8] < ord(" ")) | (part[:-8] == delimiter)) & (part[1:-7] <= ord("0"))
-        if not len(at := np.flatnonzero(starts) + 1):
-            return False
-        for prefix in b' "-':
-            at += part[at] == prefix
-        padded = (part[at] == ord("0")) & (part[at + 1] >= ord("0")) & (part[at + 1] != delimiter)
-        padded |= (part[at - 1] == ord("-")) & (part[at] == ord("0")) & (part[at + 1] != ord("."))
-        return bool((padded | (part[at] == ord("+")) | (part[at] == ord(" "))).any())
-
-    return any(parallel_map(search, chunks(len(data) - start, 1 << 18)))
+@kernel(borrows=True)
+def _find_padded(codes: Array, delimiter: np.uint8) -> bool:
+    """Test each byte with the two before it and the one after. No branch keeps it from SIMD."""
+    found = False
+    for k in range(len(codes) - 3):
+        earlier, before, byte, after = codes[k], codes[k + 1], codes[k + 2], codes[k + 3]
+        prefix = (before == _SPACE) | (before == _QUOTE) | (before == _MINUS)
+        opened = (earlier <= _SPACE) | (earlier == delimiter) | (earlier == _QUOTE)
+        first = (before < _SPACE) | (before == delimiter) | (prefix & opened)
+        more = ((after >= _ZERO) & (after != delimiter)) | ((before == _MINUS) & (after != _POINT))
+        found |= first & ((byte == _PLUS) | ((byte == _ZERO) & more))
+    return found
 
 
 def _squeezed(data: bytes) -> bytes:

@@ -32,6 +32,11 @@ def is_blank(cell: Any) -> bool:
     return (not cell or cell.lower() in NOT_AVAILABLE) if isinstance(cell, str) else cell is None
 
 
+def is_word(cell: str) -> bool:
+    """Whether this text is neither a number nor a way to leave one out."""
+    return not NUMBER.fullmatch(cell) and not is_blank(cell)
+
+
 def whole(cell: Any) -> int | None:
     """Return the integer that 2, "2", "2.0" or "2e0" stands for. "02" stands for none."""
     if isinstance(cell, str):
@@ -65,7 +70,11 @@ def as_values(cells: Sequence[Any]) -> list[Any]:
 
 def as_ids(cells: Sequence[Any], missing: Collection[Any], na_is_name: bool = False) -> list[Any]:
     """Return ints if every id is a whole number, and otherwise the cells. `None` is nobody."""
-    ids = [None if cell == "" or is_code(cell, missing) else cell for cell in cells]
+    ids = list(cells)
+    if missing or "" in ids:
+        ids = [None if cell == "" or is_code(cell, missing) else cell for cell in ids]
+    if ids and all(type(x) is str and INTEGER.fullmatch(x) for x in ids):  # the usual case, quickly
+        return list(map(int, ids))
     others = (x for x in ids if x is not None and whole(x) is None)
     if all(is_blank(x) and not na_is_name for x in others):
         integers = list(map(whole, ids))

@@ -18,6 +18,7 @@ PAIRS = (
 )
 _FORMS = ("{}", "{}id", "id{}", "{}node", "node{}", "{}nodeid", "{}name", "{}label")
 _SPELLINGS = [(x, *map(form.format, x.split("/"))) for x in PAIRS.split() for form in _FORMS]
+_SOURCES = {source for _, source, _ in _SPELLINGS}
 
 KEY = re.compile("(node|vertex|person|hh|household|user|p)?(id|name)|index|node|vertex|label")
 PERSON = re.compile(
@@ -41,7 +42,7 @@ def named_ends(names: Sequence[Hashable]) -> list[tuple[int, int]]:
     """Find the pairs of names that mark a source and a target. `source` and `target` prevail."""
     places = {plain(name): k for k, name in reversed(list(enumerate(names)))}
     found: dict[str, tuple[int, int]] = {}
-    for pair, source, target in _SPELLINGS:
+    for pair, source, target in () if _SOURCES.isdisjoint(places) else _SPELLINGS:
         if source in places and target in places:
             found.setdefault(pair, (places[source], places[target]))
     return [found["source/target"]] if "source/target" in found else list(found.values())

@@ -3,7 +3,7 @@
 import re
 
 from topo.errors import plural, warn
-from topo.tables.cells import INTEGER, NUMBER, is_blank, plain
+from topo.tables.cells import INTEGER, NUMBER, is_blank, is_word, plain
 from topo.tables.ends import KEY, PERSON, named_ends
 from topo.tables.layout import BLANKS, Layout
 from topo.tables.rows import Row, Text
@@ -96,10 +96,10 @@ def _stands_out(first: list[str], below: list[list[str]]) -> bool:
         return len(first) > 2 and _numbers_rows([cells[0] for cells in below])
     if first in (["0", "1"], ["0", "1", "2"]):  # pandas' names for columns that have none
         return not any(map(NUMBER.fullmatch, ids))
-    words = [not NUMBER.fullmatch(name) and not is_blank(name) for name in first]
+    words = list(map(is_word, first))
     if not all(words[:2]) or not ids.isdisjoint(first[:2]):
         return False
-    for k in (k for k, is_word in enumerate(words) if is_word):
+    for k in (k for k, word in enumerate(words) if word):
         column = [cells[k] for cells in below if k < len(cells) and not is_blank(cells[k])]
         if column and all(map(NUMBER.fullmatch, column)):
             return True

@@ -11,6 +11,7 @@ from topo.graph import MAX_VERTICES, Attributes, Graph, Labels
 from topo.tables.layout import Layout
 
 ASYMMETRIC = "the matrix is asymmetric, so it is directed: A[i, j] means that i observes j"
+MUTUAL = {"undirected": True, "mutual": True, "directed": False}  # by a file's word for an edge
 
 
 @dataclass
@@ -39,6 +40,9 @@ class Listing:
     default_mutual: bool | None = None
     matrix: bool = False
     layout: Layout | None = None
+
+
+Listings = dict[Hashable, Listing]  # for each value of `by`, or else the only one, under `None`
 
 
 def build_graph(listing: Listing, directed: bool | None, labels: Labels | None) -> Graph:

@@ -61,7 +61,8 @@ class Text:
         `blank_na` empties each NA or full stop that has no quotes.
         """
         numbered, delimiter = islice(lines(self.data), after, None), self.delimiter
-        hashtags, mark = headed and delimiter != BLANKS, rf"\s{re.escape(delimiter)}"
+        blanks, mark = delimiter == BLANKS, rf"\s{re.escape(delimiter)}"
+        hashtags = headed and not blanks
         bare_na = re.compile(rf"({_QUOTED})|(?<![^{mark}])(?:NA|\.)(?![^{mark}])")
         for number, line in numbered:
             bare = line.strip()
@@ -76,16 +77,15 @@ class Text:
             if '"' in line:
                 cells = _quoted_cells(line, numbered, delimiter, number)
             else:
-                cells = _plain_cells(line, delimiter)
-            if delimiter == BLANKS and "#" in line:
-                cells = cells[
-                    : next((k for k, x in enumerate(cells) if k > 1 and x[:1] == "#"), None)
-                ]
+                cells = line.split() if blanks else _plain_cells(line, delimiter)
+            if "#" in line:
+                hashtags = hashtags or (not blanks and f"{delimiter}#" in line)
+                notes = [k for k in range(2, len(cells)) if blanks and cells[k][:1] == "#"]
+                cells = cells[: min(notes, default=None)]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
                 yield number, cells
-                hashtags = hashtags or (delimiter != BLANKS and f"{delimiter}#" in line)
 
 
 def lines(text: bytes) -> Iterator[tuple[int, str]]:

@@ -1,8 +1,10 @@
 """The table that every file of rows and every DataFrame becomes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -32,9 +34,9 @@ class Column:
         self.cells = cells
 
     def at(self, rows: Sequence[int]) -> list[Any]:
-        """Return the cells of a few rows, with `None` for an empty one."""
+        """Return the cells of a few increasing rows, with `None` for an empty one."""
         cells = (x if isinstance(x, Hashable) else str(x) for x in self.cells[rows].tolist())
-        return [None if is_missing(x) or _is_empty(x) else x for x in cells]
+        return [x if _is_filled(x) else None for x in cells]
 
     @cached_property
     def coded(self) -> tuple[Array, Int32s]:
@@ -43,13 +45,12 @@ class Column:
             values, codes = np.unique(self.cells, return_inverse=True)
             codes[np.isnan(self.cells)] = -1
             return values[~np.isnan(values)], codes.astype(np.int32)
-        cells = self.cells.tolist()
         try:
-            filled = [x for x in dict.fromkeys(cells) if not (is_missing(x) or _is_empty(x))]
+            cells, places = distinct_items(self.cells.tolist())
         except TypeError:
             raise ValueError("a cell holds a list; give each entry a row with `explode`") from None
-        places = {cell: k for k, cell in enumerate(filled)}
-        return objects(filled), np.array([places.get(cell, -1) for cell in cells], np.int32)
+        filled = np.fromiter(map(_is_filled, cells), bool, len(cells))
+        return objects(cells)[filled], np.where(filled, filled.cumsum(dtype="i4") - 1, -1)[places]
 
     @cached_property
     def numbers(self) -> Floats:
@@ -160,5 +161,12 @@ def objects(cells: Sequence[Any]) -> Array:
     return np.fromiter(cells, object, len(cells))
 
 
-def _is_empty(cell: Any) -> bool:
-    return isinstance(cell, str) and not cell
+def distinct_items(items: list[Any]) -> tuple[list[Any], Int32s]:
+    """Return the distinct items in order, and each item's place among those."""
+    places: dict[Any, int] = defaultdict(count().__next__)
+    found = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
+    return list(places), found
+
+
+def _is_filled(cell: Any) -> bool:
+    return bool(cell) if isinstance(cell, str) else not is_missing(cell)

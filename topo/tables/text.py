@@ -39,9 +39,11 @@ def text_table(text: Text, header: Row, comments: list[Row] | None = None) -> Ta
 
 
 def _checked(rows: Iterable[Row], names: list[str]) -> list[list[str]]:
+    if not names:
+        return [cells for _, cells in rows]
     table, repeats = [], 0
     for line, cells in rows:
-        if names and len(cells) > len(names):
+        if len(cells) > len(names):
             raise Fault(
                 f"this row has {len(cells)} cells where {len(names)} are expected. Quote any name "
                 "that holds the separator; for adjacency lists pass --format adjlist",
