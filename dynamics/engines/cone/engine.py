@@ -38,7 +38,9 @@ class _LightCones(Engine):
             return Curves.nothing()
         cache, highs = ConeCache() if cache is None else cache, None
         with cache.opened(graph, query.model, widened(query.budget, len(agents))) as parts:
-            schedule = Schedule(parts, query.model, query.state)
+            schedule = Schedule(
+                parts, query.model, query.state, cache.errors(query.model, query.state)
+            )
             if query.rounds is None:
                 highs = _bound_limit(schedule, query, known, agents)
             elif query.exact:
@@ -49,7 +51,7 @@ class _LightCones(Engine):
 
     def replay(self, query: Query, signals: Array) -> Replay:
         options = query.model, signals, _rounds(query), query.budget
-        return Replay(*runs.replay(query.graph, *options, cache=query.cache))
+        return Replay(*runs.replay(query.graph, *options))
 
 
 CONES = _LightCones()

@@ -1,74 +1,130 @@
 """Work and memory, counted before they are spent."""
 
-from collections import OrderedDict
-from collections.abc import Hashable
-from typing import Any
+import math
+import threading
+from collections.abc import Callable, Hashable
+from functools import cache
+from typing import TypeVar
 
+from dynamics.engines.cone.store import Store, number_of
 from dynamics.query.budget import Budget, Meter, OutOfBudget
 
+T = TypeVar("T")
+
 STEP = 3_000  # the work of one step of the interpreter's part: a call to a few kernels
-_ENTRY_BYTES = 1_000
+STORE_SHARE = 0.25  # of the memory, for tables that may be wanted again
 
 
-class Store:
-    """Tables that may be wanted again. Those used longest ago make room for new ones."""
-
-    def __init__(self) -> None:
-        self.bytes = 0
-        self._entries: OrderedDict[Hashable, Any] = OrderedDict()
-
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._entries
-
-    def get(self, key: Hashable) -> Any:
-        found = self._entries.get(key)
-        if found is not None:
-            self._entries.move_to_end(key)
-        return found
-
-    def put(self, key: Hashable, table: Any) -> None:
-        self._entries[key] = table
-        self.bytes += table.nbytes + _ENTRY_BYTES
-
-    def shrink(self, size: float) -> None:
-        while self._entries and self.bytes > size:
-            self.bytes -= self._entries.popitem(last=False)[1].nbytes + _ENTRY_BYTES
+class Cramped(Exception):
+    """A cone needs more memory than is left for it beside the other jobs that are running."""
 
 
 class JobMeter(Meter):
-    """What one call has spent, and what the job in hand may still spend."""
+    """What has been spent, what the cone in hand may still spend, and the tables paid for.
 
-    def __init__(self, budget: Budget, store: Store) -> None:
+    Args:
+        budget: The work and the memory.
+        store: The tables that are paid for.
+        part: The part of the memory that is this job's, where several run side by side.
+        stop: Once this is set, everything is refused.
+
+    Attributes:
+        held: The bytes that the callers of the present step hold, for the table in the making.
+    """
+
+    def __init__(
+        self,
+        budget: Budget,
+        store: Store,
+        part: float = math.inf,
+        stop: threading.Event | None = None,
+    ) -> None:
         super().__init__(budget)
-        self.store = store
-        self.held = 0  # bytes that the callers of the present step are holding
+        self.store, self._part, self._stop = store, part, stop or threading.Event()
+        self.number_of = cache(number_of)
         self.allow(self.work)
 
     @property
     def owed(self) -> float:
-        """The work of the job in hand so far."""
+        """The work of the cone in hand so far."""
         return self.spent - self._start
 
     @property
     def allowance(self) -> float:
+        """The most work that the cone in hand may take. No table's values may depend on it."""
         return self._limit - self._start
 
     @property
     def room(self) -> float:
+        """The bytes left for the table in the making, whichever cone it is made for."""
         return self.memory - self.held
 
     def allow(self, work: float) -> None:
-        """Begin a job that may take this much work."""
+        """Begin a cone that may take this much work."""
         self._start, self._limit = self.spent, min(self.spent + work, self.work)
         self.held = 0
+        self._held_outside = 0.0  # for the tables that wait for the one in the making
 
     def expect(self, work: float) -> None:
-        """Refuse the job if this much more work would not fit."""
-        if self.spent + work > self._limit:
+        """Refuse the cone if this much more work would not fit."""
+        if self.spent + work > self._limit or self._stop.is_set():
             raise OutOfBudget(self.owed + work)
 
     def reserve(self, size: float) -> None:
-        """Make room for this many bytes, or refuse the job."""
-        if size > self.room:
+        """Make room for this many bytes, or refuse the cone."""
+        if (left := self.room - self._held_outside - size) < 0:
             raise OutOfBudget
-        self.store.shrink(min(self.room - size, self.memory / 4))
+        if self.memory - left + self.store.added > self._part * self.memory:
+            raise Cramped
+        self.store.shrink(min(left, STORE_SHARE * self.memory))
+
+    def has_paid(self, key: Hashable) -> bool:
+        return self.store.entry(self.number_of(key)) is not None
+
+    def known_need(self, key: Hashable) -> float:
+        """Return the work that a table is known to need, from tries that were given up."""
+        return self.store.need(self.number_of(key))
+
+    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return a table, which is charged for unless the store shows it as paid.
+
+        `make` must give the very same table whenever it succeeds, and `repr(key)` must be the same
+        in every process.
+        """
+        number, store = self.number_of(key), self.store
+        table: T | None
+        if entry := store.entry(number):
+            table, work = store.table(number, key), entry.work
+            table = self._made_again(make) if table is None else table
+        else:
+            self.expect(store.need(number))
+            before = self.owed
+            try:
+                table = self._made(make)
+            except OutOfBudget as refusal:
+                store.note_need(number, refusal.need - before)
+                raise
+            if store.need(number):
+                store.note_need(number, 0.0)
+            work = self.owed - before
+        store.keep(number, key, table, work)
+        return table
+
+    def _made(self, make: Callable[[], T]) -> T:
+        held, outside = self.held, self._held_outside
+        self.held, self._held_outside = 0, outside + held
+        try:
+            return make()
+        finally:
+            self.held, self._held_outside = held, outside
+
+    def _made_again(self, make: Callable[[], T]) -> T:
+        """Make a table that was paid for elsewhere, leaving no trace in the counts."""
+        state = dict(vars(self))
+        self.store, self.work, self._part = Store(self.store), math.inf, math.inf
+        try:
+            self.allow(math.inf)
+            return make()
+        finally:
+            self.store.discard()
+            vars(self).update(state)

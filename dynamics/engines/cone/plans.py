@@ -15,9 +15,10 @@ import topo
 from dynamics.engines.cone.classing import Classes, Classifier
 from dynamics.engines.cone.forecast import Forecast, Steps, bytes_of, work_of
 from dynamics.engines.cone.grouping import by_degree, groups_of
-from dynamics.engines.cone.meter import JobMeter, Store
+from dynamics.engines.cone.meter import JobMeter
 from dynamics.engines.cone.schedule import fair_share, widened
 from dynamics.engines.cone.shapes import Cone
+from dynamics.engines.cone.store import Store
 from dynamics.engines.protocol import RoundPlan
 from dynamics.model import Model
 from dynamics.query.budget import GIB, Budget, OutOfBudget

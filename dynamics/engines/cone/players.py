@@ -314,12 +314,16 @@ class Players:
 
     def __init__(self, model: Model, perturbed: bool) -> None:
         self.model, self.symmetric = model, model.symmetric
+        self._name = f"<Players: {model}{', perturbed' * perturbed}>"
         self._players = [_player(model.alone(k), perturbed) for k in range(len(model.signals))]
         self.continuous = [p for p in self._players if isinstance(p, ContinuousPlayer)]
         self._finite = {k: p for k, p in enumerate(self._players) if isinstance(p, FinitePlayer)}
 
     def __getitem__(self, kind: int) -> Player:
         return self._players[kind]
+
+    def __repr__(self) -> str:
+        return self._name
 
     def finite(self, kind: int) -> FinitePlayer | None:
         """Return the player of this kind if its signal is finite."""

@@ -63,7 +63,7 @@ def errors(
     """
     waiting, cache = by_degree(graph, agents), ConeCache() if cache is None else cache
     with cache.opened(graph, model, widened(budget, len(waiting))) as parts:
-        schedule = Schedule(parts, model, state)
+        schedule = Schedule(parts, model, state, cache.errors(model, state))
         (schedule.solve_all if exact else schedule.solve_some)(waiting, rounds)
     logs, doubts = schedule.table(rounds)
     return np.where(doubts <= EXACT_PRECISION, logs, np.nan)
@@ -87,7 +87,10 @@ class Schedule:
         undecided: Whether some cone was given up at a tie that cannot be decided.
     """
 
-    def __init__(self, parts: Parts, model: Model, state: int | None) -> None:
+    def __init__(
+        self, parts: Parts, model: Model, state: int | None, known: dict[Cone, LogError]
+    ) -> None:
+        self._known = known
         self.classifier, self._solver, self.meter = parts
         self._model, self._state, self._graph = model, state, parts.classifier.graph
         self._sharpened: dict[Cone, LogError] = {}
@@ -108,7 +111,9 @@ class Schedule:
         """Solve one cone, as part of the job in hand."""
         cone = self.classifier.place(agent, round).cone
         try:
-            error = self._solver.error(cone, self._state)
+            if cone not in self._known:
+                self._known[cone] = self._solver.error(cone, self._state)
+            error = self._known[cone]
         except UndecidedTie:
             self.undecided = True
             raise

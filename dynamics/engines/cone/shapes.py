@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -150,6 +150,9 @@ class Branch:
         ]
         return Network(factors, output)
 
+    def __repr__(self) -> str:
+        return f"<Branch {self.number}, to the kinds {self.kinds}>"
+
 
 class LogError(NamedTuple):
     """The natural log of an error, and how far rounding may have moved it."""
@@ -166,7 +169,6 @@ class Cone:
         kind: The root's kind.
         observed: The agents that the root observes.
         agents: How many agents it holds.
-        errors: The root's error, for each model that it has been solved in.
     """
 
     number: int
@@ -175,11 +177,13 @@ class Cone:
     observed: Crowd
     branches: tuple[Branch, ...]
     agents: int
-    errors: dict[object, LogError] = field(default_factory=dict)
 
     @property
     def degree(self) -> int:
         return crowd_size(self.observed)
+
+    def __repr__(self) -> str:
+        return f"<Cone {self.number}>"
 
 
 def inputs_of(factor: Factor) -> list[Factor]:

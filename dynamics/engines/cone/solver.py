@@ -48,18 +48,13 @@ class Solver:
 
     def __init__(self, players: Players, meter: JobMeter) -> None:
         self.players, self._meter = players, meter
-        self._methods: dict[Message, Method] = {}
-        self._screened: dict[Message, float] = {}
-        self._needs: dict[Hashable, float] = {}
 
     def error(self, cone: Cone, state: int | None = None) -> LogError:
         """Return the root's error, averaged under the prior or given the state."""
         state = None if self.players.symmetric else state
-        if (self.players, state) not in cone.errors:
-            self._meter.expect(self._known_need(cone))
-            log = self._log_error(cone, state)
-            cone.errors[self.players, state] = LogError(log, self._doubt(cone, state, log))
-        return cone.errors[self.players, state]
+        self._meter.expect(self._known_need(cone))
+        log = self._log_error(cone, state)
+        return LogError(log, self._doubt(cone, state, log))
 
     def _known_need(self, cone: Cone) -> float:
         """The most work that a missing table behind the cone is known to need, from earlier tries.
@@ -68,10 +63,10 @@ class Solver:
         """
         pending: list[Factor] = [Message(branch, cone.round) for branch in set(cone.branches)]
         seen, need = set(pending), 0.0
-        while pending and self._needs:
+        while pending and self._meter.store.has_needs:
             factor = pending.pop()
-            if (self.players, (factor, REAL)) not in self._meter.store:
-                need = max(need, self._needs.get((factor, REAL), 0))
+            if not self._meter.has_paid(key := (self.players, (factor, REAL))):
+                need = max(need, self._meter.known_need(key))
                 inputs = set(inputs_of(factor)) - seen
                 seen |= inputs
                 pending += inputs
@@ -117,9 +112,7 @@ class Solver:
 
     @cached_property
     def _perturbed(self) -> "Solver":
-        solver = Solver(players_of(self.players.model, perturbed=True), self._meter)
-        solver._methods = self._methods
-        return solver
+        return Solver(players_of(self.players.model, perturbed=True), self._meter)
 
     def inbox(self, cone: Cone, round: int, ring: Ring = REAL) -> Inbox:
         branches = dict.fromkeys(cone.branches)
@@ -148,19 +141,7 @@ class Solver:
         return masses.exact_signs(residues, len(views), bits, tolerance)
 
     def _remembered(self, key: Hashable, make: Callable[[], T]) -> T:
-        meter = self._meter
-        found: T | None = meter.store.get((self.players, key))
-        if found is None:
-            meter.expect(self._needs.get(key, 0))
-            before = meter.owed
-            try:
-                found = make()
-            except OutOfBudget as refusal:
-                self._needs[key] = refusal.need - before
-                raise
-            meter.store.put((self.players, key), found)
-            self._needs.pop(key, None)
-        return found
+        return self._meter.remembered((self.players, key), make)
 
     def _tables(self, factors: list[Factor], ring: Ring) -> list[Table]:
         tables, held = [], self._meter.held
@@ -222,27 +203,30 @@ class Solver:
         """Turn down a hopeless network of counts before its tables are made."""
         rows = [f.rows for f, _ in network.factors if isinstance(f, Leaves | Threshold)]
         if len(rows) == len(network.factors) > 2 and sum(rows) > _SCREENED_ROWS:
-            if message not in self._screened:
-                self._screened[message] = ordering.best_order(
-                    network, rows, {}, STEP, self._meter
-                ).work
-            self._meter.expect(self._screened[message] / _SCREENING_OPTIMISM)
+            plan = partial(ordering.best_order, network, rows, {}, STEP, self._meter)
+            order = self._remembered(("screened", message), plan)
+            self._meter.expect(order.work / _SCREENING_OPTIMISM)
 
     def _method(self, message: Message, network: Network, tables: list[Table]) -> Method:
-        if message not in self._methods:
-            meter, branch, rows = self._meter, message.branch, [float(len(t)) for t in tables]
-            entropies = ordering.fitted_entropies(network, rows)
-            order = ordering.best_order(network, rows, entropies, meter.allowance, meter)
+        return self._remembered(("method", message), partial(self._plan, message, network, tables))
+
+    def _plan(self, message: Message, network: Network, tables: list[Table]) -> Method:
+        """Refuse, or return the same method whatever the allowance is."""
+        meter, branch, rows = self._meter, message.branch, [float(len(t)) for t in tables]
+        entropies = ordering.fitted_entropies(network, rows)
+        # Without the root's actions, the mirror image fixes a port's, which must then stay put.
+        may_permute = message.round == branch.round and branch.heard
+        for stake in meter.allowance, math.inf:
+            order = ordering.best_order(network, rows, entropies, stake, meter)
             permutations = []
-            # Without the root's actions, the mirror image fixes a port's, which must then stay put.
-            worth = order.work > max(_WORTH_SYMMETRIES, _WORK_PER_IMAGE * order.output)
-            if worth and message.round == branch.round and branch.heard:
+            if may_permute and order.work > max(_WORTH_SYMMETRIES, _WORK_PER_IMAGE * order.output):
                 meter.charge(30 * STEP)
                 permutations = symmetries.port_permutations(branch)
             saving = (1 + self.players.symmetric) * (1 + bool(permutations))
             meter.expect(order.work / _OPTIMISM / saving)
-            self._methods[message] = Method(order.children, permutations)
-        return self._methods[message]
+            if order.work <= stake:  # then the stake did not cut the search short
+                break
+        return Method(order.children, permutations)
 
     def _strategy(self, cone: Cone, round: int) -> Strategy:
         """Return the root's strategy up to this round, with the symmetry of the whole cone."""
