@@ -1,7 +1,5 @@
 """Whose votes an agent counts, and what it then intends in given runs."""
 
-from functools import lru_cache
-
 import numpy as np
 
 import topo
@@ -17,10 +15,9 @@ def counts_itself(model: Model) -> bool:
     return model.rule == "majority-self"
 
 
-@lru_cache(maxsize=1)
-def voters(graph: topo.Graph, itself: bool) -> tuple[Int64s, Int32s]:
+def voters(graph: topo.Graph, model: Model) -> tuple[Int64s, Int32s]:
     """Return where each agent's voters start, and the voters."""
-    if not itself:
+    if not counts_itself(model):
         return graph.indptr, graph.indices
     indices = np.insert(graph.indices, graph.indptr[:-1], np.arange(graph.n))
     return graph.indptr + np.arange(graph.n + 1), indices
@@ -28,7 +25,7 @@ def voters(graph: topo.Graph, itself: bool) -> tuple[Int64s, Int32s]:
 
 def intentions(graph: topo.Graph, model: Model, history: Array) -> Floats:
     """Return the chance of intending 1 after these actions, which are by run, round and agent."""
-    starts, indices = voters(graph, counts_itself(model))
+    starts, indices = voters(graph, model)
     votes = np.zeros((len(history), len(indices) + 1), np.int32)
     np.cumsum(2 * history[:, -1, indices] - 1, axis=1, out=votes[:, 1:])
     return model.ties.intentions(np.diff(votes[:, starts], axis=1), history)

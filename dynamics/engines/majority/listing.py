@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from dynamics.engines.majority.voting import oscillation_notes, round_work, vote
+from dynamics.engines.majority.voting import Election, oscillation_notes, round_work, vote
 from dynamics.engines.protocol import Cost, Engine
 from dynamics.engines.simulation.sampling import Spend, in_blocks
 from dynamics.engines.simulation.tables import reported_rounds, to_curves
@@ -58,13 +58,14 @@ def list_profiles(query: Query) -> Curves:
     n = query.graph.n
     inner = min(n, _BLOCK_AGENTS)
     profiles, runs, groups = _profiles(inner)
+    election = Election.of(query, runs, groups)
     blocks, rows = range(2 ** (n - inner)), reported_rounds(query) + (query.rounds is None)
 
     def play(block: int, spend: Spend) -> tuple[Int64s, Int64s, int, int]:
         first = np.empty((n, len(runs)), np.uint64)
         first[:inner] = profiles
         first[inner:] = np.where(block >> np.arange(n - inner) & 1, ALL, NONE)[:, None]
-        votes = vote(query, first, np.zeros_like(runs), runs, groups, spend)
+        votes = vote(election, first, np.zeros_like(runs), spend)
         restless = np.add.reduceat(np.bitwise_count(votes.restless & runs), groups[:-1], dtype=int)
         return np.stack(votes.counts, axis=1), restless, votes.period, votes.entry
 
@@ -86,8 +87,10 @@ def list_profiles(query: Query) -> Curves:
         count = len(query.agents)
         errors, events = table[:entry, :count], table[:entry, count:]
         return Curves(errors, events, query.agents, np.full(count, entry), method=LISTING.name)
-    chance = _weigh(query, *[restless[:, None].astype(object)] * 2).at(0)
-    words = f"with probability {chance.text(3)}" if restless.any() else None
+    words = None
+    if restless.any():
+        counts = restless[:, None].astype(object)
+        words = f"with probability {_weigh(query, counts, counts).at(0).text(3)}"
     return to_curves(query, table, LISTING.name, oscillation_notes(query, words))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dynamics.engines.majority import ballots
-from dynamics.engines.majority.voting import oscillation_notes, round_work, vote
+from dynamics.engines.majority.voting import Election, oscillation_notes, round_work, vote
 from dynamics.engines.protocol import Replay
 from dynamics.engines.simulation.sampling import Sample, Simulation, Simulator, Spend
 from dynamics.engines.simulation.words import ALL, STATES, random_words
@@ -21,7 +21,7 @@ def simulator(query: Query) -> Simulator:
     model, (_, one) = query.model, query.weights
     by_kind = [first_action(alone)[:, 1] for alone in model.each_alone()]
     chances = np.exp(by_kind)[model.signal_numbers(n)]
-    runs, groups = np.full(words, ALL), np.array([0, words])
+    election = Election.of(query, np.full(words, ALL), np.array([0, words]))
 
     def play(rng: np.random.Generator, spend: Spend) -> Sample:
         spend(1.5 * n * words)
@@ -29,7 +29,7 @@ def simulator(query: Query) -> Simulator:
         if one not in (0.5, 1):
             states = random_words(float(one), (1, words), rng)[0]
         first = random_words(chances, (n, words), rng, states)
-        votes = vote(query, first, states, runs, groups, spend, rng)
+        votes = vote(election, first, states, spend, rng)
         counts, totals = np.vstack(votes.counts, dtype=float), np.array(votes.totals, float)
         if query.rounds is None:
             counts[-1] /= votes.period

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.engines.majority.ballots import counts_itself, voters
+from dynamics.engines.majority.ballots import voters
 from dynamics.engines.simulation.sampling import Spend
 from dynamics.engines.simulation.tables import reported_rounds
 from dynamics.engines.simulation.words import ALL, NONE, random_words, tally, tie_table, tie_word
@@ -15,9 +16,32 @@ from dynamics.model.ties import OWN
 from dynamics.numerics.memory import AHEAD, aligned, prefetch
 from dynamics.query.query import Query
 from topo.runtime import Seed, generator, kernel
-from topo.runtime.arrays import Int64s, Words
+from topo.runtime.arrays import Int32s, Int64s, Words
 
 _ROUND_WORK = 4000  # the interpreter's share
+_CARRY = 32  # the row of `planes` that holds a carry, after those of the digits
+
+
+class Election(NamedTuple):
+    """What all blocks of runs share.
+
+    Attributes:
+        query: The question.
+        starts: Where each agent's voters start.
+        voters: The voters of one agent after another.
+        runs: The bits of each word of a block that hold a run.
+        groups: Where each group of words that is tallied apart starts, and where the last ends.
+    """
+
+    query: Query
+    starts: Int64s
+    voters: Int32s
+    runs: Words
+    groups: Int64s
+
+    @staticmethod
+    def of(query: Query, runs: Words, groups: Int64s) -> "Election":
+        return Election(query, *voters(query.graph, query.model), runs, groups)
 
 
 @dataclass
@@ -47,18 +71,10 @@ def round_work(query: Query, words: int) -> float:
     return _ROUND_WORK + (len(graph.indices) + (4 + draws) * graph.n) * (0.5 + per_word * words)
 
 
-def vote(
-    query: Query,
-    first: Words,
-    target: Words,
-    runs: Words,
-    groups: Int64s,
-    spend: Spend,
-    rng: Seed = None,
-) -> Votes:
+def vote(election: Election, first: Words, target: Words, spend: Spend, rng: Seed = None) -> Votes:
     """Play from these first actions, with coins and trembles from `rng`, and `tally` them."""
-    votes = Votes(np.zeros_like(runs))
-    rounds = _rounds(query, first, spend, rng)
+    query, runs, groups = election.query, election.runs, election.groups
+    votes, rounds = Votes(np.zeros_like(runs)), _rounds(election, first, spend, rng)
     recent: list[Words] = []
     anchor, anchor_round = first, 1  # Brent's method finds a longer cycle, as on a digraph
     for t, actions in enumerate(rounds, 1):
@@ -95,15 +111,12 @@ def vote(
     return votes
 
 
-def _rounds(query: Query, first: Words, spend: Spend, rng: Seed) -> Iterator[Words]:
-    model, words, actions = query.model, first.shape[1], first
-    starts, indices = voters(query.graph, counts_itself(model))
+def _rounds(election: Election, first: Words, spend: Spend, rng: Seed) -> Iterator[Words]:
+    model, words, actions = election.query.model, first.shape[1], first
     # Where the tie rule tosses coins, they take the place of the first actions that `OWN` repeats.
-    table, work = (
-        tuple(tie_table(OWN if model.ties.random else model.ties)),
-        round_work(query, words),
-    )
-    planes = np.empty((33, words), np.uint64)
+    table = tuple(tie_table(OWN if model.ties.random else model.ties))
+    work = round_work(election.query, words)
+    planes = np.empty((_CARRY + 1, words), np.uint64)
     for _ in count():
         yield actions
         spend(work)
@@ -112,7 +125,7 @@ def _rounds(query: Query, first: Words, spend: Spend, rng: Seed) -> Iterator[Wor
         if model.ties.random:
             (chance,) = set(model.ties.plays)
             at_ties = random_words(float(chance), first.shape, generator(rng))
-        _majority(starts, indices, table, at_ties, before, planes, actions)
+        _majority(election.starts, election.voters, table, at_ties, before, planes, actions)
         if model.tremble:
             actions ^= random_words(float(model.tremble), first.shape, generator(rng))
 
@@ -142,7 +155,7 @@ def _majority(
 ) -> None:
     """Count each agent's votes in binary, with digit b of every run's count in `planes[b]`.
 
-    Where the degree is even, the tie rule casts one more vote. Row 32 holds a carry.
+    Where the degree is even, the tie rule casts one more vote.
     """
     words, fetched = before.shape[1], 0
     for u in range(len(before)):
@@ -162,7 +175,7 @@ def _majority(
         for pair in range(pairs):
             v, x = np.uint32(indices[start + 2 * pair]), np.uint32(indices[start + 2 * pair + 1])
             grows = pair & (pair + 1) == 0
-            carry = digits if grows else 32
+            carry = digits if grows else _CARRY
             for w in range(words):
                 odd = before[v, w] ^ before[x, w]
                 planes[carry, w] = (before[v, w] & before[x, w]) | (odd & planes[0, w])

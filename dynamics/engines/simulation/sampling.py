@@ -19,6 +19,7 @@ from dynamics.results.curves import Curves
 from dynamics.results.probability import Probabilities
 from topo.runtime import clopper_pearson, cores, generator, parallel_map, task
 from topo.runtime.arrays import Floats
+from topo.runtime.hashing import group
 
 R = TypeVar("R")
 Spend = Callable[[float], None]
@@ -201,12 +202,11 @@ def binomial_bars(counts: Floats, doubts: Floats, runs: int) -> Probabilities:
 
     Fixing half of the runs in each state only makes them safer.
     """
-    fewest = np.floor(np.maximum(counts - doubts, 0))
-    most = np.ceil(np.minimum(counts + doubts, runs))
-    low, high = clopper_pearson(fewest, runs)
-    if (most != fewest).any():
-        high = clopper_pearson(most, runs)[1]
-    return Probabilities.estimated(counts / runs, low, high)
+    ends = np.maximum(counts - doubts, 0), np.ceil(np.minimum(counts + doubts, runs))
+    _, distinct, which = group(np.array(ends, np.int64).ravel())  # far quicker than sorting them
+    fewest, most = which.reshape(2, *counts.shape)
+    low, high = clopper_pearson(distinct, runs)
+    return Probabilities.estimated(counts / runs, low[fewest], high[most])
 
 
 def _mean_bars(moments: Floats, doubts: Floats, runs: int) -> Probabilities:

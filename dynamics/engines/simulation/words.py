@@ -103,13 +103,18 @@ def _draw(thresholds: Words, states: Words, seed: np.uint64, words: Words) -> No
 
     About eight digits settle them all.
     """
+    zero, flip = np.empty(64, np.uint64), np.empty(64, np.uint64)  # each digit, as a whole word
     for row in range(len(words)):
+        under_zero, under_one = wide(thresholds[row, 0]), wide(thresholds[row, 1])
+        before = thresholds[max(row - 1, 0)]
+        if row == 0 or thresholds[row, 0] != before[0] or thresholds[row, 1] != before[1]:
+            for place in range(64):
+                zero[place] = under_zero << place >> 63
+                flip[place] = (under_zero ^ under_one) << place >> 63
         for w in range(len(states)):
             below, equal, place = NONE, ALL, 0
-            zero, one = wide(thresholds[row, 0]), wide(thresholds[row, 1])
             while place < 8 or (equal and place < 64):
-                digit = np.uint64(zero << place >> 63) & ~states[w]
-                digit |= np.uint64(one << place >> 63) & states[w]
+                digit = zero[place] ^ (flip[place] & states[w])
                 seed, bits = random_word(seed)
                 below |= equal & digit & ~bits
                 equal &= ~(digit ^ bits)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from dynamics.model.signals.base import Signal
 from dynamics.numerics.rationals import Number, log_fraction, rational
 from topo.runtime.arrays import Floats
+from topo.runtime.hashing import group
 
 
 class Finite(Signal):
@@ -81,13 +82,15 @@ class Finite(Signal):
     def log_levels(self, start: ArrayLike, stop: ArrayLike) -> tuple[Floats, Floats]:
         """As `log_mass`, of the levels start ≤ k < stop. Two levels' z can round to one float."""
         base = len(self.z) + 1
-        spans, which = np.unique(np.multiply(start, base) + stop, return_inverse=True)
-        levels = [slice(*divmod(span, base)) for span in spans.tolist()]
-        mass0, mass1 = (
-            np.array([log_fraction(Fraction(sum(weights[part]), self.total)) for part in levels])
-            for weights in (self.weights0, self.weights1)
-        )
-        return mass0[which], mass1[which]
+        keys = np.asarray(np.multiply(start, base) + stop, np.int64)
+        _, spans, which = group(keys.ravel())
+        logs = np.array([self._log_span(*divmod(span, base)) for span in spans.tolist()])
+        mass0, mass1 = logs.reshape(-1, 2).T.take(which.reshape(keys.shape), axis=1)
+        return mass0, mass1
+
+    def _log_span(self, start: int, stop: int) -> tuple[float, float]:
+        mass0, mass1 = sum(self.weights0[start:stop]), sum(self.weights1[start:stop])
+        return log_fraction(Fraction(mass0, self.total)), log_fraction(Fraction(mass1, self.total))
 
     def log_ratio(self, values: ArrayLike) -> Floats:
         return self.z[self.level(values)]

@@ -112,7 +112,7 @@ class Linear(Parametric):
 
     def log_density(self, z: Floats) -> Floats:
         # That is 2pq²/strength, in the belief p = 1 − q.
-        return np.asarray(math.log(2 / self.strength) + z - 3 * np.logaddexp(0, z))
+        return np.asarray(math.log(2 / self.strength) + z + 3 * _log_belief(-z))
 
     def precise_law(self, mp: Any) -> PreciseLaw:
         strength = mp.mpf(repr(self.strength))
@@ -125,12 +125,19 @@ class Linear(Parametric):
 
     def _log_mass(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         # In the belief p = 1 − q, μ1 = (p_high − p_low)(p_high + p_low)/strength; μ0 has q's sum.
-        p_low, p_high, q_low, q_high = (-np.logaddexp(0, z) for z in (-low, -high, low, high))
+        p_low, p_high = _log_belief(low), _log_belief(high)
+        q_low, q_high = _log_belief(-low), _log_belief(-high)
         width = p_high + q_low + np.log(-np.expm1(low - high) / self.strength)
-        return width + np.logaddexp(q_low, q_high), width + np.logaddexp(p_low, p_high)
+        sum0, sum1 = np.log1p(np.exp(q_high - q_low)), np.log1p(np.exp(p_low - p_high))
+        return width + (q_low + sum0), width + (p_high + sum1)
 
     def __str__(self) -> str:
         return f"linear:{repr(self.strength).removesuffix('.0')}"
+
+
+def _log_belief(z: Floats) -> Floats:
+    """That is −logaddexp(0, −z), which numpy computes several times more slowly."""
+    return np.asarray(np.minimum(z, 0) - np.log1p(np.exp(-abs(z))))
 
 
 def _log_normal_mass(low: Floats, high: Floats, width: Floats) -> Floats:

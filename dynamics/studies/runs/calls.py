@@ -60,15 +60,20 @@ def play(
     >>> run.actions.tolist()[:2], round(run.belief(1, 2), 4)
     ([[1, 0, 1], [1, 1, 1]], 0.6667)
     """
-    options: dict[str, Any] = {"ties": ties, "prior": prior, "tremble": tremble, "rule": rule}
-    options |= {
-        "rounds": rounds,
-        "state": state,
-        "estimate": estimate,
-        "rng": rng,
-        "budget": budget,
-    }
-    return play_many(graph, signal, 1 if signals is None else [signals], **options)[0]
+    return play_many(
+        graph,
+        signal,
+        1 if signals is None else [signals],
+        rounds=rounds,
+        ties=ties,
+        prior=prior,
+        tremble=tremble,
+        rule=rule,
+        state=state,
+        estimate=estimate,
+        rng=rng,
+        budget=budget,
+    )[0]
 
 
 @as_task("Playing")
@@ -141,7 +146,7 @@ def _check_size(agents: int, rounds: int) -> None:
 
 
 def _runs(query: Query, states: list[Any], values: Array) -> list[Run]:
-    model, rounds = query.model, query.rounds
+    graph, model, rounds = query.graph, query.model, query.rounds
     _check_size(values.size, rounds or 2)
     private = model.first_log_odds(values)
     (actions, y, settled), engine = _longest_replay(query, _leaning(model, values, private))
@@ -165,7 +170,7 @@ def _runs(query: Query, states: list[Any], values: Array) -> list[Run]:
     if estimated:
         notes += ("The run is estimated: its agents play estimates of their Bayesian rules.",)
     return [
-        Run(query.graph, model, *run, settled, engine.name, notes, estimated)
+        Run(graph, model, *run, settled, engine.name, notes, estimated)
         for run in zip(states, values, private, actions, y, strict=True)
     ]
 

@@ -38,7 +38,8 @@ R = TypeVar("R")
 MAX_LEVELS = 2**15 - 1
 STEPS_PER_UNIT = 10  # the kernels count steps of about a nanosecond
 TURN_STEPS = 2000  # for calling the kernels of a turn, where there are more than MAX_AGENTS
-_FEW_BOXES, _PARALLEL_BOXES = 2**11, 2**15
+_FEW_BOXES = 2**11  # below this, one call of a kernel serves all the agents
+_PARALLEL_BOXES, _PARALLEL_WEIGHING = 2**15, 2**18  # from here on, threads pay
 _PIECE = 256  # words of boxes for one call of a kernel that cuts them
 _KEPT_SHARE = 8  # with two levels, cells are worth keeping if boxes outnumber them by this
 
@@ -88,7 +89,7 @@ class FiniteGame(Game):
             turn = Turn(0, parity, self.model.ties.code, False, observing)
             self._changed = self._take_turns(turn, self._may_have_news())
             changers = np.flatnonzero(self._changed)
-            groups = list(changers[:, None]) if self._count >= _PARALLEL_BOXES else [changers]
+            groups = list(changers[:, None]) if self._count >= _PARALLEL_WEIGHING else [changers]
             self._map(lambda agents: update_errors(self._boxes, agents, parity, masses), groups)
             self.settled = self.idle = self.round > 0 and not len(changers)
             if self.n > MAX_AGENTS:
@@ -165,18 +166,19 @@ class FiniteGame(Game):
             for u in np.flatnonzero(~active).tolist():
                 keep_actions(self._boxes, u, turn.parity)
             agents = np.flatnonzero(active).tolist()
-            turns = [turn._replace(agent=u, weighed=u in self._kept) for u in agents]
-            found = self._map(self._take_turn, turns)
+            most, (_, parity, ties, _, observing) = self._most_cells(turn.parity), turn
+            turns = [Turn(u, parity, ties, u in self._kept, observing) for u in agents]
+            found = self._map(lambda own: self._take_turn(own, most[own.agent]), turns)
             active[agents] = [changes for changes, _ in found]
             any_cut = any(cuts for _, cuts in found)
         if any_cut:
             self._split(turn.parity)
         return active
 
-    def _take_turn(self, turn: Turn) -> tuple[bool, int]:
+    def _take_turn(self, turn: Turn, most_cells: float) -> tuple[bool, int]:
         boxes, u, kept = self._boxes, turn.agent, self._kept.pop(turn.agent, None)
         with self._workspace() as (cells, scratch):
-            if kept and len(kept.choice) >= self._most_cells(turn):
+            if kept and len(kept.choice) >= most_cells:
                 cells = kept
             elif kept:
                 tables.copy_cells(kept, cells, boxes.cell_count[u])
@@ -190,11 +192,12 @@ class FiniteGame(Game):
                 self._kept[u] = tables.copy_cells(cells, room, used)
         return changes, cuts
 
-    def _most_cells(self, turn: Turn) -> int:
-        """Bound how many cells an agent has after observing: each change can make one more."""
-        changes = self._boxes.sets[1 - turn.parity, self.graph.row(turn.agent)].view(np.uint64)
-        added = np.bitwise_count(changes).sum(dtype=np.int64)
-        return min(int(self._boxes.cell_count[turn.agent] + added), self._count)
+    def _most_cells(self, parity: int) -> list[float]:
+        """Bound how many cells each agent has after observing: each change can make one more."""
+        words = self._boxes.sets[1 - parity, :, : -(-self._count // 64)].view(np.uint64)
+        changes = np.bitwise_count(words).sum(axis=1)
+        added = np.bincount(self._tails, changes[self.graph.indices], self.n)
+        return list(np.minimum(self._boxes.cell_count + added, self._count).tolist())
 
     def _split(self, parity: int) -> None:
         count, weights = self._count, self._weights
@@ -297,7 +300,8 @@ class FiniteGame(Game):
         with np.errstate(divide="ignore"):
             terms = np.log(limbs) + np.arange(limbs.shape[2]) * LIMB * math.log(2)
         wholes = [math.log(weight * total) for weight in self.model.whole_weights]
-        return np.ascontiguousarray((np.logaddexp.reduce(terms, axis=2) - wholes).T[:, rows])
+        logs = np.ascontiguousarray((np.logaddexp.reduce(terms, axis=2) - wholes).T)
+        return logs.take(rows, axis=1) if self._weights.two_levels else logs
 
     def _limbs(self) -> tuple[Int32s, Any]:
         """Return a table of masses, and an index of it with each box's row."""
