@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -41,7 +41,7 @@ class Scope:
     entire: bool = True
     horizon: int | None = None
     endless: bool = False
-    source: topo.LazyGraph | None = None
+    source: topo.LazyGraph | None = field(default=None, metadata={"saved": False})
 
     @cached_property
     def component(self) -> NDArray[np.int32]:

@@ -30,6 +30,8 @@ RESULTS = {
         families.grid(6, 6), BITS, rounds=4, rule="majority", rng=np.random.default_rng(1)
     ),
     "one agent": lambda: solve(families.path(99), "linear:1/3", rounds=2, agents=[50]),
+    "infinite": lambda: solve(topo.infinite.line(), BITS, rounds=3),
+    "infinite limit": lambda: solve(topo.infinite.ladder(), "gaussian:2", budget=1e-4),
     "wider": lambda: solve(
         PATH,
         {0: None, 1: BITS, 2: "finite:7,3:4,6", 3: BITS},
@@ -46,6 +48,9 @@ RESULTS = {
     "law": lambda: solve(topo.laws.poisson_tree(2), BITS, rounds=2, budget=0.001),
     "random sequence": lambda: dynamics.sequence(
         lambda n, rng: families.erdos_renyi(n, 0.5, rng=rng), [4], BITS, samples=3, rounds=2
+    ),
+    "sequence with a limit": lambda: dynamics.sequence(
+        lambda n, rng: families.cycle(n), [6], BITS, samples=2, rounds=2, law=topo.infinite.line()
     ),
     "run": lambda: dynamics.play(PATH, BITS, rng=1),
     "agreement": lambda: dynamics.agreement(PATH, BITS),
