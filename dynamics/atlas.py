@@ -15,7 +15,7 @@ import topo
 from dynamics.model.signals import Signal, as_signal
 from dynamics.results.probability import Probabilities, Probability, fraction_text
 from dynamics.results.words import signal_phrase
-from dynamics.search.drawing import MAX_PLOTTED, draw_side_by_side
+from dynamics.search.drawing import MAX_PLOTTED, Series, draw_series, draw_side_by_side
 from topo.runtime import data_path, replacing
 
 if TYPE_CHECKING:
@@ -118,38 +118,36 @@ def q(n: int, signal: Signal | str, **options: Any) -> Probability:
 def plot(rows: Iterable[Entry] | None = None, ax: Axes | None = None) -> Axes:
     """Draw the worst value against n, with a line for each series of these rows.
 
-    By default these are the limit errors under the tie rule `"own"`, for whole classes. A line
-    is dashed if some of its graphs are only candidates.
+    By default these are the limit errors under the tie rule `"own"`, for whole classes. Each
+    signal has a colour, and each variant of the search a marker. A line is dashed if some of its
+    graphs are only candidates.
     """
-    from matplotlib import pyplot
-    from matplotlib.ticker import MaxNLocator
-
     if rows is None:
         plain = [(name, _DEFAULTS[name]) for name in ("max_degree", "objective", "ties")]
         rows = [row for row in entries() if all(row.arguments[k] == v for k, v in plain)]
-    series = defaultdict(list)
-    for row in sorted(rows, key=lambda row: row.arguments["n"]):
-        series[_series_name(row.arguments)].append(row)
-    ax = ax or pyplot.subplots(figsize=(10, 4.6), layout="constrained")[1]
-    for number, (name, points) in enumerate(series.items()):
-        sizes, errors = [row.arguments["n"] for row in points], [row.error for row in points]
-        style = "-" if all(row.proved for row in points) else "--"
-        label = name + " (estimated)" * (style == "--")
-        values = [p.low if p.value is None else p.value for p in errors]
-        marker = "osD^v<>"[number % 7]
-        (line,) = ax.plot(sizes, values, marker + style, ms=3.5, label=label)
-        ax.vlines(sizes, [p.low for p in errors], [p.high for p in errors], line.get_color())
-    ax.set(xlabel="agents, n", ylabel="failure probability", title="The worst graphs on n agents")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.grid(alpha=0.25)
-    ax.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
-    return ax
+    groups, ordered = defaultdict(list), sorted(rows, key=lambda row: row.arguments["n"])
+    if not ordered:
+        raise ValueError("there are no rows to plot")
+    for row in ordered:
+        groups[signal_phrase(as_signal(row.arguments["signal"])), _variant(row.arguments)].append(
+            row
+        )
+    series = [
+        Series(
+            *names, {row.arguments["n"]: row.error for row in own}, all(row.proved for row in own)
+        )
+        for names, own in groups.items()
+    ]
+    limits = all(row.arguments["objective"] == "limit" for row in ordered)
+    return draw_series(series, "limit error" if limits else "failure probability", ax)
 
 
 def plot_graphs(rows: Iterable[Entry], ax: Axes | None = None) -> Axes:
     """Draw the minimisers of these rows side by side."""
     captioned = [
-        (graph, f"n = {graph.n}: {row.error.text(4)}") for row in rows for graph in row.graphs
+        (graph, f"n = {graph.n}{' (candidate)' * (not row.proved)}\n{row.error.text(4)}")
+        for row in rows
+        for graph in row.graphs
     ]
     if not 0 < len(captioned) <= MAX_PLOTTED:
         raise ValueError(f"choose rows with 1 to {MAX_PLOTTED} graphs, not {len(captioned)}")
@@ -170,18 +168,19 @@ def rebuild(path: str | os.PathLike[str]) -> None:
     write((pessimal(**entry.arguments) for entry in entries()), path)
 
 
-def _series_name(arguments: dict[str, Any]) -> str:
+def _variant(arguments: dict[str, Any]) -> str:
+    """Say in words how a search differs from the default one."""
     words = {
-        "graphs": {"strong": "digraphs"}.get(arguments["graphs"], "{}"),
         "locality": "L ≤ {}",
         "max_degree": "degree ≤ {}",
         "degree": "degree {}",
-        "objective": "{}",
+        "objective": arguments["objective"].replace("_", " "),
         "rounds": "round {}",
         "ties": "ties {}",
     }
-    changes = [words[name].format(arguments[name]) for name in _changed(arguments)]
-    return ", ".join([signal_phrase(as_signal(arguments["signal"])), *changes])
+    kind = {"connected": "graphs", "regular": "regular graphs", "strong": "digraphs"}
+    changes = [words[name].format(arguments[name]) for name in _changed(arguments) if name in words]
+    return ", ".join([kind.get(arguments["graphs"], arguments["graphs"]), *changes])
 
 
 def _changed(arguments: dict[str, Any]) -> list[str]:

@@ -12,6 +12,7 @@ import topo
 from dynamics.reports import agents, figures, groups, wording
 from dynamics.reports.commands import commands
 from dynamics.reports.findings import Findings
+from dynamics.results.names import names
 from dynamics.results.words import model_phrases, sentence
 from topo.errors import plural
 
@@ -35,7 +36,7 @@ def render(report: Findings) -> str:
         percent=wording.percent,
         in_words=lambda p: _unbroken(wording.in_words(p)),
         unbroken=_unbroken,
-        names=wording.names,
+        names=names,
     )
     bayes = report.by_round["bayes"]
     last, ranked = bayes.rounds_computed, agents.ranked_round(bayes)

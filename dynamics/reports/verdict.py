@@ -13,7 +13,8 @@ import numpy as np
 
 from dynamics.numerics.rationals import log_fraction
 from dynamics.reports.groups import Group
-from dynamics.reports.wording import in_words, names
+from dynamics.reports.wording import in_words
+from dynamics.results.names import names
 from dynamics.results.probability import Probabilities
 from dynamics.solver.solution import Solution
 from topo.errors import plural

@@ -6,13 +6,19 @@ import textwrap
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from matplotlib import pyplot, ticker
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
+from matplotlib.patches import Patch
 
 from dynamics.results.words import sentence
 
-_MOST_ENTRIES_INSIDE = 3  # a longer legend would cover data
+BAR = "95% bar"
+
+_MOST_ENTRIES_INSIDE, _WIDEST_INSIDE = 3, 0.7  # of the axes; a larger legend would cover data
+_MOST_NAMED_BARS = 2
 _LETTER = 0.56  # the mean width of a letter, as a share of the font's size
 _LEGEND_KEY = 7  # the width of a legend's key and gaps, in letters
 _NARROW = 40  # letters
@@ -21,9 +27,9 @@ _SUBS = {8: (1, 1.5, 2, 3, 5, 7), 40: (1, 2, 3, 5), 1000: (1, 2, 5)}
 _titles: WeakKeyDictionary[Axes, tuple[str, list[str]]] = WeakKeyDictionary()
 
 
-def new_axes() -> Axes:
+def new_axes(height: float = 4.4) -> Axes:
     """Make a figure that is as wide as a page's text."""
-    ax: Axes = pyplot.subplots(figsize=(6.4, 4.4), layout="constrained")[1]
+    ax: Axes = pyplot.subplots(figsize=(6.4, height), layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
@@ -57,7 +63,9 @@ def set_title(ax: Axes, phrases: list[str]) -> None:
         shared = [phrase for phrase in earlier if phrase in phrases]
         size = "medium" if _letters_across(ax, "medium") > _NARROW else "small"
         width = _letters_across(ax, size)
-        words = shared or [f"{ax.get_ylabel()} by {ax.get_xlabel()}"]
+        words = shared
+        if len(shared) < min(2, len(phrases)):  # a tie rule alone would be no title
+            words = [f"{ax.get_ylabel()} by {ax.get_xlabel()}", *shared]
         # A phrase is broken only if it does not fit on a line.
         glued = [x.replace(" ", "\0") if len(x) < width else x for x in words]
         text = textwrap.fill(sentence(glued), width).replace("\0", " ")
@@ -65,20 +73,37 @@ def set_title(ax: Axes, phrases: list[str]) -> None:
         _titles[ax] = text, shared
 
 
-def set_legend(ax: Axes) -> None:
-    """Name everything drawn. A long legend goes below the axes, if the figure will make room."""
-    labels = ax.get_legend_handles_labels()[1]
-    if len(labels) <= _MOST_ENTRIES_INSIDE or ax.figure.get_layout_engine() is None:
-        ax.legend(fontsize="small", edgecolor="none")
+def set_legend(ax: Axes, entries: list[tuple[Artist, str]] | None = None) -> None:
+    """Name everything drawn, or show these keys with their names.
+
+    A large legend goes below the axes, if the figure will make room. Long names are wrapped.
+    """
+    entries = entries or list(zip(*ax.get_legend_handles_labels(), strict=True))
+    unbarred = [entry for entry in entries if not entry[1].endswith(f": {BAR}")]
+    if len(entries) - len(unbarred) > _MOST_NAMED_BARS:  # each has the colour of a named line
+        entries = [*unbarred, (Patch(color="0.3", alpha=0.35, linewidth=0), f"{BAR}s")]
+    room = _letters_across(ax, "small")
+    keys = [key for key, _ in entries]
+    labels = [textwrap.fill(name, max(room - _LEGEND_KEY, _NARROW // 2)) for _, name in entries]
+    widths = np.array([max(map(len, label.split("\n"))) for label in labels]) + _LEGEND_KEY
+    narrow = widths.max() <= max(_WIDEST_INSIDE * room, _NARROW // 2)
+    if (narrow and len(labels) <= _MOST_ENTRIES_INSIDE) or ax.figure.get_layout_engine() is None:
+        ax.legend(keys, labels, fontsize="small", edgecolor="none")
         return
-    columns = _letters_across(ax, "small") // (max(map(len, labels)) + _LEGEND_KEY)
+    fitting = (
+        columns
+        for columns in range(len(labels) // 2, 1, -1)
+        if sum(map(max, np.array_split(widths, columns))) <= room
+    )
     ax.legend(
+        keys,
+        labels,
         fontsize="small",
         frameon=False,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         borderaxespad=4.2,
-        ncols=max(1, min(columns, len(labels) // 2)),
+        ncols=next(fitting, 1),
     )
 
 

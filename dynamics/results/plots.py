@@ -6,6 +6,7 @@ from collections.abc import Sequence as Rows
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
@@ -18,7 +19,8 @@ from topo.runtime.arrays import Flags, Floats
 
 _DEPTH = 1e-3  # a lower end is kept in view down to this share of the curve's least upper end
 _TINY = 1e-280  # matplotlib takes an axis much below this for one of no length
-_MARKERS = ("o", "s", "D", "x", "+", "*")  # so that curves can be told apart in black and white
+MARKERS = "osDx+*P<>Xphd8"  # so that curves can be told apart in black and white
+_DASHES = ("-", "-.")  # for when the colours start again
 _MOST_MARKERS = 30
 
 
@@ -33,7 +35,7 @@ class Curve(NamedTuple):
     @staticmethod
     def level(name: str, ends: Rows[int], error: Probability) -> Curve:
         """Make a dashed horizontal line."""
-        return Curve(name, ends, [error] * 2, {"color": "0.3", "ls": "--", "marker": ""})
+        return Curve(name, ends, [error] * 2, {"color": "0.3", "linestyle": "--", "marker": ""})
 
     @property
     def is_level(self) -> bool:
@@ -82,14 +84,15 @@ def _draw(ax: Axes, curve: Curve) -> None:
     # matplotlib would read $ as mathematics, and leave out a name that starts with _.
     name = curve.name.replace("$", r"\$")
     name = f" {name}" if name.startswith("_") else name
-    earlier = sum(line.get_marker() in _MARKERS for line in ax.lines)
+    earlier = sum(line.get_marker() in set(MARKERS) for line in ax.lines)
     style: dict[str, Any] = {
-        "marker": _MARKERS[earlier % len(_MARKERS)],
+        "marker": MARKERS[earlier % len(MARKERS)],
+        "linestyle": _DASHES[earlier // len(rcParams["axes.prop_cycle"]) % len(_DASHES)],
         "markersize": 5,
         "markerfacecolor": "none",  # curves often coincide, and each must show through
         "markevery": (every := len(x) // _MOST_MARKERS | 1),  # odd, as errors may alternate
         **(curve.style or {}),
-        **({"ls": "", "marker": ""} if zero.all() else {}),
+        **({"linestyle": "", "marker": ""} if zero.all() else {}),
     }
     (line,) = ax.plot(x, value, label=name + _caveat(errors), **style)
     line.sticky_edges.y.extend([_TINY, 1])
@@ -102,7 +105,7 @@ def _draw(ax: Axes, curve: Curve) -> None:
     look: dict[str, Any]
     if (estimated := errors.kind == ESTIMATED).any():
         look = {"facecolor": to_rgba(color, 0.35), "linewidth": 0}
-        _band(ax, x, low, high, estimated, floor, label=f"{name}: 95% bar", **look)
+        _band(ax, x, low, high, estimated, floor, label=f"{name}: {axes.BAR}", **look)
     if bounded.any() and (low[bounded] > floor).any() and not curve.is_level:
         look = {"facecolor": to_rgba(color, 0.1), "edgecolor": color, "linestyle": ":"}
         _band(ax, x, low, high, bounded, floor, label=f"{name}: proved interval", **look)

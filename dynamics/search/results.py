@@ -146,13 +146,11 @@ class SearchResult(Saved):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the graphs of `ranking` side by side, each above its value."""
         shown = self.ranking[:MAX_PLOTTED]
-        ax = draw_side_by_side([(graph, error.text(5)) for graph, error in shown], ax)
+        captioned = [(graph, error.text(5).replace(" [", "\n[")) for graph, error in shown]
         part = f", first {len(shown)} of {len(self.ranking)}" * (len(shown) < len(self.ranking))
         status = "proved" if self.proved else "candidates"
         model = sentence(model_phrases(self.problem.model)[1:])
-        title = f"{self.headline}\n{model} ({status}{part})"
-        ax.set_title(title, parse_math=False, fontsize=10)
-        return ax
+        return draw_side_by_side(captioned, ax, self.headline, f"{model} ({status}{part})")
 
     def __repr__(self) -> str:
         count = f"{len(self.graphs):,}{'' if self.complete else ' or more'}"

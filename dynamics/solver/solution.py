@@ -18,6 +18,7 @@ from dynamics.query.query import Query, checked_state
 from dynamics.query.scope import Scope, checked_labels
 from dynamics.results.combining import best_of
 from dynamics.results.curves import EVENTS, Curves
+from dynamics.results.names import short_names
 from dynamics.results.probability import BOUNDED, EXACT, Probabilities, Probability
 from dynamics.results.storage import Saved
 from dynamics.results.tables import Rows, as_html, label_column, percent
@@ -361,13 +362,17 @@ class Solution(Saved):
                 return [("every agent", mean)]
             return [("mean", mean), ("worst agent", worst)]
         curves = {u: [self.error(u, t) for t in rounds] for u in self.agents}
+        names = dict(zip(self.agents, short_names(self.agents) or self.agents, strict=True))
         alike = defaultdict(list)
         for agent, errors in curves.items():
             alike[_texts(errors)].append(agent)
-        return [
-            (f"agent{'s' * (len(group) > 1)} {', '.join(map(str, group))}", curves[group[0]])
-            for group in alike.values()
-        ]
+        if len(alike) == 1 and len(curves) > 2:
+            return [("every agent", curves[self.agents[0]])]
+        series = []
+        for group in alike.values():
+            listed = ", ".join(str(names[u]) for u in group)
+            series.append((f"agent{'s' * (len(group) > 1)} {listed}", curves[group[0]]))
+        return series
 
     def _row(
         self, by_round: Probabilities | None, limit: Probabilities | None, t: int | None

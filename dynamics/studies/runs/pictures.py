@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 
 import topo
 from dynamics.results import axes
+from dynamics.results.names import short_names
 from topo.runtime.arrays import Floats
 
 _MOST_PANELS = 8
+_LONGEST_NAME, _SHORT_NAME = 14, 9  # letters
+_MOST_SHORTENED = 20  # agents
 _SHADES = "RdBu"
 _OUTLINES = np.array(["#a50f15", "#08306b"])  # of the actions 0 and 1
 _MARGIN = 0.9  # inches, for the colour bar
@@ -43,6 +46,7 @@ def _panels(run: Played, ax: Axes | None, positions: Any) -> Axes:
     earlier = np.argsort(still[:-1], kind="stable")[: _MOST_PANELS - 1]
     shown = [*sorted(earlier.tolist()), len(run.actions) - 1]
     positions = topo.drawing.layout(run.graph) if positions is None else positions
+    labels = _labels(run.graph)
     spans = np.ptp(positions, axis=0) if isinstance(positions, np.ndarray) else (1, 1)
     flat = spans[1] < spans[0] / 5
     rows = len(shown) if flat else math.ceil(len(shown) / 4)
@@ -58,11 +62,7 @@ def _panels(run: Played, ax: Axes | None, positions: Any) -> Axes:
     for k, row in enumerate(shown):
         left, top = k % columns * width, 1 - k // columns * height
         panel = ax.inset_axes((left, top - height, width, 0.9 * height))
-        options: dict[str, Any] = {
-            "cmap": _SHADES,
-            "limits": (0, 1),
-            "labels": None if k == 0 else False,
-        }
+        options: dict[str, Any] = {"cmap": _SHADES, "limits": (0, 1), "labels": k == 0 and labels}
         topo.draw(run.graph, panel, values=shades[row], positions=positions, **options)
         vertices = panel.collections[-1]
         vertices.set(
@@ -93,6 +93,13 @@ def _panels(run: Played, ax: Axes | None, positions: Any) -> Axes:
         frameon=False,
     )
     return ax
+
+
+def _labels(graph: topo.Graph) -> list[str] | bool | None:
+    """Return the `labels` for `topo.draw`. Names that are too long are shortened, or left out."""
+    if all(len(str(label)) <= _LONGEST_NAME for label in graph.labels):
+        return None
+    return graph.n <= _MOST_SHORTENED and (short_names(graph.labels, _SHORT_NAME) or False)
 
 
 def _curves(run: Played, ax: Axes | None) -> Axes:

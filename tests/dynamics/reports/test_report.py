@@ -18,6 +18,7 @@ import topo.cli
 from dynamics.cli import main
 from dynamics.reports import wording
 from dynamics.reports.groups import LEAST_RATIO, watched_groups
+from dynamics.results.names import short_names
 from dynamics.results.probability import Probabilities
 from tests.strategies import graphs
 from topo import families
@@ -280,7 +281,7 @@ def test_a_saved_report_gives_the_same_page(awkward, tmp_path):
 
 def test_long_names_can_still_be_told_apart():
     homes = [f"Household number {k}" for k in (1, 2, 17)]
-    assert wording.short_names(["Bo", *homes], 16) == ["Bo", "…number 1", "…number 2", "…number 17"]
+    assert short_names(["Bo", *homes], 16) == ["Bo", "…number 1", "…number 2", "…number 17"]
     alike = [f"{start} household {k} in the street" for start in ("North", "South") for k in "12"]
-    assert len(set(wording.short_names(alike, 16))) == 4
-    assert wording.short_names([f"{a * 20}{k}{a * 20}" for a in "xy" for k in "12"], 16) is None
+    assert len(set(short_names(alike, 16))) == 4
+    assert short_names([f"{a * 20}{k}{a * 20}" for a in "xy" for k in "12"], 16) is None

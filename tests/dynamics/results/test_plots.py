@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 
-from dynamics import Budget, Probabilities, solve
+from dynamics import Budget, Probabilities, pessimal, play, solve
 from dynamics.model import as_model
 from dynamics.results.plots import Curve, plot_errors
 from topo import families
@@ -112,8 +112,38 @@ def test_errors_below_the_smallest_float_are_drawn_and_say_so():
 
 def test_nothing_is_cut_off_and_a_long_legend_covers_no_data():
     ax = bounded_grid().plot()
-    ax.figure.savefig(io.BytesIO())
-    assert all(
-        ax.figure.bbox.padded(1).contains(*corner) for corner in ax.get_tightbbox().corners()
-    )
+    assert drawn_within_the_figure(ax)
     assert not ax.get_legend().get_window_extent().overlaps(ax.bbox)
+
+
+def drawn_within_the_figure(ax):
+    ax.figure.savefig(io.BytesIO())
+    return all(ax.figure.bbox.padded(1).contains(*xy) for xy in ax.get_tightbbox().corners())
+
+
+def test_long_names_are_shortened_or_wrapped():
+    homes = [f"Household number {k} of the long northern street" for k in range(5)]
+    graph = families.path(5).with_labels(homes)
+    ax = solve(graph, BITS).plot()
+    assert legend(ax)[0] == "agents …number 0…, …number 4…" and drawn_within_the_figure(ax)
+    ax = solve(graph, BITS).plot(label=" and ".join(homes))
+    assert legend(ax)[0].split() == " and ".join(homes).split() and drawn_within_the_figure(ax)
+    ax = play(graph, BITS, rounds=2, rng=1).plot()
+    assert [x.get_text() for x in ax.child_axes[0].texts][:2] == ["…0…", "…1…"]
+
+
+def test_many_curves_differ_without_their_markers_and_share_one_key_for_their_bars():
+    ax = None
+    for k in range(14):
+        bar = Probabilities.estimated([0.3 / (k + 1)], [0.01], [0.4]).at(0)
+        model = as_model(f"binary:{60 + k}/100")
+        ax = plot_errors([Curve(f"c{k}", [1, 2], [bar, bar])], ax, "round", model, compared=True)
+    assert len({(line.get_color(), line.get_linestyle()) for line in ax.lines}) == 14
+    assert legend(ax) == [*(f"c{k}" for k in range(14)), "95% bars"]
+    assert ax.get_title() == "Probability of error by round, ties to own first action"
+    assert drawn_within_the_figure(ax)
+
+
+def test_the_title_of_a_search_fits():
+    options = {"graphs": "strong", "locality": 2, "max_degree": 2, "objective": "all_learn"}
+    assert drawn_within_the_figure(pessimal(3, BITS, rounds=3, **options).plot())

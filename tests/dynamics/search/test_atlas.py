@@ -76,3 +76,12 @@ def test_plots():
     assert line.get_ydata() == pytest.approx([59 / 243] * 2)
     assert len(atlas.plot_graphs(rows).texts) == 4
     pyplot.close("all")
+
+
+def test_no_two_series_look_alike_and_the_legend_has_every_colour_and_marker():
+    ax = atlas.plot(atlas.entries())
+    assert len({(line.get_color(), line.get_marker()) for line in ax.lines}) == len(ax.lines) > 20
+    keys = ax.get_legend().legend_handles
+    assert {x.get_color() for x in ax.lines} <= {x.get_color() for x in keys}
+    assert {x.get_marker() for x in ax.lines} <= {x.get_marker() for x in keys}
+    pyplot.close("all")
