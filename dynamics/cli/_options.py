@@ -86,6 +86,17 @@ def budget_options(command: Command) -> Command:
     return wrapped
 
 
+def long_run_options(command: Command) -> Command:
+    """Add `--checkpoint` and `--scheduler`."""
+    checkpoint = click.option(
+        "--checkpoint", type=OutputFile(), help="Keep the progress here, and resume from it."
+    )
+    scheduler = click.option(
+        "--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."
+    )
+    return checkpoint(scheduler(command))
+
+
 rule_option = click.option(
     "--rule",
     default="bayes",
@@ -94,6 +105,10 @@ rule_option = click.option(
 )
 estimate_option = click.option(
     "--estimate/--no-estimate", default=True, help="Whether to estimate where exact answers end."
+)
+exact_option = click.option("--exact", is_flag=True, help="Refuse rather than bound or estimate.")
+tolerance_option = click.option(
+    "--tolerance", type=float, help="How wide the bar of an estimate may be."
 )
 seed_option = click.option("--seed", type=int, help="The seed for whatever is sampled.")
 save_option = click.option(

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +13,14 @@ from dynamics.cli._options import (
     agent_signals_option,
     budget_options,
     estimate_option,
+    exact_option,
     latex_option,
+    long_run_options,
     model_options,
     rule_option,
     save_option,
     seed_option,
+    tolerance_option,
 )
 from dynamics.results.tables import percent
 from topo import console
@@ -35,13 +39,14 @@ _QUICK_WORK = 1e8
 @agent_signals_option
 @click.option("--state", type=click.IntRange(0, 1), help="Give the errors when S has this value.")
 @click.option("--agent", "agents", multiple=True, help="Solve only this agent. May be repeated.")
-@click.option("--exact", is_flag=True, help="Refuse rather than bound or estimate.")
+@exact_option
 @estimate_option
 @rule_option
 @click.option("--method", default="auto", help="auto (default), whole, cone or sampled.")
 @budget_options
-@click.option("--tolerance", type=float, help="How wide the bar of an estimate may be.")
+@tolerance_option
 @seed_option
+@long_run_options
 @click.option("--plan", is_flag=True, help="Show the steps and what they would cost, and stop.")
 @click.option("--summary", is_flag=True, help="Give one row for each GRAPH.")
 @click.option("--last", is_flag=True, help="In CSV and JSON, give one row for each agent.")
@@ -116,12 +121,15 @@ def command(
 def _summarise(
     specs: tuple[str, ...], reading: console.Reading, output: console.Output, **options: Any
 ) -> None:
+    from dynamics.solver.calls import solve_each
+
     # Read every file first, so that a bad one is found before any long computation.
     graphs = console.load_graphs(specs, reading)
     rows, brief = [], []
-    with task("Graphs", len(graphs)) as advance:
-        for spec, graph in graphs:
-            solution, facts = dynamics.solve(graph, **options), topo.summary(graph)
+    solutions = solve_each([graph for _, graph in graphs], **options)
+    with task("Graphs", len(graphs)) as advance, closing(solutions):
+        for (spec, graph), solution in zip(graphs, solutions, strict=True):
+            facts = topo.summary(graph)
             mean, share = solution.mean_error(), solution.exact_share()
             when = {"round": solution.rounds or "limit", **mean.columns("mean_error")}
             rows.append({"graph": spec, **facts, **when, "exact_share": share, **solution.model()})

@@ -11,9 +11,11 @@ import topo
 from dynamics.cli._options import (
     budget_options,
     latex_option,
+    long_run_options,
     model_options,
     save_option,
     seed_option,
+    tolerance_option,
 )
 from topo import console
 
@@ -44,13 +46,10 @@ _LISTED = 40
 @click.option(
     "--method", default="pruned", metavar="NAME", help="pruned (default), exhaustion or heuristic."
 )
-@click.option("--tolerance", type=float, help="How wide the error bar of an estimate may be.")
+@tolerance_option
 @seed_option
 @budget_options
-@click.option(
-    "--checkpoint", type=console.OutputFile(), help="Keep the progress here, and resume from it."
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@long_run_options
 @save_option
 @latex_option
 @console.output_options(csv=True, plot=True)

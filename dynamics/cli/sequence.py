@@ -10,11 +10,14 @@ import dynamics
 from dynamics.cli._options import (
     budget_options,
     estimate_option,
+    exact_option,
     latex_option,
+    long_run_options,
     model_options,
     rule_option,
     save_option,
     seed_option,
+    tolerance_option,
 )
 from topo import console
 from topo.runtime import takes
@@ -28,12 +31,13 @@ _LISTED_ROUNDS = 4
 @click.option("--samples", type=int, metavar="K", help="Average over K graphs and all agents.")
 @click.option("--law", metavar="LAW", help="With --samples, the limit to show beside them.")
 @model_options
-@click.option("--exact", is_flag=True, help="Refuse rather than bound or estimate.")
+@exact_option
 @estimate_option
 @rule_option
 @budget_options
-@click.option("--tolerance", type=float, help="How wide the bar of an estimate may be.")
+@tolerance_option
 @seed_option
+@long_run_options
 @save_option
 @latex_option
 @console.output_options(csv=True, plot=True)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from dynamics.jobs.workers import Job, run_here
+from dynamics.jobs.workers import Finish, Job, run_here
 
 T = TypeVar("T")
 
@@ -39,12 +39,19 @@ class Jobs:
             outcomes[number] = outcome
             finished(number, outcome)
 
-        run_here(dict(enumerate(batch)), finish, one_at_a_time=one_at_a_time)
+        self._run(dict(enumerate(batch)), finish, one_at_a_time)
         return [outcomes[number] for number in range(len(batch))]
 
-    def stage(self, compute: Callable[[], T]) -> T:
-        """Compute something here. It may run jobs, and its outcome then takes their place."""
+    def stage(self, compute: Callable[[], T], replays: Callable[[], bool] = lambda: False) -> T:
+        """Compute something here. It may run jobs, and its outcome then takes their place.
+
+        `replays` is asked afterwards whether the work changed something besides, such as a cache.
+        A resumed call must then go through it again, so only the jobs inside are remembered.
+        """
         return compute()
+
+    def _run(self, jobs: Mapping[int, Job[Any]], finish: Finish, one_at_a_time: bool) -> None:
+        run_here(jobs, finish, one_at_a_time=one_at_a_time)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Jobs, ()  # a file and a connection stay with the process that opened them

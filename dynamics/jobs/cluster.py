@@ -2,33 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import pickle
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from importlib import import_module
-from pathlib import Path
 from typing import Any
+
+from dynamics.jobs.checkpoints import Checkpoint
+from dynamics.jobs.source import LOADED_SOURCE
 
 CONNECT_TIMEOUT = 10  # seconds, as are the others
 WAIT_FOR_REPLACEMENTS = 60  # once all the workers are lost
 _POLL, _HEAD_COUNT = 0.02, 1.0
-
-
-def source_digest() -> str:
-    """Digest the source of both packages, as it is on disk now."""
-    digest = hashlib.sha256()
-    for package in ("topo", "dynamics"):
-        root = Path(str(import_module(package).__file__)).parent
-        for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
-            digest.update(name.encode() + b"\0" + (root / name).read_bytes() + b"\0")
-    return digest.hexdigest()
-
-
-LOADED_SOURCE = source_digest()  # a process keeps the code that it loaded, whatever is installed
 
 
 @contextmanager
@@ -62,7 +49,7 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 def outcomes(
-    client: Any, jobs: Mapping[int, Any], checkpoint: Path | None
+    client: Any, jobs: Mapping[int, Any], checkpoint: Checkpoint
 ) -> Generator[tuple[int, Any]]:
     """Yield each job's number and outcome as it ends.
 
@@ -94,10 +81,11 @@ def outcomes(
             cause = "the Dask scheduler was lost, or it cancelled the work"
         else:
             raise
+        call = "search" if checkpoint.call == "search" else "call"
         resume = (
-            f"The progress is saved in {checkpoint}: run the same search again to resume"
-            if checkpoint
-            else "Run the search again, with a checkpoint so that it can resume"
+            f"The progress is saved in {checkpoint.path}: run the same {call} again to resume"
+            if checkpoint.path
+            else f"Run the {call} again, with a checkpoint so that it can resume"
         )
         raise ValueError(f"{cause}. {resume}") from None
     finally:
@@ -107,7 +95,7 @@ def outcomes(
 
 
 class _Stopped(Exception):
-    """The search must end, for the reason given."""
+    """The call must end, for the reason given."""
 
 
 def _results(client: Any, waiting: dict[Any, int]) -> Iterator[tuple[int, Any]]:
@@ -135,7 +123,7 @@ def _task(source: str) -> Callable[[bytes], tuple[str, bytes | None]]:
     another release or none, and opens the job only if that worker has our source.
     """
 
-    def search(parcel: bytes) -> tuple[str, bytes | None]:
+    def job(parcel: bytes) -> tuple[str, bytes | None]:
         import importlib
         import pickle
         import threading
@@ -144,11 +132,11 @@ def _task(source: str) -> Callable[[bytes], tuple[str, bytes | None]]:
         from distributed import get_worker
 
         try:
-            theirs = importlib.import_module("dynamics.jobs.cluster")
-            same = source == theirs.LOADED_SOURCE == theirs.source_digest()
+            theirs = importlib.import_module("dynamics.jobs.source")
+            same = source == theirs.LOADED_SOURCE == theirs.installed_source()
         except Exception:
             same = False
         outcome = cloudpickle.dumps(pickle.loads(parcel).run(threading.Event())) if same else None
         return get_worker().address, outcome
 
-    return search
+    return job

@@ -5,9 +5,9 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from dynamics.jobs.checkpoints import Checkpoint
 from topo.runtime import parallel_map, reporting
 
 T_co = TypeVar("T_co", covariant=True)
@@ -25,7 +25,7 @@ Runner = Callable[[Mapping[int, Job[Any]], Finish], None]
 
 
 @contextmanager
-def runner(scheduler: Any, checkpoint: Path | None) -> Iterator[Runner]:
+def runner(scheduler: Any, checkpoint: Checkpoint) -> Iterator[Runner]:
     """Yield a function that runs numbered jobs, and reports their outcomes one at a time."""
     if scheduler is None:
         yield run_here

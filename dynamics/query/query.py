@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from dynamics.query.scope import Scope, scope_of
 from topo.errors import whole_number
 from topo.runtime import Seed
 from topo.runtime.arrays import Flags, Int64s
+
+T = TypeVar("T")
 
 METHODS = ("auto", "whole", "cone", "sampled")
 MAX_ROUNDS = 10_000
@@ -94,6 +96,22 @@ class Query:
     def share(self, fraction: float) -> Query:
         """Ask the same with this part of the budget's work."""
         return self.allowed(self.budget.work * fraction)
+
+    def remembered(self, compute: Callable[[], T]) -> T:
+        """Compute plain data as a stage of `jobs`, which a resumed call skips if it was finished.
+
+        A generator in `rng` is then moved on as the work moved it. Work that used the cache is gone
+        through again, so that the cache fills as it did.
+        """
+        bits = self.rng.bit_generator if isinstance(self.rng, np.random.Generator) else None
+        uses = getattr(self.cache, "uses", 0)
+        found, state = self.jobs.stage(
+            lambda: (compute(), bits and bits.state),
+            replays=lambda: getattr(self.cache, "uses", 0) != uses,
+        )
+        if bits and state:
+            bits.state = state
+        return found
 
 
 def as_query(

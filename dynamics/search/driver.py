@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import topo
 from dynamics.jobs import workers
+from dynamics.jobs.checkpoints import Checkpoint
 from dynamics.model.signals import Signal
 from dynamics.numerics.rationals import Number
 from dynamics.query.budget import Budget
 from dynamics.query.query import as_query
 from dynamics.search import exhaustive, heuristic, race, verdict
-from dynamics.search.checkpoints import Checkpoint
+from dynamics.search.checkpoints import describe
 from dynamics.search.classes import GraphClass
 from dynamics.search.problem import Function, Problem, read_objective
 from dynamics.search.results import SearchResult
@@ -118,9 +118,9 @@ def pessimal(
         )
     stream = None if named else read_stream(graphs, members)
     problem = replace(problem, stream=stream.digest if stream else None)
-    file = Checkpoint(None if checkpoint is None else Path(checkpoint), problem)
+    file = Checkpoint.at(checkpoint, "search", lambda: describe(problem))
     search = race.search if problem.raced else exhaustive.search
-    with workers.runner(scheduler, file.path) as run:
+    with workers.runner(scheduler, file) as run:
         standings = search(problem, stream.rows if stream else None, file, run)
     method = "pruned" if problem.prunes else "exhaustion"
     return verdict.result(standings, method, stream.labelled if stream else {})

@@ -16,9 +16,10 @@ from typing import Any
 
 import numpy as np
 
+from dynamics.jobs.checkpoints import SEARCH, Checkpoint
 from dynamics.jobs.workers import Runner
 from dynamics.search import forecast, scoring
-from dynamics.search.checkpoints import SEARCH, Checkpoint, read_score, score_fields
+from dynamics.search.checkpoints import read_score, score_fields
 from dynamics.search.masks import Rows
 from dynamics.search.problem import Problem
 from dynamics.search.pruning import screen

@@ -15,11 +15,12 @@ from typing import Any
 import numpy as np
 
 from dynamics.engines.bounds import round_two
+from dynamics.jobs.checkpoints import RACE, Checkpoint, Saved
 from dynamics.jobs.workers import Runner
 from dynamics.results.combining import best_of
 from dynamics.results.probability import Probabilities
 from dynamics.search import forecast
-from dynamics.search.checkpoints import RACE, Checkpoint, Saved, read_score, score_fields
+from dynamics.search.checkpoints import read_score, score_fields
 from dynamics.search.masks import Code, Rows
 from dynamics.search.problem import Problem
 from dynamics.search.scores import floor, kth_least, proved_span, separated, span, worth

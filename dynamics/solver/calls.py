@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Generator, Hashable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import topo
+from dynamics.jobs.checkpoints import FileName
 from dynamics.model.model import HALF, Signals
 from dynamics.numerics.rationals import Number
 from dynamics.query.budget import Budget
 from dynamics.query.query import as_query
+from dynamics.solver import resuming
 from dynamics.solver.planner import steps_for
 from dynamics.solver.plans import Plan
 from dynamics.solver.solution import Solution
@@ -37,11 +40,13 @@ def solve(
     tolerance: float | None = None,
     rng: Seed = None,
     cache: ConeCache | None = None,
+    checkpoint: FileName | None = None,
+    scheduler: Any = None,
 ) -> Solution:
     """Compute how likely each agent is to be wrong (Definitions 2.2 and 3.3).
 
     Every agent of every graph gets an answer at every round: exact where the budget allows,
-    and otherwise a proved interval or, for a non-atomic signal on a small graph, an estimate.
+    and otherwise a proved interval or an estimate.
 
     Args:
         graph: A finite graph in any form that `topo.as_graph` takes, or an infinite one; or a law
@@ -63,6 +68,10 @@ def solve(
         tolerance: How wide the bar of an estimate may be.
         rng: The seed of an estimate.
         cache: A `ConeCache`, to share solved cones between calls.
+        checkpoint: A file that keeps the progress. The same call resumes from it, and gives the
+            answer that it would have given without a break.
+        scheduler: The address of a Dask scheduler, or a client, whose workers solve the light
+            cones and make the sampled runs.
 
     >>> import topo
     >>> solve(topo.families.path(5), "binary:2/3").error().fraction
@@ -89,9 +98,26 @@ def solve(
         tolerance=tolerance,
         budget=budget,
         rng=rng,
-        cache=_checked_cache(cache),
+        cache=checked_cache(cache, checkpoint),
     )
-    return Solution.of(query) if law is None else averages.solve_law(law, query)
+    facts = partial(resuming.describe, [query], rng, law)
+    with resuming.long_run([query], facts, checkpoint, scheduler) as [query]:
+        return Solution.of(query) if law is None else averages.solve_law(law, query)
+
+
+def solve_each(
+    graphs: Iterable[Any],
+    signal: Signals,
+    *,
+    checkpoint: FileName | None = None,
+    scheduler: Any = None,
+    **options: Any,
+) -> Generator[Solution]:
+    """Solve several graphs in turn, as `solve` does, with one checkpoint for all of them."""
+    asked = [as_query(graph, signal, **options) for graph in graphs]
+    facts = partial(resuming.describe, asked, options.get("rng"))
+    with resuming.long_run(asked, facts, checkpoint, scheduler) as queries:
+        yield from map(Solution.of, queries)
 
 
 def plan(graph: Any, signal: Signals, **options: Any) -> Plan:
@@ -103,14 +129,22 @@ def plan(graph: Any, signal: Signals, **options: Any) -> Plan:
     """
     if isinstance(graph, topo.laws.Law):
         raise ValueError("a law has no plan: its balls are drawn as the estimate needs them")
+    for name in "checkpoint", "scheduler":  # they change no step
+        options.pop(name, None)
     query = as_query(graph, signal, **options)
     return Plan.of(query, steps_for(query))
 
 
-def _checked_cache(cache: object) -> object:
+def checked_cache(cache: object, checkpoint: object) -> object:
+    """Return the caller's cache, or say why it cannot be used."""
     if cache is not None:
         from dynamics.engines.cone import ConeCache
 
         if not isinstance(cache, ConeCache):
             raise ValueError(f"the cache must be a dynamics.ConeCache, not {cache!r}")
+        if checkpoint is not None:
+            raise ValueError(
+                "a cache does not go with a checkpoint, since the file could not tell what the "
+                "cache held: leave out one of them"
+            )
     return cache

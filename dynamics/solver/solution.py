@@ -56,7 +56,7 @@ class Solution(Saved):
     def of(query: Query) -> Solution:
         """Solve a checked query."""
         with task("Solving"):
-            return Solution(query, answer(query))
+            return Solution(query, query.remembered(lambda: answer(query)))
 
     @property
     def signal(self) -> Signal | dict[Hashable, Signal]:

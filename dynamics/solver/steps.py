@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 import topo
 from dynamics.engines.protocol import Engine
 from dynamics.query.query import Query
@@ -22,6 +24,17 @@ class Step(NamedTuple):
         if self.engine.gives == "estimated" and not self.query.may_estimate:
             return "estimates were turned off"
         return self.engine.obstacle(self.query)
+
+    def run(self, known: Curves) -> Curves | str:
+        """Return what the engine finds, or why it refuses. A resumed call does not ask it again."""
+
+        def attempt() -> Curves | str:
+            try:
+                return self.engine.run(self.query, known)
+            except topo.TooLarge as refusal:
+                return str(refusal)
+
+        return self.query.remembered(attempt)
 
 
 class WithWorkLeft(Engine):
@@ -65,10 +78,8 @@ def run_steps(query: Query, steps: Iterable[Step], events: Step | None = None) -
             if step.engine.gives == "estimated" and query.may_estimate:
                 passed_over.append(f"No estimate was made by {step.engine.name}: {reason}.")
             continue
-        try:
-            found = step.engine.run(step.query, ledger.known())
-        except topo.TooLarge as error:
-            refusal = refusal or error
+        if isinstance(found := step.run(ledger.known()), str):
+            refusal = refusal or found
             continue
         if ledger.is_empty and _settles(query, found) and not (events and found.events is None):
             return Outcome(found, True, len(found.errors))
@@ -76,9 +87,9 @@ def run_steps(query: Query, steps: Iterable[Step], events: Step | None = None) -
         if ledger.has_nothing_open():
             break
     if refusal and not ledger.answers_exactly():
-        raise refusal
-    if events:
-        ledger.record(events.engine.run(events.query, ledger.known()))
+        raise topo.TooLarge(refusal)
+    if events and isinstance(found := events.run(ledger.known()), Curves):
+        ledger.record(found)
     curves = ledger.known()
     if ledger.has_bounded_answer():
         curves = replace(curves, notes=(*curves.notes, *dict.fromkeys(passed_over)))
@@ -87,6 +98,6 @@ def run_steps(query: Query, steps: Iterable[Step], events: Step | None = None) -
 
 def _settles(query: Query, found: Curves) -> bool:
     """Whether one result answers everything exactly, which spares copying it into the ledger."""
-    has_everyone = found.vertices is None or found.vertices is query.agents
+    has_everyone = found.vertices is None or np.array_equal(found.vertices, query.agents)
     reaches = found.settled or len(found.errors) == query.rounds
     return has_everyone and reaches and not found.errors.kind.any()

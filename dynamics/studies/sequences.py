@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import topo
+from dynamics.jobs.checkpoints import FileName
 from dynamics.model.model import Signals
 from dynamics.query.budget import Budget, as_budget
 from dynamics.query.query import Query, as_query
@@ -17,12 +18,13 @@ from dynamics.query.scope import scope_of
 from dynamics.results.probability import Probability
 from dynamics.results.storage import Saved
 from dynamics.results.tables import as_html
+from dynamics.solver import resuming
 from dynamics.solver.averages import ROOT, Draws, MeanSolution, solve_draws, solve_law, stand_in
-from dynamics.solver.calls import solve
+from dynamics.solver.calls import checked_cache
 from dynamics.solver.solution import Solution
 from dynamics.studies.theorems import Hypotheses, conditions
 from topo.errors import whole_number
-from topo.runtime import Seed, generator, takes, task
+from topo.runtime import Seed, as_task, generator, takes, task
 
 if TYPE_CHECKING:
     import pandas
@@ -232,6 +234,7 @@ class RandomSequence(Sequence):
         return self.local_limit.about + ", the best match" * (self.on_law is None)
 
 
+@as_task("Sequence")
 def sequence(
     family: Callable[..., Any],
     sizes: Iterable[int],
@@ -244,6 +247,8 @@ def sequence(
     root_only: bool = False,
     budget: Budget | float | None = None,
     rng: Seed = None,
+    checkpoint: FileName | None = None,
+    scheduler: Any = None,
     **options: Any,
 ) -> Sequence:
     """Solve `family(n)` for each n in `sizes`. Isomorphic light cones are solved once.
@@ -260,6 +265,8 @@ def sequence(
         root_only: Solve each root alone, which is quicker on large graphs.
         budget: The budget for each graph.
         rng: The seed of any draws and estimates.
+        checkpoint: A file that keeps the progress of all sizes. The same call resumes from it.
+        scheduler: The address of a Dask scheduler, or a client, as in `solve`.
         **options: The others of `solve`, such as `rule`, `prior`, `tremble`, `exact`, `estimate`
             and `tolerance`.
 
@@ -274,52 +281,85 @@ def sequence(
     if not isinstance(sizes, Iterable) or not (sizes := list(sizes)):
         raise ValueError("the sizes must be a list with at least one size")
     budget = as_budget(budget)
-    options = {"cache": ConeCache(), **options, "rounds": rounds, "ties": ties, "budget": budget}
-    options["rng"] = generator(rng)
+    cache = checked_cache(options.pop("cache", None), checkpoint)
+    options |= {"rounds": rounds, "ties": ties, "budget": budget, "rng": generator(rng)}
+    options["cache"] = ConeCache() if cache is None else cache
     if samples is not None:
         if root_only:
             raise ValueError("samples averages over all agents, so it does not go with root_only")
         query = as_query(stand_in(signal), signal, **options)
-        return _averaged(family, sizes, samples, law, query)
+        samples = _checked_samples(samples, family, sizes[0])
+        law = None if law is None else topo.laws.as_law(law)
+
+        def facts() -> dict[str, Any]:
+            graphs = (graph for size in sizes for graph in Draws(family, size, [0]))
+            drawn = {"family": resuming.graphs_digest(graphs), "number of samples": samples}
+            return {"list of sizes": str(sizes), **drawn, **resuming.describe([query], rng, law)}
+
+        with resuming.long_run([query], facts, checkpoint, scheduler) as [kept]:
+            return _averaged(family, sizes, samples, law, kept)
     if law is not None:
         raise ValueError("a law is the limit of a mean over graphs and agents: give samples too")
     if takes(family, sizes[0], rng=None) and not takes(family, sizes[0]):
         raise ValueError("this family needs an rng: give samples, the graphs to draw of each size")
-    graphs, solutions = [_rooted(family(size)) for size in sizes], {}
-    with task("Graphs", len(graphs)) as advance:
-        for k in _order(graphs, options.get("exact", False)):
-            agents = [graphs[k].root] if root_only else None
-            with _naming(sizes[k]):
-                solutions[k] = solve(graphs[k], signal, agents=agents, **options)
-            advance(1)
-    return Sequence(sizes, graphs, [solutions[k] for k in range(len(sizes))], budget)
+    graphs, asked = [_rooted(family(size)) for size in sizes], []
+    for size, graph in zip(sizes, graphs, strict=True):
+        with _naming(size):
+            agents = [graph.root] if root_only else None
+            asked.append(as_query(graph, signal, agents=agents, **options))
+    order = _order(graphs, asked[0].exact)
+    with resuming.long_run(
+        asked,
+        lambda: {"list of sizes": str(sizes), **resuming.describe(asked, rng)},
+        checkpoint,
+        scheduler,
+    ) as queries:
+        solutions = _each_size(sizes, order, lambda k: Solution.of(queries[k]))
+    return Sequence(sizes, graphs, solutions, budget)
 
 
-def _averaged(
-    family: Callable[..., Any], sizes: list[int], samples: int, law: Any, query: Query
-) -> RandomSequence:
+def _checked_samples(samples: int, family: Callable[..., Any], size: int) -> int:
     samples = whole_number(samples, "samples, to give a bar for the draws,", 2)
-    if not takes(family, sizes[0], rng=None):
+    if not takes(family, size, rng=None):
         raise ValueError(
             "with samples, the family is called as family(n, rng=...), and this one takes no rng "
             "or needs more: write lambda n, rng: topo.families.erdos_renyi(n, 3 / n, rng=rng)"
         )
-    law = None if law is None else topo.laws.as_law(law)
+    return samples
+
+
+def _each_size(
+    sizes: list[int], order: list[int], solve: Callable[[int], Solution]
+) -> list[Solution]:
+    """Solve the terms at these places in turn, and return them in the order of the sizes."""
+    solutions = {}
+    with task("Sizes", len(sizes)) as advance:
+        for k in order:
+            with _naming(sizes[k]):
+                solutions[k] = solve(k)
+            advance(1)
+    return [solutions[k] for k in range(len(sizes))]
+
+
+def _averaged(
+    family: Callable[..., Any],
+    sizes: list[int],
+    samples: int,
+    law: topo.laws.Law | None,
+    query: Query,
+) -> RandomSequence:
     # The graphs have seeds of their own, so that one seed gives the same ones under every rule.
     seeds = generator(query.rng).integers(2**63, size=(len(sizes), samples)).tolist()
     draws = [Draws(family, size, own) for size, own in zip(sizes, seeds, strict=True)]
-    firsts, solutions = [next(iter(graphs)) for graphs in draws], {}
-    with task("Sizes", len(sizes)) as advance:
-        for k in _order(firsts, query.exact):
-            with _naming(sizes[k]):
-                solutions[k] = solve_draws(draws[k], query)
-            advance(1)
+    firsts = [next(iter(graphs)) for graphs in draws]
+    order = _order(firsts, query.exact)
+    solutions = _each_size(sizes, order, lambda k: solve_draws(draws[k], query))
     top = _order(firsts, True)[0]
     largest = draws[top].side_by_side(1 + _FITTED_VERTICES // firsts[top].n)
     return RandomSequence(
         sizes,
         [topo.RootedGraph(graph, 0) for graph in firsts],
-        [solutions[k] for k in range(len(sizes))],
+        solutions,
         query.budget,
         samples,
         largest,

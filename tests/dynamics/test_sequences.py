@@ -57,13 +57,13 @@ def test_a_notebook_shows_tables_with_labels_as_text():
 
 
 def test_an_exact_size_that_cannot_fit_is_refused_before_the_others_are_solved(monkeypatch):
-    tried = []
+    tried, solved = [], sequences.Solution.of
 
-    def watched(graph, *arguments, **options):
-        tried.append(graph.n)
-        return solve(graph, *arguments, **options)
+    def watched(query):
+        tried.append(query.graph.n)
+        return solved(query)
 
-    monkeypatch.setattr(sequences, "solve", watched)
+    monkeypatch.setattr(sequences.Solution, "of", watched)
     with pytest.raises(TooLarge, match="at size 9"):
         sequence(lambda n: families.grid(n, n), [2, 3, 9], "binary:2/3", exact=True)
     assert tried == [81]

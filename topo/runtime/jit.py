@@ -1,12 +1,8 @@
 """The one decorator for compiled code."""
 
-import hashlib
-import os
 import re
-import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
@@ -14,6 +10,7 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from topo.runtime.progress import announce_compiling
+from topo.runtime.sources import digest_at_import, short_digest, source_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -63,7 +60,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._packages = sorted({"topo", function.__module__.partition(".")[0]})
-        self._version = ".".join(map(_digest_at_import, self._packages))
+        self._version = ".".join(map(digest_at_import, self._packages))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._select(signature)
@@ -76,12 +73,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         self._select(signature)
         with suppress(OSError):  # a full disk costs only a later compilation
             # After an upgrade under a running program, its code may be a mix of two versions.
-            if ".".join(map(_source_digest, self._packages)) == self._version:
+            if ".".join(map(source_digest, self._packages)) == self._version:
                 self._remove_other_versions()
                 super().save_overload(signature, data)
 
     def _select(self, signature: Any) -> None:
-        variant = _digest(f"{numba.config.BOUNDSCHECK}{signature}".encode())
+        variant = short_digest(f"{numba.config.BOUNDSCHECK}{signature}".encode())
         self._cache_file = IndexDataCacheFile(
             cache_path=self._cache_path,
             filename_base=f"{self._impl.filename_base}.{self._version}.{variant}",
@@ -92,24 +89,3 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         for file in Path(self._cache_path).glob("*.nb[ic]"):
             if self._version not in file.name and _CACHE_FILE.fullmatch(file.name):
                 file.unlink(missing_ok=True)
-
-
-def _source_digest(package: str) -> str:
-    """Digest all the source of a package, or the files beside a module that is in none."""
-    module, sources = sys.modules[package], []
-    top = os.path.dirname(getattr(module, "__file__", None) or "")
-    for folder, subfolders, names in os.walk(top):
-        inner = sorted(set(subfolders) - {"__pycache__"})
-        subfolders[:] = inner if hasattr(module, "__path__") else []
-        for name in sorted(names):
-            if name.endswith(".py") and not name.startswith("."):  # not an editor's lock file
-                with open(os.path.join(folder, name), "rb") as file:
-                    sources.append(file.read())
-    return _digest(b"\0".join(sources))
-
-
-_digest_at_import = cache(_source_digest)
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]

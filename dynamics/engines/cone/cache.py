@@ -38,6 +38,7 @@ class ConeCache:
         self._classes, self._store = Classes(), Store()
         self._errors: dict[tuple[Players, int | None], dict[Cone, LogError]] = {}
         self._lock = threading.Lock()
+        self.uses = 0  # how many calls have opened it
 
     def errors(self, model: Model, state: int | None) -> dict[Cone, LogError]:
         """Return the errors that are known in this model, for the caller to add to."""
@@ -47,6 +48,7 @@ class ConeCache:
     def opened(self, graph: topo.Graph, model: Model, budget: Budget) -> Iterator[Parts]:
         """Yield the engine's parts for one call."""
         with self._lock:
+            self.uses += 1
             meter = JobMeter(budget, self._store)
             try:
                 classifier = Classifier(graph, model.assignment, self._classes, meter)

@@ -52,10 +52,10 @@ def solve_draws(draws: Draws, query: Query) -> MeanSolution:
                 agents = np.sort(random.choice(graph.n, MAX_AGENTS, replace=False))
                 asked = replace(asked, scope=Scope(graph, agents))
                 notes.append(f"In a larger graph, {MAX_AGENTS:,} random agents stand for all.")
-            solution = Solution.of(asked)
-            rows.append([solution.mean_error(t) for t in solution.times()])
-            methods.append(solution.method)
-            notes += solution.notes
+            row_of_means, method, its_notes = asked.remembered(partial(_means, asked))
+            rows.append(row_of_means)
+            methods.append(method)
+            notes += its_notes
             advance(1)
     times: list[int | None] = [*range(1, (query.rounds or min(map(len, rows)) - 1) + 1)]
     times += [] if query.rounds else [None]
@@ -74,3 +74,8 @@ def solve_draws(draws: Draws, query: Query) -> MeanSolution:
     about = f"{len(rows):,} graphs of size {draws.size}"
     method = f"the mean of {len(rows):,} graphs: {max(methods, key=methods.count)}"
     return MeanSolution.from_means(query, means, about, method, notes, partial(solve_draws, draws))
+
+
+def _means(query: Query) -> tuple[list[Probability], str, tuple[str, ...]]:
+    solution = Solution.of(query)
+    return [solution.mean_error(t) for t in solution.times()], solution.method, solution.notes

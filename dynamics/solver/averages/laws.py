@@ -51,9 +51,13 @@ def solve_law(law: Law, query: Query) -> MeanSolution:
         raise ValueError(f"the limit depends on all of {law.name}; ask for a number of rounds")
     if query.rounds > MAX_ROUNDS:
         raise topo.TooLarge(f"at most {MAX_ROUNDS:,} rounds fit on a law")
+    means, method, notes = query.remembered(partial(_study, law, query, query.rounds))
+    return MeanSolution.from_means(query, means, law.name, method, notes, again)
+
+
+def _study(law: Law, query: Query, rounds: int) -> tuple[list[Probability], str, list[str]]:
     study = _Study(law, query)
-    means = study.means(query.rounds)
-    return MeanSolution.from_means(query, means, law.name, study.method(), study.notes, again)
+    return study.means(rounds), study.method(), study.notes
 
 
 class _Common(NamedTuple):

@@ -13,8 +13,8 @@ import pytest
 
 import dynamics
 from dynamics import pessimal
-from dynamics.jobs import cluster
-from dynamics.search import checkpoints, exhaustive
+from dynamics.jobs import checkpoints, cluster
+from dynamics.search import exhaustive
 from tests.dynamics.search.test_long_runs import REQUEST, After
 from topo.runtime import reporting
 

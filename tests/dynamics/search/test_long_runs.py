@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from dynamics import pessimal
-from dynamics.search import checkpoints, exhaustive
+from dynamics.jobs import checkpoints
+from dynamics.search import exhaustive
 from topo.runtime import reporting
 
 STORED = Path(__file__).with_name("stored")
