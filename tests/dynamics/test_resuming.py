@@ -3,7 +3,7 @@
 import itertools
 import json
 import pickle
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
@@ -50,17 +50,12 @@ def in_pieces(call, path, pieces=6):
     """Run a call with several breaks, and check that nothing is done twice."""
     with interrupted_after(None) as whole:
         expected = everything(call(checkpoint=path.with_name("unbroken")))
-    done = 0
-    for breaks in itertools.count():
-        with interrupted_after(max(len(whole) // pieces, 1)) as made:
-            try:
-                result = call(checkpoint=path)
-                break
-            except KeyboardInterrupt:
-                pass
-            finally:
-                done += len(made)
-    assert breaks >= 2 and done == len(whole)
+    result, done = None, []
+    while result is None:
+        with interrupted_after(max(len(whole) // pieces, 1)) as made, suppress(KeyboardInterrupt):
+            result = call(checkpoint=path)
+        done.append(len(made))
+    assert len(done) > 2 and sum(done) == len(whole)
     assert everything(result) == expected
     return result
 
