@@ -71,11 +71,15 @@ def contract(
     symmetric: bool,
     ring: Ring,
     meter: JobMeter,
-) -> list[Table]:
-    """Return the product of the tables, summed over all but the output, in unordered pieces.
+) -> Table:
+    """Return the product of the tables, summed over all but the output, and sorted by key.
 
-    In a `symmetric` model only the rows whose highest bit is 0 are computed.
+    In a `symmetric` model only the rows whose highest bit is 0 are computed, and the rest are
+    their mirror image. If that bit is the root's first action they are left out, as they are from
+    the root's strategy.
     """
+    held = sum(table.nbytes for table in tables)
+    meter.held += held
     elimination = _Elimination(network, method.permutations, ring, meter)
     fixed = dict.fromkeys(network.output[-1:] if symmetric and len(tables) > 1 else [], 0)
     live = {}
@@ -87,29 +91,13 @@ def contract(
     elimination.run(
         live, dict(enumerate(method.children[: len(tables) - 1], len(tables))), fixed, 1.0
     )
-    if not method.permutations:
-        return elimination.pieces()
-    table = _whole(elimination.pieces(), meter)
-    images = 1 + len(method.permutations)
-    meter.reserve(2.5 * images * table.nbytes)
-    meter.charge(2 * ROW_WORK * images * len(table))
+    meter.held -= held
+    table, images = _whole(elimination.pieces(), meter), len(method.permutations)
+    mirror = bool(fixed) and network.output[-1].agent != 0
+    meter.reserve((4 if mirror else 2.5) * (1 + images) * table.nbytes)
+    meter.charge(STEP + 2 * ROW_WORK * (1 + images) * len(table))
     table = symmetries.with_images(table, network.output, method.permutations)
-    meter.charge(ROW_WORK * (images - 1) * len(table))
-    return [table]
-
-
-def in_order(pieces: list[Table], network: Network, symmetric: bool, meter: JobMeter) -> Table:
-    """Make a message of what `contract` returned, sorted by key.
-
-    Its mirror image is added, unless that holds just the rows in which the root's first action is
-    1. Those are left out, as they are from the root's strategy.
-    """
-    table = _whole(pieces, meter)
-    mirror = symmetric and len(network.factors) > 1 and network.output[-1].agent != 0
-    meter.reserve((4 if mirror else 2.5) * table.nbytes)
-    meter.charge(STEP + 2 * ROW_WORK * len(table))
-    order = table.keys.argsort()
-    table = Table(table.keys[order], table.masses.take(order, 0), table.slack)
+    meter.charge(ROW_WORK * images * len(table))
     return table.with_mirror(len(network.output)) if mirror else table
 
 

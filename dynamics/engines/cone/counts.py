@@ -9,10 +9,10 @@ import numpy as np
 
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.players import Players, UndecidedTie
-from dynamics.engines.cone.shapes import Crowd, Leaves, Threshold
+from dynamics.engines.cone.shapes import Crowd, Leaves, Threshold, crowd_of
 from dynamics.engines.cone.tables import KEY_BITS, ROW_WORK, Table, collect, ranges
 from dynamics.numerics import masses
-from dynamics.numerics.masses import EPSILON, Ring
+from dynamics.numerics.masses import EPSILON, REAL, Ring
 from dynamics.query.budget import OutOfBudget
 from topo.runtime.arrays import Floats, Int64s
 
@@ -90,13 +90,48 @@ def threshold_table(agent: Threshold, players: Players, ring: Ring, meter: JobMe
 
     Those zeros and the ones that the `Leaves` count must add up to the number that are shared.
     """
-    player, tallies = players[agent.kind], _Tallies(agent.observed, players)
-    visible = Counter(agent.named) + Counter(dict(agent.shared))
-    private = tuple((kind, count - visible[kind]) for kind, count in agent.observed)
-    groups = [*((kind, 1) for kind in agent.named), *agent.shared]
+    tallies, groups = Tallies(agent.observed, players), [(kind, 1) for kind in agent.named]
+    groups += agent.shared
     if 2 + sum(count.bit_length() for _, count in groups) > KEY_BITS:
         raise OutOfBudget
-    _afford(4 * (tallies.count([*visible.items(), *private]) + tallies.count(groups)), meter)
+    _afford(4 * tallies.count(groups), meter)
+    table = _by_tally(agent, players, ring, meter)
+
+    # Spell out each way for the visible agents to reach each tally.
+    spelled, bits = np.zeros(1, np.int64), len(agent.named) + 2
+    for k, kind in enumerate(agent.named):
+        spelled = _sums(spelled, tallies.possible(kind, 1) << k)
+    for kind, count in agent.shared:
+        spelled = _sums(spelled, count - tallies.possible(kind, count) << bits)
+        bits += count.bit_length()
+    cases, rows = _matches(table.keys >> 2, tallies.all_of(groups))
+    keys = spelled[cases] | (table.keys[rows] & 3) << len(agent.named)
+    return Table(keys, table.masses.take(rows, 0), table.slack)
+
+
+def second_actions(agent: Threshold, players: Players, meter: JobMeter) -> Floats:
+    """Return the log chance of an agent's second action, given the first actions that are visible.
+
+    It is indexed by the agent's own first action, the `Tallies` of the named and of the shared
+    agents, the second action, and S. A first action that is constant has the index 0.
+    """
+    player, tallies = players[agent.kind], Tallies(agent.observed, players)
+    named, shared = crowd_of(agent.named)[::-1], agent.shared[::-1]
+    _afford(4 * tallies.count([*named, *shared]), meter)
+    table, visible = _by_tally(agent, players, REAL, meter), tallies.all_of([*named, *shared])
+    cases, rows = _matches(table.keys >> 2, visible)
+    first, second = (table.keys[rows] >> 1) & player.reveals, table.keys[rows] & 1
+    logs = np.full((2, len(visible), 2, 2), -np.inf)
+    logs[first, cases, second] = (table.logs[rows] - player.first_logs[first]).cumsum(axis=1)
+    return logs.reshape(2, tallies.count(named), -1, 2, 2)
+
+
+def _by_tally(agent: Threshold, players: Players, ring: Ring, meter: JobMeter) -> Table:
+    """Key, in order: the agent's own two actions, and the tally of the named and shared agents."""
+    player, tallies = players[agent.kind], Tallies(agent.observed, players)
+    visible = Counter(agent.named) + Counter(dict(agent.shared))
+    private = tuple((kind, count - visible[kind]) for kind, count in agent.observed)
+    _afford(4 * tallies.count([*visible.items(), *private]), meter)
     meter.charge(player.mass_work(3 * tallies.size))
 
     # The agent's first two actions, after each tally of all that it observes.
@@ -122,23 +157,12 @@ def threshold_table(agent: Threshold, players: Players, ring: Ring, meter: JobMe
         player.masses(histories, ring)[rows], weights[cases % len(hidden)], ring
     )
     keys, sums = collect(shown[cases // len(hidden)] << 2 | histories.own[rows], terms, ring)
-
-    # Spell out each way for the visible agents to reach those tallies.
-    spelled, bits = np.zeros(1, np.int64), len(agent.named) + 2
-    for k, kind in enumerate(agent.named):
-        spelled = _sums(spelled, tallies.possible(kind, 1) << k)
-    for kind, count in agent.shared:
-        spelled = _sums(spelled, count - tallies.possible(kind, count) << bits)
-        bits += count.bit_length()
     order = keys.argsort()
-    keys, sums = keys[order], sums.take(order, 0)
-    cases, rows = _matches(keys >> 2, tallies.all_of(groups))
     slack = player.slack + sum(count * (players[k].slack + 6 * EPSILON) for k, count in private)
-    keys = spelled[cases] | (keys[rows] & 3) << len(agent.named)
-    return Table(keys, sums.take(rows, 0), slack + (len(hidden) + 6) * EPSILON)
+    return Table(keys[order], sums.take(order, 0), slack + (len(hidden) + 6) * EPSILON)
 
 
-class _Tallies:
+class Tallies:
     """Writes how many of each kind in a crowd played 1 as one number, in a mixed radix.
 
     The tally of a crowd is the sum of the tallies of its parts. A kind whose first action is
@@ -186,4 +210,4 @@ def _matches(ordered: Int64s, wanted: Int64s) -> tuple[Int64s, Int64s]:
 
 def _afford(rows: int, meter: JobMeter) -> None:
     meter.reserve(160 * rows)
-    meter.charge(5 * STEP + 2 * ROW_WORK * rows)
+    meter.charge(2.5 * STEP + 2 * ROW_WORK * rows)

@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Hashable
 
-from dynamics.engines.cone import hubs, ordering
+from dynamics.engines.cone import hubs, ordering, transfer
 from dynamics.engines.cone.last_round import ITEM_WORK
 from dynamics.engines.cone.meter import STEP, JobMeter
+from dynamics.engines.cone.players import players_of
 from dynamics.engines.cone.shapes import (
     Branch,
     Cone,
@@ -50,15 +51,22 @@ class Forecast:
         self._levels = max(model.levels, 2)
         self._meter, self._interval_work = meter, max(s.mass_work for s in model.signals)
         self._halving = 1 + model.symmetric
+        self._players = players_of(model)
         self._entropies: dict[Branch, dict[Variable, float]] = {}
         self._messages: dict[Message, tuple[float, float]] = {}
 
     def steps(self, cone: Cone, done: Steps) -> Steps:
         """Return the steps of a cone's error, other than those already `done`."""
         steps: Steps = {}
+        if plan := transfer.plan_of(cone, self._players, self._meter):
+            items = self._cells(plan.rest, 3)
+            if ITEM_WORK * items < plan.join_work:
+                self._add_messages(plan.rest, 3, steps, done)
+                work = plan.order.work + plan.order.views * transfer.meeting_work(items)
+                size = plan.memory + ROW_BYTES * items
+                return steps | {cone: (2 / self._halving * work + ITEM_WORK * items, size)}
         self._add_strategy(cone, cone.round - 2, steps, done)
-        for branch in dict.fromkeys(cone.branches):
-            self._add_message(Message(branch, cone.round), steps, done)
+        self._add_messages(cone, cone.round, steps, done)
         cells = self._cells(cone, cone.round - 2)
         items = self._cells(cone, cone.round) / cells
         work = self._interval_work * items
@@ -74,8 +82,11 @@ class Forecast:
             cells, slots = self._cells(cone, round), len(cone.branches)
             steps[cone, round] = 8 * STEP + cells * (6 + slots), cells * (130 + 10 * slots)
             self._add_strategy(cone, round - 1, steps, done)
-            for branch in dict.fromkeys(cone.branches):
-                self._add_message(Message(branch, round), steps, done)
+            self._add_messages(cone, round, steps, done)
+
+    def _add_messages(self, cone: Cone, round: int, steps: Steps, done: Steps) -> None:
+        for branch in dict.fromkeys(cone.branches):
+            self._add_message(Message(branch, round), steps, done)
 
     def _add_message(self, message: Message, steps: Steps, done: Steps) -> None:
         if message in done or message in steps:
@@ -93,8 +104,7 @@ class Forecast:
             split = hubs.split_of(factor, {b: self._views(b, 3) for b in cone.branches})
         if split:
             steps[factor] = split.work, 0
-            for branch in dict.fromkeys(cone.branches):
-                self._add_message(Message(branch, 3), steps, done)
+            self._add_messages(cone, 3, steps, done)
         else:
             self._add_strategy(cone, cone.round, steps, done)
             steps[factor] = 3 * STEP + 4 * ROW_WORK * self._cells(cone, cone.round), 0

@@ -16,19 +16,16 @@ import numpy as np
 from dynamics.engines.cone.inbox import Inbox
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.players import ContinuousPlayer, FinitePlayer, Histories, Player
-from dynamics.engines.cone.shapes import Branch
 from dynamics.engines.cone.strategies import Strategy, pieces
-from dynamics.engines.cone.tables import ROW_BYTES, Table
 from dynamics.numerics.logs import log_add, log_sum
-from dynamics.numerics.masses import to_logs
 from dynamics.numerics.rationals import log_fraction
 from dynamics.query.budget import OutOfBudget
-from topo.runtime import chunks, kernel, parallel_map
+from topo.runtime import kernel, parallel_map
 from topo.runtime.arrays import Floats, Int32s, Int64s, wide
 
 MAX_CELL_WORK = 4e8  # one cell is one call of a kernel, which Ctrl-C must wait for
 ITEM_WORK = 3.0
-_PIECE_WORK, _PIECE_ROWS = 1e6, 1 << 15
+_PIECE_WORK = 1e6
 _SAME_RATIO = 4e-15  # merging within this moves the error by as little, tie or no tie
 
 
@@ -75,40 +72,19 @@ def log_error(strategy: Strategy, inbox: Inbox, player: Player, meter: JobMeter)
     return log_sum(np.array(parallel_map(solve, pieces(work, _PIECE_WORK))))
 
 
-def log_error_beside(
-    strategy: Strategy,
-    others: Inbox,
-    message: list[Table],
-    branch: Branch,
-    player: FinitePlayer,
-    meter: JobMeter,
-) -> float:
-    """As `log_error` in round 3, where one branch's message is large, and so is left unsorted.
-
-    Args:
-        others: The inbox of the other branches.
-        message: That message, in pieces. The branch must hear the root's first action.
-    """
-    spans, (own, low, high, _) = strategy.spans(others, meter), strategy.histories
-    order, rows = np.arange(others.branches), sum(map(len, message))
+def all_items(
+    strategy: Strategy, inbox: Inbox, player: FinitePlayer, most: float, meter: JobMeter
+) -> dict[int, Floats] | None:
+    """List the sorted items of each first action in round 3, if that takes at most `most` work."""
+    spans, (own, low, high, _) = strategy.spans(inbox, meter), strategy.histories
+    order = np.arange(inbox.branches)
     sizes = _forecast(spans, order, low, high, ITEM_WORK) * player.signal.levels
-    meter.reserve(ROW_BYTES * rows + 32 * sizes.max())
-    meter.charge(STEP + sizes.sum() + ITEM_WORK * rows)
-    cells = _Cells(spans, order, others.table.logs, np.zeros(len(own)), low, high)
-    items = [_all_items(cells, cell, player.level_logs) for cell in range(len(own))]
-    wrong = [_wrong_masses(some) for some in items]
-
-    def solve(job: tuple[Table, tuple[int, int]]) -> float:
-        part, sums = slice(*job[1]), [-np.inf]
-        logs, first = to_logs(job[0].masses[part]), job[0].keys[part] >> 2 * len(branch.ports)
-        for cell, action in enumerate(own):
-            log0, z = (logs[first == action] if len(own) > 1 else logs).T
-            zero, one = wrong[cell].take(items[cell][:, 1].searchsorted(-z), 0).T
-            sums += [log_sum(log0 + zero), log_sum(log0 + z + one)] if len(z) else []
-        return log_sum(np.array(sums))
-
-    jobs = [(piece, part) for piece in message for part in chunks(len(piece), _PIECE_ROWS)]
-    return log_sum(np.array(parallel_map(solve, jobs)))
+    if sizes.max() > most:
+        return None
+    meter.reserve(32 * sizes.max())
+    meter.charge(STEP + sizes.sum())
+    cells = _Cells(spans, order, inbox.table.logs, np.zeros(len(own)), low, high)
+    return {int(own[cell]): _all_items(cells, cell, player.level_logs) for cell in range(len(own))}
 
 
 def _continuous_error(cells: _Cells, player: ContinuousPlayer, histories: Histories) -> float:

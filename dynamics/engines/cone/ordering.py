@@ -14,7 +14,7 @@ import numpy as np
 
 from dynamics.engines.cone.joins import PAIR_WORK
 from dynamics.engines.cone.meter import STEP, JobMeter
-from dynamics.engines.cone.shapes import Marginal, Network, Variable
+from dynamics.engines.cone.shapes import Leaves, Marginal, Network, Threshold, Variable
 from dynamics.engines.cone.tables import KEY_BITS, ROW_WORK
 from topo.runtime import kernel
 from topo.runtime.arrays import Flags, Floats, Int64s
@@ -93,6 +93,12 @@ def fitted_entropies(network: Network, rows: list[float]) -> dict[Variable, floa
         bits = sum(count * entropy(decay, round) for round, count in rounds.items())
         decay += step if bits < math.log2(size) else -step
     return {v: entropy(decay, v.round) for _, scope in network.factors for v in scope if v.round}
+
+
+def counted_order(network: Network, stake: float, meter: JobMeter) -> Order:
+    """Order a network of counts, whose tables' sizes are known before they are made."""
+    rows = [f.rows for f, _ in network.factors if isinstance(f, Leaves | Threshold)]
+    return best_order(network, rows, {}, stake, meter)
 
 
 def best_order(

@@ -2,15 +2,22 @@
 
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress
 from typing import TypeVar
 
 import numpy as np
 
-from dynamics.engines.cone import counts, hubs, last_round, ordering, strategies, symmetries
-from dynamics.engines.cone.contraction import Method, contract, in_order
+from dynamics.engines.cone import (
+    counts,
+    hubs,
+    last_round,
+    ordering,
+    strategies,
+    symmetries,
+    transfer,
+)
+from dynamics.engines.cone.contraction import Method, contract
 from dynamics.engines.cone.inbox import Inbox, Views
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.players import Evidence, Players, players_of
@@ -39,7 +46,6 @@ T = TypeVar("T")
 
 _OPTIMISM = 4  # try a plan that is forecast to pass the allowance by up to this factor
 _WORTH_SYMMETRIES, _WORK_PER_IMAGE = 5e6, 60  # the least work of a message, and for each row
-_MANY_PORTS = 7  # a message of round 3 that is only read once is then not worth sorting
 _SCREENED_ROWS, _SCREENING_OPTIMISM = 20_000, 1000  # for a first plan, from guessed sizes
 
 
@@ -83,15 +89,19 @@ class Solver:
 
     def _averaged_log_error(self, cone: Cone) -> float:
         """Return the log error in the cells of the root's strategy, which symmetry may halve."""
-        meter, finite = self._meter, self.players.finite(cone.kind)
-        large = [b for b in cone.branches if len(b.ports) >= _MANY_PORTS] if cone.round == 3 else []
-        if not (finite and len(large) == 1 and large[0].heard):
-            inbox, strategy = self.inbox(cone, cone.round), self._strategy(cone, cone.round - 2)
-            return last_round.log_error(strategy, inbox, self.players[cone.kind], meter)
-        rest = replace(cone, branches=tuple(b for b in cone.branches if b is not large[0]))
-        inbox, strategy = self.inbox(rest, 3), self._strategy(rest, 1)
-        message = self._product(Message(large[0], 3), large[0].network(3), REAL)
-        return last_round.log_error_beside(strategy, inbox, message, large[0], finite, meter)
+        if (log := self._transferred_log_error(cone)) is not None:
+            return log
+        inbox, strategy = self.inbox(cone, cone.round), self._strategy(cone, cone.round - 2)
+        return last_round.log_error(strategy, inbox, self.players[cone.kind], self._meter)
+
+    def _transferred_log_error(self, cone: Cone) -> float | None:
+        """Return the same by transfer matrices, if they suit the cone."""
+        player, meter = self.players.finite(cone.kind), self._meter
+        if not (player and (plan := transfer.plan_of(cone, self.players, meter))):
+            return None
+        inbox, strategy = self.inbox(plan.rest, 3), self._strategy(plan.rest, 1)
+        items = last_round.all_items(strategy, inbox, player, plan.join_work, meter)
+        return transfer.log_error(plan, items, meter) if items else None
 
     def _doubt(self, cone: Cone, state: int | None, log: float) -> float:
         """Return how far the rounding of continuous thresholds may have moved a log error.
@@ -184,26 +194,17 @@ class Solver:
         return table.with_mirror(bits) if players.symmetric else table
 
     def _message(self, message: Message, ring: Ring) -> Table:
-        network = message.branch.network(message.round)
-        pieces = self._product(message, network, ring)
-        return in_order(pieces, network, self.players.symmetric, self._meter)
-
-    def _product(self, message: Message, network: Network, ring: Ring) -> list[Table]:
-        meter = self._meter
+        meter, network = self._meter, message.branch.network(message.round)
         self._screen(message, network)
         tables = self._tables([factor for factor, _ in network.factors], ring)
         method = self._method(message, network, tables) if len(tables) > 2 else Method([[0, 1]], [])
-        held = sum(table.nbytes for table in tables)
-        meter.held += held
-        pieces = contract(network, tables, method, self.players.symmetric, ring, meter)
-        meter.held -= held
-        return pieces
+        return contract(network, tables, method, self.players.symmetric, ring, meter)
 
     def _screen(self, message: Message, network: Network) -> None:
         """Turn down a hopeless network of counts before its tables are made."""
         rows = [f.rows for f, _ in network.factors if isinstance(f, Leaves | Threshold)]
         if len(rows) == len(network.factors) > 2 and sum(rows) > _SCREENED_ROWS:
-            plan = partial(ordering.best_order, network, rows, {}, STEP, self._meter)
+            plan = partial(ordering.counted_order, network, STEP, self._meter)
             order = self._remembered(("screened", message), plan)
             self._meter.expect(order.work / _SCREENING_OPTIMISM)
 

@@ -51,9 +51,9 @@ def test_exact_never_leaves_a_gap():
 
 
 def test_the_last_hard_cone_may_pass_its_share_to_complete_the_answer():
-    graph = topo.families.wheel(20)
-    tails, heads = graph.edge_numbers()
-    graph = topo.Graph.from_edges(300, tails, heads, mutual=True)
+    tails, heads = topo.families.wheel(15).edge_numbers()
+    leaves = np.arange(15, 15 + 4 * 14)  # four for each agent of the rim
+    graph = topo.Graph.from_edges(300, [*tails, *leaves], [*heads, *1 + leaves % 14], mutual=True)
     options = {"rounds": 3, "method": "cone", "estimate": False}
     budget = Budget(5 * dynamics.solve(graph, BINARY, **options).curves.work)
     assert np.isfinite(errors(graph, 3, budget)[2]).all()

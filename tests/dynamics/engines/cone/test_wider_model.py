@@ -14,7 +14,8 @@ import dynamics
 import topo
 from dynamics import Budget, ConeCache
 from dynamics.engines import cone
-from dynamics.engines.cone import grouping, hubs, solver
+from dynamics.engines.cone import grouping, hubs
+from dynamics.engines.cone.transfer import planning
 from dynamics.model import as_model
 from dynamics.numerics.rationals import log_fraction
 from tests.dynamics.continuous_oracle import ContinuousLiteral
@@ -63,7 +64,7 @@ def test_finite_mixes_follow_the_definition(graph, ties, prior, state, shortcuts
     expected = literal_logs(WiderLiteral(graph, signals, 5, ties, prior), graph.n, 5, state)
     with (
         patch.multiple(hubs, _LEAST_VIEWS=0 if shortcuts else 1000, _LEAST_SUMMED=2),
-        patch.object(solver, "_MANY_PORTS", 2 if shortcuts else 7),
+        patch.object(planning, "_MANY_PORTS", 2 if shortcuts else 7),
         patch.object(grouping, "_MANY_AGENTS", 0 if shortcuts else 1000),
     ):
         logs = errors(graph, signals, 5, ties, prior, state=state, exact=True)
