@@ -9,9 +9,11 @@ import numpy as np
 from topo.connectivity.searches import distances_from
 from topo.convert import as_graph
 from topo.graph import Graph
-from topo.runtime.arrays import Int32s
+from topo.runtime import kernel
+from topo.runtime.arrays import Int32s, Rows
 
 _SMALL = 1000  # vertices
+_PEELED_ARCS = 20_000  # that cost as much as a call of scipy
 
 
 def component_numbers(graph: Any) -> Int32s:
@@ -23,20 +25,39 @@ def component_numbers(graph: Any) -> Int32s:
     [1, 0, 0]
     """
     graph = as_graph(graph)
-    if graph.n <= _SMALL and _reaches_all(graph) and _reaches_all(graph.reverse()):
-        return np.zeros(graph.n, np.int32)  # a small command need not wait for scipy to load
+    first = np.full(graph.n, -1, np.int32)
+    if graph.n <= _SMALL:  # a small graph need not wait for scipy to load, and to check its input
+        back = graph.reverse()
+        if _peel((graph.indptr, graph.indices), (back.indptr, back.indices), first):
+            return numbered_by_size(first) if first.any() else first
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
     arrays = np.ones(len(graph.indices)), graph.indices.copy(), graph.indptr.astype(np.int32)
     count, labels = connected_components(csr_array(arrays, (graph.n,) * 2), connection="strong")
-    first = np.full(count, graph.n, np.int32)
+    first[:count] = graph.n
     np.minimum.at(first, labels, np.arange(graph.n, dtype=np.int32))
     return numbered_by_size(first[labels])
 
 
-def _reaches_all(graph: Graph) -> bool:
-    return graph.n < 2 or distances_from((graph.indptr, graph.indices), 0).min() >= 0
+@kernel
+def _peel(forward: Rows, backward: Rows, first: Int32s) -> bool:
+    """Give each vertex the first of its component: of those that it reaches and is reached by.
+
+    That takes two searches for each component, so it gives up where there are many.
+    """
+    searches = _PEELED_ARCS // (len(forward[1]) + len(first) + 1)
+    for root in range(len(first)):
+        if forward[0][root] == forward[0][root + 1] or backward[0][root] == backward[0][root + 1]:
+            first[root] = root
+        elif first[root] < 0:
+            if (searches := searches - 1) < 0 < root:
+                return False
+            ahead, behind = distances_from(forward, root), distances_from(backward, root)
+            for v in range(root, len(first)):
+                if ahead[v] >= 0 and behind[v] >= 0:
+                    first[v] = root
+    return True
 
 
 def numbered_by_size(first: Int32s) -> Int32s:
