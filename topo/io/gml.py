@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from topo.io.declarations import declared_listing
+from topo.io.declarations import Edge, Node, declared_listing
 from topo.tables.listings import Listing, note_ignored
 from topo.tables.table import Fault
 
@@ -20,29 +20,37 @@ Block = dict[str, Any]
 
 def read_gml(data: bytes) -> Listing:
     """Parse GML. Vertices take their `label` or `name` if those differ, and otherwise their id."""
-    found: dict[str, list[tuple[Block, int]]] = {"graph": [], "graph node": [], "graph edge": []}
+    graphs: list[tuple[Block, int]] = []
+    nodes: list[Node] = []
+    edges: list[Edge] = []
+    arcs, weighted = [], False
     for path, block, line in _blocks(data.decode().replace("\r\n", "\n").replace("\r", "\n")):
-        found.get(" ".join(path[:3]), []).append((block, line))
-    graphs, nodes, edges = found.values()
+        if path == ["graph", "edge"]:
+            edges.append((block.get("source"), block.get("target"), line))
+            arcs.append(_directed(block, line))  # Gephi says it of each edge
+            weighted = weighted or "weight" in block or "value" in block
+        elif path == ["graph", "node"]:
+            nodes.append((block.pop("id", None), block, line))
+        elif path == ["graph"]:
+            graphs.append((block, line))
     if not graphs:
         raise ValueError("there is no `graph [ … ]` block, so this is not GML")
     if graphs[1:]:
         raise Fault("a second graph starts here; a file must hold one", graphs[1][1])
-    for block, line in graphs + edges:
-        if block.get("directed") not in (None, 0, 1):
-            raise Fault(f"`directed` must be 0 or 1, not {block['directed']!r}", line)
-    if any("weight" in edge or "value" in edge for edge, _ in edges):
+    directed = _directed(*graphs[0])
+    if weighted:
         note_ignored("the edges' weights")
-    listing = declared_listing(
-        [(node.pop("id", None), node, line) for node, line in nodes],
-        [(edge.get("source"), edge.get("target"), line) for edge, line in edges],
-        ("label", "name"),
-    )
-    # Gephi says of each edge whether it is directed.
-    arcs = [edge.get("directed", graphs[0][0].get("directed")) for edge, _ in edges]
+    listing = declared_listing(nodes, edges, ("label", "name"))
+    arcs = [directed if arc is None else arc for arc in arcs]
     listing.mutual = [not arc for arc in arcs] if arcs.count(None) < len(arcs) else None
     listing.default_mutual = True
     return listing
+
+
+def _directed(block: Block, line: int) -> Any:
+    if (directed := block.get("directed")) not in (None, 0, 1):
+        raise Fault(f"`directed` must be 0 or 1, not {directed!r}", line)
+    return directed
 
 
 def _blocks(text: str) -> Iterator[tuple[list[str], Block, int]]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -190,5 +191,6 @@ def _column_vertices(row_names: list[str], column_names: list[str], line: int) -
     raise Fault(f"the matrix's row and column labels differ: see the column {stray!r}", line)
 
 
+@lru_cache(maxsize=1024)
 def _is_entry(cell: str) -> bool:
     return number(cell) is not None or is_blank(cell)

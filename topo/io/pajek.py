@@ -24,9 +24,10 @@ def pajek_parts(text: bytes) -> list[Part]:
     networks: list[tuple[str, list[Section]]] = []
     section: Section = []
     describing = False  # a partition or a vector has a *Vertices section of its own
-    for line, cells in Text(text, BLANKS).rows():
-        if (heading := cells[0].lower()).startswith("*"):
-            section = []
+    for row in Text(text, BLANKS).rows():
+        line, cells = row
+        if cells[0].startswith("*"):
+            heading, section = cells[0].lower(), []
             describing = heading in _VERTEX_DATA or (describing and heading != "*network")
             if heading == "*network" or not (networks or describing):
                 networks.append((" ".join(cells[1:]) if heading == "*network" else "", []))
@@ -34,7 +35,7 @@ def pajek_parts(text: bytes) -> list[Part]:
                 networks[-1][1].append(section)
         elif not section:
             raise Fault("a Pajek file starts with *Vertices", line)
-        section.append((line, cells))
+        section.append(row)
     if not networks:
         raise ValueError("the file holds no network")
     return [x for k, (name, body) in enumerate(networks, 1) for x in _parts((name or k, k), body)]
@@ -56,11 +57,15 @@ def _parts(network: tuple[Hashable, int], sections: list[Section]) -> Iterator[P
         title = " ".join(words)
         relation, _, name = title[1:].strip().partition(" ") if title[:1] == ":" else ("1", "", "")
         names |= {relation: name} if name else {}
-        bodies[relation, heading.lower(), line] = []
-        for place, cells in rows:
-            own = cells[0].endswith(":")
-            key = cells[0][:-1] if own else relation, heading.lower(), line
-            bodies.setdefault(key, []).append((place, cells[1:] if own else cells))
+        plain = bodies[relation, heading.lower(), line] = []
+        for row in rows:
+            place, cells = row
+            if cells[0].endswith(":"):
+                bodies.setdefault((cells[0][:-1], heading.lower(), line), []).append(
+                    (place, cells[1:])
+                )
+            else:
+                plain.append(row)
     for relation, heading, line in list(filter(bodies.get, bodies)) or bodies:
         rows = bodies[relation, heading, line]
         if heading == "*matrix":
@@ -88,8 +93,9 @@ def _vertices(rows: list[Row], n: int) -> Listing:
 
 
 def _edges(rows: list[Row], n: int, heading: str) -> Iterator[Entry]:
+    listed = heading.endswith("list")
     for line, cells in rows:
-        if heading.endswith("list") and cells:
+        if listed and cells:
             vertex, *others = (vertex_number(cell.removeprefix("-"), n, line) for cell in cells)
             yield from ((vertex, other, "1", line) for other in others)
         elif len(cells) < 2:

@@ -99,7 +99,7 @@ def contents(source: Source, encoding: str | None = None) -> bytes:
             names = [member.filename for member in archive.infolist() if not member.is_dir()]
             is_workbook = "xl/workbook.xml" in names
             return data if is_workbook else _read_all(archive.open(_graph_member(names)))
-        if tarfile.is_tarfile(io.BytesIO(data)):
+        if b"\0" in data[:512] and tarfile.is_tarfile(io.BytesIO(data)):
             with tarfile.open(fileobj=io.BytesIO(data)) as bundle:
                 names = [member.name for member in bundle if member.isfile()]
                 return _read_all(bundle.extractfile(_graph_member(names)))

@@ -18,7 +18,7 @@ from topo.runtime.arrays import Array, Floats, Int32s
 from topo.tables.cells import INTEGER, is_word
 from topo.tables.layout import BLANKS
 from topo.tables.rows import Row, Text, lines
-from topo.tables.table import Column, objects
+from topo.tables.table import Column, objects, renumbered
 
 _BLOCK = 1 << 18  # bytes
 _SPACE, _QUOTE, _PLUS, _MINUS, _POINT, _ZERO = np.frombuffer(b' "+-.0', np.uint8)
@@ -42,17 +42,23 @@ class ArrowColumn(Column):
 
     @cached_property
     def coded(self) -> tuple[Array, Int32s]:
-        encoded = self.cells.dictionary_encode()
-        values, codes = encoded.chunks[-1].dictionary, [part.indices for part in encoded.chunks]
+        values, codes = _encoded(self)
         found = objects(values.to_pylist()) if values.type == "string" else _to_numpy([values], 0)
-        return found, _to_numpy(codes, -1)
+        return found, codes
+
+    def coded_with(self, others: Sequence[Column]) -> tuple[Array, list[Int32s]]:
+        if not all(isinstance(x, ArrowColumn) and x.cells.type == self.cells.type for x in others):
+            return super().coded_with(others)
+        coded = parallel_map(_encoded, [self, *others])
+        cells, places = ArrowColumn(pa.chunked_array([values for values, _ in coded])).coded
+        return cells, renumbered(coded, places)
 
     @cached_property
     def numbers(self) -> Floats:
         if self.cells.type != "string" and not self.has_gaps:
             return _to_numpy(self.cells.chunks, 0)
         with suppress(ValueError):
-            return _to_numpy(parallel_map(lambda x: x.cast("double"), self.cells.chunks), np.nan)
+            return _to_numpy(self.cells.chunks, np.nan, "float64")
         return super().numbers
 
     def naturals(self, bound: int) -> Int32s | None:
@@ -63,6 +69,13 @@ class ArrowColumn(Column):
     @property
     def has_gaps(self) -> bool:
         return bool(self.cells.null_count)
+
+
+def _encoded(column: Column) -> tuple[Any, Int32s]:
+    """Return `coded`, with the distinct cells still in pyarrow's array."""
+    parts = column.cells.dictionary_encode().chunks
+    values = parts[-1].dictionary if parts else pa.array([], column.cells.type)
+    return values, _to_numpy([part.indices for part in parts], -1, "int32")
 
 
 def regular_columns(text: Text, header: Row, blank_na: bool) -> list[ArrowColumn] | None:
@@ -171,7 +184,15 @@ def _squeezed(data: bytes) -> bytes:
     return kept.replace(b"\n ", b"\n").replace(b"\r ", b"\r").lstrip()
 
 
-def _to_numpy(parts: Sequence[Any], empty: float) -> Array:
+def _to_numpy(parts: Sequence[Any], empty: float, kind: str | None = None) -> Array:
     """pyarrow's own `to_numpy` imports pandas, which takes longer than reading a million rows."""
-    arrays = [np.from_dlpack(x.fill_null(empty) if x.null_count else x) for x in parts]
-    return np.concatenate(arrays)
+    starts = np.cumsum([0, *map(len, parts)])
+    joined = np.empty(starts[-1], kind or str(parts[0].type))
+
+    def copy(k: int) -> None:
+        part = parts[k].cast(kind) if kind else parts[k]
+        filled = part.fill_null(empty) if part.null_count else part
+        joined[starts[k] : starts[k + 1]] = np.from_dlpack(filled)
+
+    parallel_map(copy, range(len(parts)))
+    return joined

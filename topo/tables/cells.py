@@ -12,12 +12,13 @@ NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 NOT_AVAILABLE = ("na", ".", "-", "nan", "n/a", "#n/a", "<na>", "none", "null")  # among numbers
 
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]*|,0)?([eE][+-]?[0-9]{1,2})?")
+_PUNCTUATION = re.compile(r"[\W_]")
 _TRUTH = {"true": True, "false": False}
 
 
 def plain(name: Hashable) -> str:
     """Write a column's name without case or punctuation, so that From_ID is fromid."""
-    return re.sub(r"[\W_]", "", str(name).lower())
+    return _PUNCTUATION.sub("", str(name).lower())
 
 
 def is_missing(cell: Any) -> bool:

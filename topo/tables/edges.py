@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from topo.errors import plural, warn
-from topo.runtime.arrays import Flags, Int32s
+from topo.runtime.arrays import Array, Flags, Int32s
 from topo.tables.cells import plain
 from topo.tables.ends import find_ends, named_ends
 from topo.tables.ids import check_codes, check_labels, identify
@@ -49,7 +49,7 @@ def table_listings(table: Table, layout: Layout) -> Listings:
     if by is None:
         check_networks(table, layout, unused, kept, ends[0])
     _note_columns(table, taken, places, unused, given=bool(layout.ends))
-    _note_rows(kept & ~linked, has_source, has_target, dropped)
+    _note_rows(np.flatnonzero(kept & ~linked), has_source, has_target, dropped)
     if not table.verbatim and labels.dtype == object:
         check_labels(labels.tolist(), table.na_is_name)
     return listings
@@ -119,9 +119,9 @@ def _note_columns(
         warn(message)
 
 
-def _note_rows(edgeless: Flags, has_source: Flags, has_target: Flags, dropped: int) -> None:
+def _note_rows(edgeless: Array, has_source: Flags, has_target: Flags, dropped: int) -> None:
     for lacking, rows in (("target", has_source), ("source", has_target)):
-        if count := int(np.count_nonzero(rows & edgeless)):
+        if count := int(np.count_nonzero(rows[edgeless])):
             warn(f"read {plural(count, 'row')} without a {lacking} as a vertex and no edge")
     if dropped:
         warn(

@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from itertools import chain, islice
-from operator import is_
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,50 +13,41 @@ from topo.runtime import parallel_map, unguarded
 from topo.runtime.arrays import Array, Int32s
 from topo.tables.cells import as_ids, is_blank, is_code, plain, typed, whole
 from topo.tables.layout import Layout
-from topo.tables.table import Table, distinct_items, objects
+from topo.tables.table import Table, distinct_items, objects, translated
 
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([,.'\s][0-9]{3})+")
 
 
 def identify(table: Table, places: list[int], layout: Layout) -> tuple[Array, list[Int32s]]:
     """Return the labels, and for each of these columns each row's place among them, or −1."""
-    codes = [code for code in layout.codes if isinstance(code, int)]
-    small = parallel_map(lambda k: table.columns[k].naturals(4 * table.length), places)
+    first, *others = columns = [table.columns[k] for k in places]
+    small = parallel_map(lambda column: column.naturals(4 * table.length), columns)
     ends = [cells for cells in small if cells is not None]
     if len(ends) == len(places):  # such ids serve as their own places
-        ends = [np.where(np.isin(x, codes), np.int32(-1), x) if codes else x for x in ends]
-        return np.arange(max(x.max(initial=-1) for x in ends) + 1), ends
-    coded = parallel_map(lambda k: table.columns[k].coded, places)
-    if all(values.dtype.kind == "i" for values, _ in coded):
-        labels, inverse = np.unique(np.concatenate([x for x, _ in coded]), return_inverse=True)
-        found = np.where(np.isin(labels, codes)[inverse], -1, inverse).astype(np.int32)
+        labels = np.arange(max(x.max(initial=-1) for x in ends) + 1)
     else:
-        cells = list(chain.from_iterable(values.tolist() for values, _ in coded))
-        labels, found = _spelled(cells, table, layout.codes)
-    maps = np.split(found, np.cumsum([len(values) for values, _ in coded]))
+        labels, ends = first.coded_with(others)
+    if labels.dtype == object:
+        ids = _ids(labels.tolist(), table, layout.codes)
+        if None not in ids and len(set(ids)) == len(ids):
+            return objects(ids), ends
+        (_, *distinct), found = distinct_items([None, *ids])
+        return objects(distinct), [translated(x, found[1:] - 1) for x in ends]
+    nobody = np.flatnonzero(np.isin(labels, [x for x in layout.codes if isinstance(x, int)]))
+    return labels, [
+        np.where(np.isin(x, nobody), np.int32(-1), x) if len(nobody) else x for x in ends
+    ]
 
-    def row_places(k: int) -> Int32s:
-        with_nobody: Int32s = np.append(maps[k], np.int32(-1))
-        return with_nobody[coded[k][1]]
 
-    return labels, parallel_map(row_places, range(len(places)))
-
-
-def _spelled(cells: list[Any], table: Table, codes: set[Any]) -> tuple[Array, Int32s]:
-    """Return the labels that these cells spell, and each cell's place among them."""
+def _ids(cells: list[Any], table: Table, codes: set[Any]) -> list[Any]:
+    """Return the id that each cell spells, or `None` for nobody."""
     if table.line_of:  # a file holds text, even where a column was read as integers
         cells = list(map(str, cells))
-    spellings, found = distinct_items(cells)
-    ids = [unguarded(x) if isinstance(x, str) and "'" in x else x for x in spellings]
-    if table.verbatim:
-        names = iter(typed([x for x in ids if not is_code(x, codes)]))
-        ids = [None if is_code(x, codes) else next(names) for x in ids]
-    else:
-        ids = as_ids(ids, codes, table.na_is_name)
-    if all(map(is_, ids, spellings)):
-        return objects(ids), found
-    (_, *labels), places = distinct_items([None, *ids])
-    return objects(labels), (places[1:] - 1)[found]
+    cells = [unguarded(x) if isinstance(x, str) and "'" in x else x for x in cells]
+    if not table.verbatim:
+        return as_ids(cells, codes, table.na_is_name)
+    names = iter(typed([x for x in cells if not is_code(x, codes)]))
+    return [None if is_code(x, codes) else next(names) for x in cells]
 
 
 def check_codes(table: Table, layout: Layout, labels: Array, ends: list[Int32s]) -> None:
@@ -65,8 +55,8 @@ def check_codes(table: Table, layout: Layout, labels: Array, ends: list[Int32s])
     if layout.missing is not None and not layout.codes - {""}:
         return
     if labels.dtype == object:
-        signed = [k for k, text in enumerate(map(str, labels.tolist())) if text[:1] == "-"]
-        negative = np.array([k for k in signed if whole(labels[k])], int)
+        signed = [k for k, text in enumerate(map(str, labels.tolist())) if "-" in text]
+        negative = np.array([k for k in signed if (whole(labels[k]) or 0) < 0], int)
     else:
         negative = np.flatnonzero(labels < 0)
     if len(negative) and not np.isin(ends[0], negative).any():

@@ -108,8 +108,8 @@ def likely_delimiter(text: bytes, suffix: str, skip: int = 0) -> str:
     data = islice(
         (line for line in bare if line.strip() and not line.startswith(_SKIPPED)), TOP_ROWS
     )
-    shapes = [re.sub(_QUOTED, "q", line) for line in data]
-    shapes = [re.sub(r"\s#\s.*", "", shape) for shape in shapes]
+    shapes = [re.sub(_QUOTED, "q", line) if '"' in line else line for line in data]
+    shapes = [re.sub(r"\s#\s.*", "", shape) if "#" in shape else shape for shape in shapes]
     counts = {mark: sum(mark in shape for shape in shapes) for mark in DELIMITERS}
     best = max(DELIMITERS, key=counts.__getitem__)
     marked = [shape for shape in shapes if best in shape]
@@ -117,11 +117,13 @@ def likely_delimiter(text: bytes, suffix: str, skip: int = 0) -> str:
     if not marked or (spaced > len(marked) and suffix not in ("csv", "tsv")):
         return BLANKS
     if best == "\t":  # people line columns up with any mixture of tabs and spaces
-        ragged = any(re.search(r"\S \S", shape) for shape in shapes if _NUMBERED_PAIR.match(shape))
-        numbered = all(_NUMBERED_PAIR.match(shape.strip()) for shape in shapes)
+        ragged = any(
+            " " in x and _NUMBERED_PAIR.match(x) and re.search(r"\S \S", x) for x in shapes
+        )
+        numbered = ragged and all(_NUMBERED_PAIR.match(shape.strip()) for shape in shapes)
         padded = spaced or all("\t\t" in shape or "\t" not in shape.strip() for shape in marked)
-        unbroken = not any(re.search(r"\S +\S", shape) for shape in marked)
-        if (numbered and ragged) or (padded and unbroken and suffix != "tsv"):
+        unbroken = not any(" " in shape and re.search(r"\S +\S", shape) for shape in marked)
+        if numbered or (padded and unbroken and suffix != "tsv"):
             return BLANKS
     elif all(_NUMBERED_PAIR.match(s) or _DECIMAL_COMMA.fullmatch(s) for s in marked):
         return BLANKS if suffix != "csv" else best

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from topo.errors import plural
+from topo.runtime import parallel_map
 from topo.runtime.arrays import Array, Floats, Int32s
 from topo.tables.cells import is_missing, number, plain
 
@@ -51,6 +52,13 @@ class Column:
             raise ValueError("a cell holds a list; give each entry a row with `explode`") from None
         filled = np.fromiter(map(_is_filled, cells), bool, len(cells))
         return objects(cells)[filled], np.where(filled, filled.cumsum(dtype="i4") - 1, -1)[places]
+
+    def coded_with(self, others: Sequence["Column"]) -> tuple[Array, list[Int32s]]:
+        """Return the distinct cells of this column and the others, and the places for each."""
+        coded = parallel_map(lambda column: column.coded, [self, *others])
+        kind = np.int64 if all(values.dtype.kind == "i" for values, _ in coded) else object
+        cells, places = Column(np.concatenate([values for values, _ in coded], dtype=kind)).coded
+        return cells, renumbered(coded, places)
 
     @cached_property
     def numbers(self) -> Floats:
@@ -159,6 +167,18 @@ def frame_table(frame: Any) -> Table:
 def objects(cells: Sequence[Any]) -> Array:
     """Make an array of these objects, even if they are tuples."""
     return np.fromiter(cells, object, len(cells))
+
+
+def renumbered(coded: Sequence[tuple[Any, Int32s]], places: Int32s) -> list[Int32s]:
+    """Translate some columns' codes, given new places for all their distinct cells, end to end."""
+    tables = np.split(places, np.cumsum([len(values) for values, _ in coded]))
+    return parallel_map(lambda k: translated(coded[k][1], tables[k]), range(len(coded)))
+
+
+def translated(codes: Int32s, places: Int32s) -> Int32s:
+    """Replace each code by its entry of `places`. An empty cell's −1 stays."""
+    with_empty: Int32s = np.append(places, np.int32(-1))
+    return with_empty[codes]
 
 
 def distinct_items(items: list[Any]) -> tuple[list[Any], Int32s]:
