@@ -170,15 +170,12 @@ def regular_graphs():
         "target",
     )
     for name, graph in [
-        *(
-            (f"De Bruijn, {k} letters", de_bruijn(k, n))
-            for k, n in [(2, 3), (2, 4), (2, 6), (2, 12), (3, 2), (3, 4), (3, 7), (4, 3), (4, 5)]
-        ),
-        *(("cyclic Latin square", latin_graph(cyclic_square(n))) for n in (4, 6, 9, 12, 30)),
-        *(("random Latin square", latin_graph(random_square(n))) for n in (5, 7, 10, 15, 25)),
+        *((f"De Bruijn, {k} letters", de_bruijn(k, n)) for k, n in [(2, 12), (3, 7), (4, 5)]),
+        *(("cyclic Latin square", latin_graph(cyclic_square(n))) for n in (9, 12, 30)),
+        *(("random Latin square", latin_graph(random_square(n))) for n in (10, 15)),
         *(
             ("Shrikhande × cycle", product(families.shrikhande(), families.cycle(n)))
-            for n in (1, 3, 5, 20, 1000)
+            for n in (5, 20, 1000)
         ),
         *(("small world", families.small_world(n, 4, 0.1)) for n in (100, 100_000)),
     ]:

@@ -24,7 +24,7 @@ from scipy.optimize import linear_sum_assignment
 import topo
 from tests.strategies import graphs
 from topo import families
-from topo.canonical import canonize, labelling, pieces, search
+from topo.canonical import canonize, labelling, search
 from topo.canonical.colored import Colored
 from topo.canonical.search import Outcome, Search
 
@@ -138,24 +138,18 @@ def bliss_orbits(graph):
     return [least[v] for v in range(graph.n)]
 
 
-def search_at_once_up_to(monkeypatch, vertices):
-    """Send the pieces of about this size and more down the routes for large ones."""
-    monkeypatch.setattr(labelling, "MAX_TINY", vertices)
-    monkeypatch.setattr(pieces, "MAX_SMALL", vertices * (vertices + 3))
-
-
 @pytest.mark.parametrize(
-    ("tiny", "orbits", "levels"),
+    ("nauty", "orbits", "levels"),
     [(64, 4, 32), (0, 4, 32), (0, 0, 1), (0, 4, None), (0, 0, None), (6, 0, None)],
 )
-def test_every_route_is_canonical_on_graphs_full_of_symmetry(monkeypatch, tiny, orbits, levels):
+def test_every_route_is_canonical_on_graphs_full_of_symmetry(monkeypatch, nauty, orbits, levels):
     if levels:
-        monkeypatch.setattr(search, "SPARE_LEVELS", levels)
+        monkeypatch.setattr(search, "_SPARE_LEVELS", levels)
     else:
         monkeypatch.setattr(Search, "run", lambda *_: Outcome.FIRST_TARGET_IS_NO_ORBIT)
-    search_at_once_up_to(monkeypatch, tiny)
+    monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", nauty)
     monkeypatch.setattr(labelling, "_MAX_ORBITS", orbits)
-    random = np.random.default_rng(tiny + orbits)
+    random = np.random.default_rng(nauty + orbits)
     for seed in range(40):
         graph = BLOCKS[random.integers(len(BLOCKS))]
         while graph.n < 25:
@@ -168,7 +162,7 @@ def test_every_route_is_canonical_on_graphs_full_of_symmetry(monkeypatch, tiny, 
 
 def test_descents_agree_with_bliss_on_cayley_digraphs(monkeypatch):
     """These look alike from every vertex, and only in some are the later cells orbits."""
-    search_at_once_up_to(monkeypatch, 0)
+    monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", 0)
     random, cells, ours, theirs = np.random.default_rng(0), np.arange(16).reshape(4, 4), {}, {}
     for seed in range(300):
         steps = 1 + random.choice(15, random.integers(2, 6), replace=False)
@@ -268,9 +262,9 @@ def test_a_search_that_runs_to_its_end_is_canonical_and_finds_the_orbits(monkeyp
         assert len(relabellings) == 1
 
 
-@pytest.mark.parametrize("tiny", [0, 64])
-def test_forms_do_not_depend_on_how_far_a_trial_gets(tiny, monkeypatch):
-    search_at_once_up_to(monkeypatch, tiny)
+@pytest.mark.parametrize("nauty", [0, 64])
+def test_forms_do_not_depend_on_how_far_a_trial_gets(nauty, monkeypatch):
+    monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", nauty)
     for graph in [*REGULAR, de_bruijn(3, 5), de_bruijn(4, 4), *cayley_digraphs(20)]:
         forms = set()
         for passes in (0, 1, 32, 10**6):
@@ -281,22 +275,8 @@ def test_forms_do_not_depend_on_how_far_a_trial_gets(tiny, monkeypatch):
         assert len(forms) == 1
 
 
-def test_the_search_of_small_pieces_is_canonical_and_finds_the_orbits():
-    squares = [
-        latin_graph(make(n)) for n in range(4, 11) for make in (cyclic_square, random_square)
-    ]
-    words = [de_bruijn(k, n) for k, n in [(2, 3), (2, 6), (3, 3), (3, 4), (4, 3), (8, 2)]]
-    twice = [union(graph, shuffled(graph)) for graph in squares[:6]]
-    for graph in [*REGULAR, *squares, *words, *twice, *cayley_digraphs(60)]:
-        others = [shuffled(graph, seed).with_labels(range(graph.n)) for seed in range(4)]
-        assert len(set(map(form, others))) == 1
-        for other in others:
-            complete = canonize(other.indptr, other.indices, orbits=True).orbits
-            assert topo.orbits(other).tolist() == complete.tolist() == bliss_orbits(other)
-
-
 def test_a_book_with_pages_of_two_kinds(monkeypatch):
-    search_at_once_up_to(monkeypatch, 0)
+    monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", 0)
     monkeypatch.setattr(labelling, "_MAX_ORBITS", 0)
     pages = product(families.empty(5), union(families.cycle(3), families.cycle(4)))
     cone = nx.full_join(nx.path_graph(1), pages.to_networkx(), rename=("a", "b"))

@@ -1,13 +1,13 @@
 """Canonical forms, isomorphisms and orbits of coloured, rooted graphs and digraphs.
 
-`refinement` and `splitting` cut a graph into the pieces in which its symmetry lies. `small` solves
-the small ones by our own `search`. For the others, `labelling` chooses among that search,
-`surroundings`, `contraction` and `bliss`. `forms` is the public face.
+`refinement` and `splitting` cut a graph into the small pieces in which its symmetry lies.
+`labelling` chooses a method for each, from our own `search` to the `solvers` nauty and BLISS, and
+`forms` is the public face.
 """
 
-from topo.canonical.answers import Labelling
 from topo.canonical.forms import CanonicalForm, canonical_form, canonical_order, isomorphism, orbits
 from topo.canonical.labelling import canonize, find_orbits
+from topo.canonical.pieces import Labelling
 
 __all__ = [
     "CanonicalForm",

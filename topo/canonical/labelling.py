@@ -9,14 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from topo.canonical.answers import NO_ROOT, Labelling, answer
-from topo.canonical.bliss import by_bliss
 from topo.canonical.colored import Colored
 from topo.canonical.contraction import without_branches, without_copies, without_twins
 from topo.canonical.disjoint_sets import join_all
-from topo.canonical.pieces import label, label_orbits
+from topo.canonical.pieces import NO_ROOT, Labelling, answer, label
 from topo.canonical.search import Outcome, Search
-from topo.canonical.small import MAX_TINY
+from topo.canonical.solvers import MAX_NAUTY_VERTICES, by_bliss, by_nauty
 from topo.canonical.surroundings import by_cliques, by_spheres
 from topo.runtime.arrays import Array, Int32s
 
@@ -54,7 +52,8 @@ def find_orbits(
     indptr: Array, indices: Array, colors: Array | None = None, root: int = NO_ROOT
 ) -> Int32s:
     """Return the orbits that `canonize` would, without the cost of a key."""
-    return label_orbits(Colored.of(indptr, indices, colors), _Solver(True).solve, root)
+    solver = _Solver(orbits=True)
+    return label(Colored.of(indptr, indices, colors), solver.solve, root, with_key=False).orbits
 
 
 class _NoShortcut(Exception):
@@ -69,12 +68,10 @@ class _Solver:
         self.known: dict[bytes, bytes] = {}
 
     def solve(self, record: bytes) -> bytes:
+        if _size(record) <= MAX_NAUTY_VERTICES:
+            return by_nauty(record, self.orbits)
         if record not in self.known:
-            if _size(record) <= MAX_TINY:  # on its own, it gets the compiled search of `label`
-                found = label(Colored.from_record(record), self._by_search)
-                self.known[record] = answer(found.order, found.orbits)
-            else:
-                self.known[record] = self._by_search(record)
+            self.known[record] = self._by_search(record)
         return self.known[record]
 
     def _by_search(self, record: bytes) -> bytes:
@@ -122,7 +119,7 @@ class _Solver:
         """
 
         def solve(record: bytes) -> bytes:
-            if _size(record) <= max(half, MAX_TINY):
+            if _size(record) <= max(half, MAX_NAUTY_VERTICES):
                 return self.solve(record)
             if pins == 1:
                 raise _NoShortcut
