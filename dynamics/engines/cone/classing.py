@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +31,12 @@ from dynamics.engines.cone.shapes import (
 from dynamics.engines.cone.tables import KEY_BITS, MAX_ROUNDS, ROW_BYTES
 from dynamics.query.budget import OutOfBudget
 from topo.canonical import canonize
+from topo.runtime.arrays import Int64s
 
 _BLOCK_EDGE_WORK = 30  # to follow an edge in the interpreter
-_AGENT_WORK, _FORM_WORK = 150, 15_000
+_AGENT_WORK, _LONE_WORK, _FORM_WORK = 150, 30, 15_000
+
+Vertices = tuple[int, ...]
 
 
 @dataclass
@@ -48,7 +52,7 @@ class Placed(NamedTuple):
     """An agent's class, and the vertices that are the ports of each of its branches."""
 
     cone: Cone
-    ports: list[list[int]]
+    ports: list[Vertices]
 
 
 class _Colour(NamedTuple):
@@ -131,37 +135,51 @@ class Classifier:
             ):
                 raise OutOfBudget
             self._meter.expect(4 << ports)
-        self._meter.charge(_AGENT_WORK * len(found))
+        kind, observed = self.kind(root), self.observed(root)
+        lone = (np.bincount(found[:, 2])[found[:, 2]] == 1) & (round == 3)
+        ports_of = self._lone_branches(root, found[lone, 0])
+        self._meter.charge(_AGENT_WORK * len(found := found[~lone]))
         blocks: dict[int, dict[int, int]] = defaultdict(dict)
         for vertex, horizon, block in found.tolist():
             blocks[block][vertex] = horizon
         # All that a branch's agents can know of the other branches is in this earlier cone.
-        kind, observed = self.kind(root), self.observed(root)
         context = self.place(root, round - 2).cone if round > 4 else observed if round == 4 else ()
-        found_branches = [self._branch(root, round, context, block) for block in blocks.values()]
-        found_branches.sort(key=lambda pair: pair[0].number)
-        branches, cones = tuple(branch for branch, _ in found_branches), self._classes.cones
-        if (key := (round, kind, branches)) not in cones:
-            cones[key] = Cone(len(cones), round, kind, observed, branches, agents)
-        return Placed(cones[key], [ports for _, ports in found_branches])
+        for horizons in blocks.values():
+            branch, seen = self._branch(root, round, context, horizons)
+            ports_of[branch].append(seen)
+        classes = sorted(ports_of, key=lambda branch: branch.number)
+        branches = tuple(chain.from_iterable([b] * len(ports_of[b]) for b in classes))
+        cones = self._classes.cones
+        cone = Cone(len(cones), round, kind, observed, branches, agents)
+        cone = cones.setdefault((round, kind, branches), cone)
+        return Placed(cone, list(chain.from_iterable(map(ports_of.__getitem__, classes))))
 
-    def _branch(
-        self, root: int, round: int, context: Hashable, horizons: dict[int, int]
-    ) -> tuple[Branch, list[int]]:
-        if round == 3 and len(horizons) == 1:  # the commonest branch, by far, in a large graph
-            [port] = horizons
-            lone = self.kind(root), self.kind(port), self.observed(port), self._sees(port, root)
-            if lone not in self._lone:
-                self._lone[lone], _ = self._block_branch(root, round, context, horizons)
-            return self._lone[lone], [port]
-        return self._block_branch(root, round, context, horizons)
+    def _lone_branches(self, root: int, ports: Int64s) -> dict[Branch, list[Vertices]]:
+        """Class the neighbours that are branches by themselves in round 3: most, in a large graph.
+
+        Only their kinds matter, and whom they observe.
+        """
+        self._meter.charge(_LONE_WORK * len(ports))
+        vertices, alike = ports.tolist(), defaultdict(list)
+        looks = self._degrees[ports].tolist()
+        if self._kinds or self._directed:
+            self._meter.charge(_AGENT_WORK * len(ports))
+            looks = [(self.kind(v), self.observed(v), self._sees(v, root)) for v in vertices]
+        for look, vertex in zip(looks, vertices, strict=True):
+            alike[look].append(vertex)
+        ports_of: dict[Branch, list[Vertices]] = defaultdict(list)
+        for look, vertices in alike.items():
+            if (key := (self.kind(root), look)) not in self._lone:
+                self._lone[key], _ = self._branch(root, 3, (), {vertices[0]: 2})
+            ports_of[self._lone[key]] += zip(vertices)
+        return ports_of
 
     def _sees(self, agent: int, other: int) -> bool:
         return not self._directed or other in self.graph.row(agent)
 
-    def _block_branch(
+    def _branch(
         self, root: int, round: int, context: Hashable, horizons: dict[int, int]
-    ) -> tuple[Branch, list[int]]:
+    ) -> tuple[Branch, Vertices]:
         block = self._block(root, round, horizons)
         if len(block.colours) > 2:
             block = self._canonical(block)
@@ -172,7 +190,7 @@ class Classifier:
             branch.number = len(branches) + 1
             branches[key] = branch
         branch = branches[key]
-        return branch, [block.vertices[port] for port in branch.ports]
+        return branch, tuple(block.vertices[port] for port in branch.ports)
 
     def _block(self, root: int, round: int, horizons: dict[int, int]) -> _Block:
         """Describe a block, given the horizon of each of its agents."""

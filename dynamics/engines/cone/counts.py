@@ -129,9 +129,8 @@ def second_actions(agent: Threshold, players: Players, meter: JobMeter) -> Float
 def _by_tally(agent: Threshold, players: Players, ring: Ring, meter: JobMeter) -> Table:
     """Key, in order: the agent's own two actions, and the tally of the named and shared agents."""
     player, tallies = players[agent.kind], Tallies(agent.observed, players)
-    visible = Counter(agent.named) + Counter(dict(agent.shared))
-    private = tuple((kind, count - visible[kind]) for kind, count in agent.observed)
-    _afford(4 * tallies.count([*visible.items(), *private]), meter)
+    visible, private = agent.visible, agent.private
+    _afford(4 * tallies.count([*visible, *private]), meter)
     meter.charge(player.mass_work(3 * tallies.size))
 
     # The agent's first two actions, after each tally of all that it observes.
@@ -151,7 +150,7 @@ def _by_tally(agent: Threshold, players: Players, ring: Ring, meter: JobMeter) -
                 _sums(hidden, ones * tallies.step[kind]),
                 masses.multiply(*pairs, ring),
             )
-    shown = tallies.all_of(visible.items())
+    shown = tallies.all_of(visible)
     cases, rows = _matches(tally, _sums(shown, hidden))
     terms = masses.multiply(
         player.masses(histories, ring)[rows], weights[cases % len(hidden)], ring

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable
 
-from dynamics.engines.cone import hubs, ordering, transfer
+from dynamics.engines.cone import crowds, hubs, ordering, transfer
 from dynamics.engines.cone.last_round import ITEM_WORK
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.players import players_of
@@ -21,6 +21,7 @@ from dynamics.engines.cone.shapes import (
     Variable,
     crowd_size,
 )
+from dynamics.engines.cone.strategies import log_multisets
 from dynamics.engines.cone.tables import ROW_BYTES, ROW_WORK
 from dynamics.model import Model
 
@@ -58,6 +59,9 @@ class Forecast:
     def steps(self, cone: Cone, done: Steps) -> Steps:
         """Return the steps of a cone's error, other than those already `done`."""
         steps: Steps = {}
+        if cone.round == 3 and (work := self._crowds_work(cone)):
+            self._add_messages(cone, 3, steps, done)
+            return steps | {cone: (work, ROW_BYTES * work / ITEM_WORK)}
         if plan := transfer.plan_of(cone, self._players, self._meter):
             items = self._cells(plan.rest, 3)
             if ITEM_WORK * items < plan.join_work:
@@ -76,6 +80,17 @@ class Forecast:
             work = 2 * ITEM_WORK * items
         steps[cone] = 4 * STEP + cells * (work + 20 * len(cone.branches)), ROW_BYTES * items
         return steps
+
+    def _crowds_work(self, cone: Cone) -> float:
+        """Return the work of the last round if some class is a crowd, and otherwise 0."""
+        sizes = [(n, self._views(branch, 3)) for branch, n in Counter(cone.branches).items()]
+        types = [crowds.types(n, rows) for n, rows in sizes if crowds.is_crowd(n, rows)]
+        others = [log_multisets(n, rows) for n, rows in sizes if not crowds.is_crowd(n, rows)]
+        if not types:
+            return 0.0
+        items = math.exp(min(sum(map(math.log, types)) + sum(others), 600))
+        meeting = ITEM_WORK * max(2 * math.sqrt(items), *types) * math.log2(items)
+        return crowds.SETUP_WORK * len(sizes) + 10 * len(cone.branches) + meeting
 
     def _add_strategy(self, cone: Cone, round: int, steps: Steps, done: Steps) -> None:
         if round > 1 and (cone, round) not in done and (cone, round) not in steps:
@@ -132,8 +147,7 @@ class Forecast:
         """Count the cells of the root's strategy: multisets of views, with some intervals each."""
         log = math.log(min(self._levels, round + 1, _INTERVALS))
         for branch, count in Counter(cone.branches).items():
-            views = self._views(branch, round)
-            log += sum(math.log((views + k) / (k + 1)) for k in range(count))
+            log += log_multisets(count, self._views(branch, round))
         return math.exp(min(log, cone.agents * math.log(self._levels), 600))
 
     def _views(self, branch: Branch, round: int) -> float:

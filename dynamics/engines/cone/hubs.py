@@ -53,7 +53,7 @@ def split_of(factor: Marginal, sizes: dict[Branch, float]) -> Split | None:
 
     def views(group: set[int]) -> float:
         counts = Counter(branches[k] for k in group).items()
-        return math.prod((sizes[b] + k) / (k + 1) for b, count in counts for k in range(count))
+        return math.exp(min(sum(strategies.log_multisets(n, sizes[b]) for b, n in counts), 600))
 
     listed, summed = set(range(len(branches))), set[int]()
     if (

@@ -50,26 +50,33 @@ class _Cells(NamedTuple):
 
 def log_error(strategy: Strategy, inbox: Inbox, player: Player, meter: JobMeter) -> float:
     """Return the log of the cells' error in the inbox's round, two after the strategy's."""
-    spans, layout, signal = strategy.spans(inbox, meter), inbox.layout, player.signal
+    spans, layout = strategy.spans(inbox, meter), inbox.layout
     order = np.argsort((layout.start - layout.stop) >> layout.heard, kind="stable")
-    _, low, high, _ = strategy.histories
-    cut_work = 0 if signal.atomic else signal.mass_work
-    work = _forecast(spans, order, low, high, float(cut_work))
-    if (largest := work.max()) > MAX_CELL_WORK:
-        raise OutOfBudget
-    meter.reserve(strategy.nbytes + spans.nbytes + 2 * inbox.table.nbytes + 32 * largest)
-    meter.charge(STEP + 1000 * cut_work + work.sum() + 2 * len(inbox.table))
+    held = strategy.nbytes + spans.nbytes + 2 * inbox.table.nbytes
+    work = _afford(spans, order, strategy.histories, player, held, meter)
+    meter.charge(2 * len(inbox.table))
     items = inbox.table.logs
 
     def solve(piece: slice) -> float:
         weights = _log_multiplicities(strategy.rows[piece], layout.start)
-        cells = _Cells(spans[piece], order, items, weights, low[piece], high[piece])
-        if isinstance(player, FinitePlayer):
-            return _finite_error(cells, player.level_logs)
-        assert isinstance(player, ContinuousPlayer)
-        return _continuous_error(cells, player, strategy.histories.take(piece))
+        histories = strategy.histories.take(piece)
+        cells = _Cells(spans[piece], order, items, weights, histories.low, histories.high)
+        return _error(cells, histories, player)
 
     return log_sum(np.array(parallel_map(solve, pieces(work, _PIECE_WORK))))
+
+
+def cell_log_error(
+    factors: list[tuple[Floats, int]], history: Histories, player: Player, meter: JobMeter
+) -> float:
+    """Return the log error in one cell, from the items of each class of branches and its size."""
+    lists, copies = zip(*sorted(factors, key=lambda factor: -len(factor[0])), strict=True)
+    ends, items = np.cumsum([0, *map(len, lists)]), np.concatenate(lists)
+    spans = np.column_stack([ends[:-1], ends[1:]]).repeat(copies, axis=0)[None].astype(np.int32)
+    order = np.arange(spans.shape[1])
+    _afford(spans, order, history, player, items.nbytes, meter)
+    cells = _Cells(spans, order, items, np.zeros(1), history.low, history.high)
+    return _error(cells, history, player)
 
 
 def all_items(
@@ -85,6 +92,26 @@ def all_items(
     meter.charge(STEP + sizes.sum())
     cells = _Cells(spans, order, inbox.table.logs, np.zeros(len(own)), low, high)
     return {int(own[cell]): _all_items(cells, cell, player.level_logs) for cell in range(len(own))}
+
+
+def _afford(
+    spans: Int32s, order: Int64s, histories: Histories, player: Player, held: float, meter: JobMeter
+) -> Floats:
+    """Charge for some cells, beside so many bytes held, and return the work of each."""
+    cut_work = 0.0 if player.signal.atomic else float(player.signal.mass_work)
+    work = _forecast(spans, order, histories.low, histories.high, cut_work)
+    if (largest := work.max()) > MAX_CELL_WORK:
+        raise OutOfBudget
+    meter.reserve(held + 32 * largest)
+    meter.charge(STEP + 1000 * cut_work + work.sum())
+    return work
+
+
+def _error(cells: _Cells, histories: Histories, player: Player) -> float:
+    if isinstance(player, FinitePlayer):
+        return _finite_error(cells, player.level_logs)
+    assert isinstance(player, ContinuousPlayer)
+    return _continuous_error(cells, player, histories)
 
 
 def _continuous_error(cells: _Cells, player: ContinuousPlayer, histories: Histories) -> float:

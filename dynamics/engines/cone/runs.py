@@ -97,7 +97,7 @@ def _later_round(parts: Parts, private: Floats, own: Int64s, round: int) -> tupl
         for u in by_degree(graph, np.arange(graph.n))[::-1].tolist():  # refusals come first
             meter.allow(meter.left)
             cone, ports = classifier.place(u, round)
-            evidence = _evidence(solver, cone, own[u], [own[vertices] for vertices in ports])
+            evidence = _evidence(solver, cone, own[u], [own.take(seen, 0) for seen in ports])
             played[u] = solver.players[cone.kind].play(own[u], private[u], evidence, round)
             y[u] = evidence.total()[0]
             advance(1)

@@ -72,6 +72,16 @@ class Threshold:
     shared: Crowd
 
     @property
+    def visible(self) -> Crowd:
+        """The named and the shared agents together."""
+        return tuple(sorted((Counter(self.named) + Counter(dict(self.shared))).items()))
+
+    @property
+    def private(self) -> Crowd:
+        visible = dict(self.visible)
+        return tuple((kind, count - visible.get(kind, 0)) for kind, count in self.observed)
+
+    @property
     def rows(self) -> float:
         """About how many rows its table has."""
         return 3.0 * math.prod(count + 1 for _, count in self.shared) * 2.0 ** len(self.named)

@@ -10,6 +10,7 @@ import numpy as np
 
 from dynamics.engines.cone import (
     counts,
+    crowds,
     hubs,
     last_round,
     ordering,
@@ -22,6 +23,7 @@ from dynamics.engines.cone.inbox import Inbox, Views
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.players import Evidence, Players, players_of
 from dynamics.engines.cone.shapes import (
+    Branch,
     Cone,
     Factor,
     Leaves,
@@ -60,7 +62,7 @@ class Solver:
         state = None if self.players.symmetric else state
         self._meter.expect(self._known_need(cone))
         log = self._log_error(cone, state)
-        return LogError(log, self._doubt(cone, state, log))
+        return LogError(log, self._doubt(cone, state, log) + crowds.doubt(cone, self.players))
 
     def _known_need(self, cone: Cone) -> float:
         """The most work that a missing table behind the cone is known to need, from earlier tries.
@@ -89,6 +91,9 @@ class Solver:
 
     def _averaged_log_error(self, cone: Cone) -> float:
         """Return the log error in the cells of the root's strategy, which symmetry may halve."""
+        messages = partial(self._messages, round=cone.round, ring=REAL)
+        if (log := crowds.log_error(cone, messages, self.players, self._meter)) is not None:
+            return log
         if (log := self._transferred_log_error(cone)) is not None:
             return log
         inbox, strategy = self.inbox(cone, cone.round), self._strategy(cone, cone.round - 2)
@@ -125,8 +130,8 @@ class Solver:
         return Solver(players_of(self.players.model, perturbed=True), self._meter)
 
     def inbox(self, cone: Cone, round: int, ring: Ring = REAL) -> Inbox:
-        branches = dict.fromkeys(cone.branches)
-        tables = self._tables([Message(branch, round) for branch in branches], ring)
+        branches = list(dict.fromkeys(cone.branches))
+        tables = self._messages(branches, round, ring)
         self._meter.reserve(2 * sum(table.nbytes for table in tables) if len(tables) > 1 else 0)
         self._meter.charge(STEP + 100 * len(cone.branches) + sum(map(len, tables)))
         return Inbox.of(cone, round, {b.number: t for b, t in zip(branches, tables, strict=True)})
@@ -152,6 +157,9 @@ class Solver:
 
     def _remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         return self._meter.remembered((self.players, key), make)
+
+    def _messages(self, branches: list[Branch], round: int, ring: Ring) -> list[Table]:
+        return self._tables([Message(branch, round) for branch in branches], ring)
 
     def _tables(self, factors: list[Factor], ring: Ring) -> list[Table]:
         tables, held = [], self._meter.held

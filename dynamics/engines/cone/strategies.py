@@ -4,6 +4,7 @@ Equal branches are interchangeable, so a strategy holds each multiset of their r
 increasing order. A view together with an own history is a *cell*.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -69,6 +70,13 @@ class Strategy:
 
         parallel_map(find, chunks(len(own), _PIECE))
         return spans
+
+
+def log_multisets(copies: int, rows: float) -> float:
+    """Return the log of the number of views of equal branches, if each has so many rows."""
+    if rows > 1e9:  # the difference below would be lost in rounding
+        return copies * math.log(rows) - math.lgamma(copies + 1)
+    return math.lgamma(rows + copies) - math.lgamma(rows) - math.lgamma(copies + 1)
 
 
 def pieces(sizes: Floats, size: float) -> list[slice]:
