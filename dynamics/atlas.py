@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import topo
 from dynamics.model.signals import Signal, as_signal
-from dynamics.results.probability import Probabilities, Probability, fraction_text
+from dynamics.results.differences import fraction_text
+from dynamics.results.probability import Probabilities, Probability
 from dynamics.results.words import signal_phrase
 from dynamics.search.drawing import MAX_PLOTTED, Series, draw_series, draw_side_by_side
 from topo.runtime import data_path, replacing

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -101,7 +102,7 @@ def _text(run: dynamics.Run, agent: Any) -> Iterator[str | console.Table]:
         times = times[: _LISTED_ROUNDS - 1] + times[-1:]
     if run.graph.n > _LISTED_AGENTS:
         ones, beliefs = run.actions.sum(axis=1), run.beliefs.mean(axis=1)
-        rows = [(t, f"{ones[t - 1]:,}", f"{beliefs[t - 1]:.4f}") for t in times]
+        rows = [(t, f"{ones[t - 1]:,}", _figure(beliefs[t - 1], ".4f")) for t in times]
         yield console.Table(["round", "agents that play 1", "mean belief"], rows)
         yield "--csv lists every agent."
         return
@@ -112,20 +113,25 @@ def _text(run: dynamics.Run, agent: Any) -> Iterator[str | console.Table]:
             (
                 u,
                 f"{w:.4g}",
-                *(f"{run.action(u, t)} {run.belief(u, t):.3f}".removesuffix(" nan") for t in times),
+                *(f"{run.action(u, t)} {_figure(run.belief(u, t), '.3f')}".strip() for t in times),
             )
             for u, w in zip(run.agents, run.signals, strict=True)
         ],
     )
 
 
+def _figure(value: float, spec: str) -> str:
+    """Agents who follow a majority hold no beliefs, and get a blank."""
+    return "" if math.isnan(value) else format(value, spec)
+
+
 def _agent_round(run: dynamics.Run, agent: Any, t: int) -> dict[str, object]:
     private, social = run.split(agent, t)
     ratios = {"Z": private + social, "Z(1)": private, "Y": social}
-    figures = {name: f"{value:+z.4f}" for name, value in ratios.items()}
+    figures = {name: _figure(value, "+z.4f") for name, value in ratios.items()}
     return {
         "round": t,
         "action": run.action(agent, t),
-        "belief": f"{run.belief(agent, t):.6f}",
+        "belief": _figure(run.belief(agent, t), ".6f"),
         **figures,
     }

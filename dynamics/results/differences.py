@@ -42,7 +42,7 @@ class Labelled(ABC):
 
     def figures(self, digits: int = 6) -> tuple[str | None, str, str]:
         """Write the value, if there is one, and the two ends, which round outwards."""
-        number = self.signed()
+        number, digits = self.signed(), whole_number(digits, "digits", 1)
         value = None if number.middle is None else plain(number.middle, digits, NEAREST)
         if value is not None and self.kind == "exact":
             return value, value, value

@@ -168,11 +168,13 @@ class _Writer:
     def _distribution(self, mu: Any) -> Any:
         import scipy.stats
 
+        if isinstance(mu, scipy.stats.Normal):
+            return self.write(["Normal", (), {"mu": float(mu.mu), "sigma": float(mu.sigma)}])
         name = getattr(getattr(mu, "dist", None), "name", "")
         if not name or type(getattr(scipy.stats, name, None)) is not type(mu.dist):
             raise ValueError(
                 f"cannot save the distribution {mu!r}: only one of scipy.stats with its "
-                "parameters, like norm(0, 1), can be saved"
+                "parameters, like norm(0, 1) or Normal(mu=0, sigma=1), can be saved"
             )
         return self.write([name, mu.args, mu.kwds])
 
@@ -247,6 +249,7 @@ def _signal(contents: Any) -> Signal:
     import scipy.stats
 
     known = {k: x for k, x in vars(scipy.stats).items() if isinstance(x, scipy.stats.rv_continuous)}
+    known["Normal"] = scipy.stats.Normal
     return Continuous(*(known[name](*args, **named) for name, args, named in contents))
 
 

@@ -122,13 +122,17 @@ def _line(name: object, cells: Iterable[str]) -> str:
 
 def _cell(cell: object, digits: int) -> str:
     """Fill the two columns of the table that meet at the decimal point."""
-    if cell is None or cell != cell:
+    import pandas
+
+    if pandas.isna(cell) is True:
         return "&"
     if isinstance(cell, Labelled):
         text = cell.latex(digits).strip("$")
+    elif isinstance(cell, bool) or not isinstance(cell, numbers.Real):
+        return _across(cell, 1)
     elif isinstance(cell, numbers.Integral):
         text = str(cell)
-    elif isinstance(cell, numbers.Real) and abs(float(cell)) < 1e15:
+    elif abs(float(cell)) < 1e15:
         text = latex_number(Decimal(float(cell)), digits, NEAREST)
     else:
         return _across(cell, 1)

@@ -20,8 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 from dynamics.numerics.logs import log_sum
 from dynamics.numerics.rationals import log_fraction
 from dynamics.results.decimals import NEAREST
-from dynamics.results.differences import Difference, Ends, Labelled
-from dynamics.results.differences import fraction_text as fraction_text
+from dynamics.results.differences import Difference, Ends, Labelled, fraction_text
 
 KINDS = ("exact", "estimated", "bounded")
 EXACT, ESTIMATED, BOUNDED = range(3)
@@ -57,7 +56,9 @@ class Probability(Labelled):
     @staticmethod
     def exact(value: Fraction | float) -> Probability:
         """Make an exact probability from a `Fraction` or a float."""
-        log = min(log_fraction(Fraction(value)), 0.0)
+        if not 0 <= value <= 1:
+            raise ValueError(f"a probability must lie between 0 and 1, not {value}")
+        log = log_fraction(Fraction(value))
         return Probability("exact", log, log, log, value if isinstance(value, Fraction) else None)
 
     @property

@@ -34,3 +34,9 @@ def test_a_mean_is_known_as_well_as_its_worst_entry():
     bounded = Probabilities.bounded([-math.inf], [math.log(0.1)])
     mean = Probabilities.concatenate([exact, bounded]).mean()
     assert (mean.kind, mean.low, mean.high) == ("bounded", pytest.approx(1 / 6), pytest.approx(0.2))
+
+
+@pytest.mark.parametrize("value", [1.5, -0.5, float("nan")])
+def test_a_number_that_is_no_probability_is_refused(value):
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        Probability.exact(value)

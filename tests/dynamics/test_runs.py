@@ -178,3 +178,17 @@ def test_the_command():
 def test_a_given_signal_that_says_nothing_follows_the_tie_rule(signal, tie, ties, action):
     run = dynamics.play(topo.families.path(2), signal, [tie, tie], rounds=1, ties=ties)
     assert (run.action(0, 1), run.belief(0, 1)) == (action, 0.5)
+
+
+@pytest.mark.parametrize("asked", ["grid:7x7", "path:3", "path:3 --agent 1"])
+def test_the_shell_leaves_blank_the_beliefs_of_those_who_follow_a_majority(asked):
+    line = f"play {asked} --signal binary:2/3 --rule majority --rounds 2"
+    shown = CliRunner().invoke(main, line.split())
+    assert shown.exit_code == 0 and "nan" not in shown.output
+
+
+def test_an_unknown_option_and_an_endless_signal_are_named():
+    with pytest.raises(TypeError, match="a run takes no argument 'round'"):
+        dynamics.play_many(topo.families.path(3), "binary:2/3", 2, round=3)
+    with pytest.raises(ValueError, match="must be finite, not inf"):
+        dynamics.play(topo.families.path(2), "gaussian:1", [0, float("inf")])

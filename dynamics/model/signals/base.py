@@ -110,5 +110,6 @@ class NonAtomic(Signal):
         outside = ~(np.isfinite(signals) & (low <= signals) & (signals <= high))
         if outside.any():
             value = signals[outside][0]
-            raise ValueError(f"a private signal must lie between {low:g} and {high:g}, not {value}")
+            wanted = f"lie between {low:g} and {high:g}" if np.isfinite(value) else "be finite"
+            raise ValueError(f"a private signal must {wanted}, not {value}")
         return signals

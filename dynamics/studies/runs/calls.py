@@ -19,6 +19,18 @@ from topo.errors import warn, whole_number
 from topo.runtime import Seed, as_task, generator
 from topo.runtime.arrays import Array, Floats
 
+_OPTIONS = {
+    "rounds",
+    "ties",
+    "prior",
+    "tremble",
+    "rule",
+    "estimate",
+    "budget",
+    "method",
+    "tolerance",
+}
+
 
 @as_task("Playing")
 def play(
@@ -106,7 +118,7 @@ def play_many(
     [1, 0]
     """
     random, state = generator(rng), None if state is None else checked_state(state)
-    if unknown := options.keys() & {"agents", "exact", "cache"}:
+    if unknown := options.keys() - _OPTIONS:
         raise TypeError(f"a run takes no argument {min(unknown)!r}")
     query = as_query(_finite(graph), signal, rng=random, **options)
     if query.model.rule == "pooled":

@@ -44,6 +44,11 @@ RESULTS = {
     "continuous": lambda: solve(
         PATH, dynamics.Continuous(stats.norm(0, 1), stats.norm(1, scale=1)), rounds=1
     ),
+    "newer distributions": lambda: solve(
+        PATH,
+        dynamics.Continuous(stats.Normal(mu=0, sigma=1), stats.Normal(mu=1, sigma=1)),
+        rounds=1,
+    ),
     "sequence": lambda: dynamics.sequence(families.path, [2, 3], BITS),
     "law": lambda: solve(topo.laws.poisson_tree(2), BITS, rounds=2, budget=0.001),
     "random sequence": lambda: dynamics.sequence(

@@ -7,6 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 
 from dynamics import Budget, Probabilities, Probability, sequence, solve, to_latex
@@ -107,3 +108,9 @@ def test_the_manuals_script_makes_a_table_and_a_figure(tmp_path, monkeypatch):
     assert Path("errors.pdf").read_bytes().startswith(b"%PDF")
     assert "1" + " & $0$ & $.300$" * 6 in Path("errors.tex").read_text()
     assert names["columns"]["Grid", "Bayes"][8] < names["columns"]["Grid", "Naive"][8]
+
+
+def test_truth_values_are_text_and_missing_cells_are_empty():
+    cells = [True, pandas.NA, float("nan"), None]
+    rows = to_latex({"proved": cells}).splitlines()[4:8]
+    assert rows == [r"1 & \multicolumn{2}{c}{True} \\", *(rf"{k} & & \\" for k in (2, 3, 4))]
