@@ -18,9 +18,8 @@ def log_multinomial(counts: Int64s, log_chances: Floats) -> Floats:
     """
     trials = counts[:, :1].sum(axis=0)
     shares = np.log(np.maximum(counts, 1) / np.maximum(trials, 1))
-    terms = counts * (np.where(counts, log_chances[:, None], 0) - shares) - _stirling_remainder(
-        counts
-    )
+    terms = counts * (np.where(counts, log_chances[:, None], 0) - shares)
+    terms -= _stirling_remainder(counts)
     return np.asarray(_stirling_remainder(trials) + terms.sum(axis=0))
 
 

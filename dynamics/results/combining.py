@@ -40,7 +40,7 @@ def _narrowed(old: Probabilities, new: Probabilities) -> tuple[Probabilities, bo
     old[better] = new[better]
     best = Probabilities.between(low, high)
     if (estimated := old.kind == ESTIMATED).any():
-        best[estimated] = _inside(old[estimated], best[estimated])
+        best[estimated] = inside(old[estimated], best[estimated])
     met = _meet(low, high)
     best[met] = Probabilities.exact((low[met] + high[met]) / 2)
     best.log_proved_low[met], best.log_proved_high[met] = low[met], high[met]  # for later bounds
@@ -55,8 +55,11 @@ def _width(probabilities: Probabilities) -> Floats:
     return np.asarray(np.exp(probabilities.log_high) - np.exp(probabilities.log_low))
 
 
-def _inside(estimates: Probabilities, proved: Probabilities) -> Probabilities:
-    """A value that lies outside takes its margins along, so that clipping fakes no precision."""
+def inside(estimates: Probabilities, proved: Probabilities) -> Probabilities:
+    """Keep estimates within proved bounds.
+
+    A value that lies outside takes its margins along, so that clipping fakes no precision.
+    """
     log = np.clip(estimates.log, proved.log_low, proved.log_high)
     value, low, high = np.exp([estimates.log, estimates.log_low, estimates.log_high])
     shift = np.exp(log) - value

@@ -64,6 +64,11 @@ class Curves:
         )
 
 
+def consensus_events(error: Probability) -> Probabilities:
+    """Return the chances of `EVENTS` where all surely agree, and are wrong with this chance."""
+    return Probabilities.of([error.complement(), error, Probability.exact(0.0)])
+
+
 def as_index(columns: Int64s) -> Int64s | slice:
     """Return consecutive numbers as a slice, which indexes without copying."""
     if len(columns) and columns[0] >= 0 and (columns[1:] - columns[:-1] == 1).all():

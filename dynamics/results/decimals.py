@@ -20,13 +20,9 @@ _LEAST_PLAIN_EXPONENT = -4  # smaller numbers are written with a power of ten
 def plain(number: Decimal, digits: int, way: Context) -> str:
     """Write a number as text."""
     short = _rounded(number, digits, way)
-    return (
-        "0"
-        if not short
-        else f"{short:f}"
-        if short.adjusted() >= _LEAST_PLAIN_EXPONENT
-        else f"{short:e}"
-    )
+    if not short:
+        return "0"
+    return f"{short:f}" if short.adjusted() >= _LEAST_PLAIN_EXPONENT else f"{short:e}"
 
 
 def latex_number(number: Decimal, digits: int, way: Context) -> str:

@@ -89,11 +89,10 @@ class GraphClass:
     def children(self, parents: Rows, done: int) -> Iterator[Rows]:
         """Yield, in batches, the partial graphs with one more complete row than these."""
         cursor, parents = np.array([0, -1]), np.ascontiguousarray(parents)
-        locality = self.return_cap if self.return_cap < self.n - 1 else -1
+        bounds = orderly.Bounds(KINDS.index(self.kind), self.degree_cap, self.return_cap)
         while cursor[0] < len(parents):
             out = np.empty((BATCH, self.n), np.int64)
-            bounds = KINDS.index(self.kind), self.degree_cap, locality
-            out = out[: orderly.extend(parents, done, *bounds, cursor, out)]
+            out = out[: orderly.extend(parents, done, bounds, cursor, out)]
             yield out if self.degree is None else out[np.bitwise_count(out[:, 0]) == self.degree]
 
     def grow(self, parents: Rows, done: int, screen: Screen | None = None) -> Iterator[Rows]:

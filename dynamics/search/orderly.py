@@ -7,10 +7,13 @@ already the greatest that they can be, so a partial graph that fails that test i
 A *cell* is a set of vertices that the rows so far do not tell apart.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dynamics.search.masks import Rows, may_return, reaching
 from topo.runtime import kernel
+from topo.runtime.arrays import wide
 from topo.runtime.bits import lowest_bit, popcount
 
 CONNECTED, TREES, STRONG, REGULAR = range(4)
@@ -18,15 +21,22 @@ _TRIES = 50_000  # rows tried in one call, so that Ctrl-C is heard
 _CHOSEN, _WAITING, _CELLS, _FIXED, _LOWERED, _KNOWN, _PARTITIONS = range(7)  # rows of the scratch
 
 
+class Bounds(NamedTuple):
+    """The class of graphs: one of the four kinds, its largest degree, and its largest L."""
+
+    kind: int
+    max_degree: int
+    locality: int
+
+
 @kernel
-def extend(
-    parents: Rows, done: int, kind: int, max_degree: int, locality: int, cursor: Rows, out: Rows
-) -> int:
+def extend(parents: Rows, done: int, bounds: Bounds, cursor: Rows, out: Rows) -> int:
     """Fill `out` with the ways to complete vertex `done` of each parent, and return how many.
 
     `cursor` holds the next parent and its next row, or −1 for its first; a later call goes on
-    from there. A negative `locality` asks for none.
+    from there.
     """
+    kind, max_degree, locality = bounds
     n, count, tries = parents.shape[1], 0, 0
     rows, cells = np.zeros(n, np.int64), np.zeros(n, np.int64)
     scratch = np.zeros((_PARTITIONS + n + 1, n + 1), np.int64)
@@ -105,7 +115,7 @@ def _viable(rows: Rows, done: int, kind: int, locality: int) -> bool:
         return True
     if reaching(rows, done, 1 << (done if done < n else 0), n) != (1 << n) - 1:
         return False
-    return locality < 0 or may_return(rows, done, locality)
+    return locality >= n - 1 or may_return(rows, done, locality)
 
 
 @kernel(borrows=True)
@@ -116,7 +126,7 @@ def _greatest(rows: Rows, done: int, kind: int, scratch: Rows) -> bool:
     row can only grow, so it may win already, but it cannot be followed.
     """
     n = len(rows)
-    depth = symmetries = n - n  # numba would compile each callee again for a literal 0
+    depth = symmetries = wide(0)
     for u in range(n):
         scratch[_KNOWN, u] = rows[u] if u < done or kind == STRONG else _observers(rows, done, u)
     scratch[_PARTITIONS, 0] = scratch[_WAITING, 0] = (1 << n) - 1

@@ -117,7 +117,7 @@ def _cut_cones(batch: Rows, agent: int, changed: int, cones: Rows) -> NDArray[np
     """
     sizes, place = np.zeros(len(batch), np.int64), np.zeros(batch.shape[1], np.int64)
     for g in range(len(batch)):
-        seen, speakers = 1 << agent, 0
+        seen, with_rows = 1 << agent, 0
         waiting = batch[g, agent] | seen
         if not waiting & changed or popcount(waiting) > cones.shape[1]:
             continue
@@ -126,7 +126,7 @@ def _cut_cones(batch: Rows, agent: int, changed: int, cones: Rows) -> NDArray[np
             waiting &= ~(1 << u)
             row = batch[g, u]
             if row and popcount(seen | row) <= cones.shape[1]:
-                speakers |= 1 << u
+                with_rows |= 1 << u
                 while row:
                     w = lowest_bit(row)
                     if not seen >> w & 1:
@@ -136,5 +136,5 @@ def _cut_cones(batch: Rows, agent: int, changed: int, cones: Rows) -> NDArray[np
             if not waiting:
                 break
             u = lowest_bit(waiting)
-        sizes[g] = size if popcount(speakers) > 1 and speakers & changed else 0
+        sizes[g] = size if popcount(with_rows) > 1 and with_rows & changed else 0
     return sizes

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dynamics.engines.bounds import pooled
+from dynamics.engines.whole.estimates import MIN_ESTIMATED_ERROR, blended
 from dynamics.engines.whole.nonatomic import NonAtomicGame, Thinning
 from dynamics.search.masks import Code
 from dynamics.search.problem import Problem
@@ -18,7 +19,6 @@ from dynamics.search.scoring import canonical_graph
 
 FLOORS = (8e-3, 1e-3, 1.25e-4)  # the mass of a light box at each level, over the pooled error
 _ALLOWANCE = 0.5  # for noise and bias, as a share of the error, times the root of the floor
-_LEAST_ERROR = 1e-30
 _WORK = 2e6  # at the first level, for 8 agents
 _WORK_SHARE = 0.01  # of the budget, for one run
 _ROUNDS_PER_AGENT = 5
@@ -43,7 +43,7 @@ def rough_limit(problem: Problem, code: Code, level: int, target: float = 0.0) -
     """
     query, graph = problem.query, canonical_graph(code)
     least = pooled(query.model.signal, [graph.n]).at(0).low
-    if least < _LEAST_ERROR:
+    if least < MIN_ESTIMATED_ERROR:
         return None
     floor, budget = FLOORS[level], query.share(_WORK_SHARE).budget
     rng = np.random.default_rng(level)
@@ -59,7 +59,7 @@ def rough_limit(problem: Problem, code: Code, level: int, target: float = 0.0) -
         eager, wary = (float(np.exp(game.log_errors[-1]).mean()) for game in games)
         values.append(middle := (eager + wary) / 2)
         allowance = _ALLOWANCE * math.sqrt(floor) * middle * (1 - 2 * least)
-        found = Rough((3 * eager + wary) / 4, middle + max(allowance, abs(wary - eager) / 2))
+        found = Rough(float(blended(eager, wary)), middle + max(allowance, abs(wary - eager) / 2))
         levelled = len(values) > 3 and values[-4] - middle < allowance / 2
         if levelled or found.high < target:
             break

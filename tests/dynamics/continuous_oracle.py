@@ -11,9 +11,10 @@ from itertools import product
 import mpmath
 
 import dynamics
+from tests.dynamics.oracle import Figures
 
 
-class ContinuousLiteral:
+class ContinuousLiteral(Figures):
     """Every history of actions, with the interval of each agent's z that leads to it.
 
     `worlds[t - 1]` maps the actions of rounds 1 to t to those intervals, each (low, high].
@@ -88,18 +89,6 @@ class ContinuousLiteral:
         weights = self.prior if state is None else [1 - state, state]
         outcomes = self._outcomes[-1 if t is None else t - 1].items()
         return self.mp.fsum(weights[s] * mass for (a, s), mass in outcomes if event(a, s))
-
-    def error(self, u, t=None, state=None):
-        return self.chance(lambda actions, s: actions[u] != s, t, state)
-
-    def all_correct(self, t=None, state=None):
-        return self.chance(lambda actions, s: set(actions) == {s}, t, state)
-
-    def all_wrong(self, t=None, state=None):
-        return self.chance(lambda actions, s: set(actions) == {1 - s}, t, state)
-
-    def disagreement(self, t=None, state=None):
-        return self.chance(lambda actions, _: len(set(actions)) > 1, t, state)
 
 
 def _number(mp, value):

@@ -6,6 +6,22 @@ from itertools import product
 from math import prod
 
 
+class Figures:
+    """The errors and events of an oracle that has `chance(event, t, state)`."""
+
+    def error(self, u, t=None, state=None):
+        return self.chance(lambda actions, s: actions[u] != s, t, state)
+
+    def all_correct(self, t=None, state=None):
+        return self.chance(lambda actions, s: set(actions) == {s}, t, state)
+
+    def all_wrong(self, t=None, state=None):
+        return self.chance(lambda actions, s: set(actions) == {1 - s}, t, state)
+
+    def disagreement(self, t=None, state=None):
+        return self.chance(lambda actions, _: len(set(actions)) > 1, t, state)
+
+
 class Literal:
     """Every signal profile and each agent's actions and beliefs in it, round by round.
 

@@ -7,11 +7,12 @@ from itertools import product
 from math import prod
 
 import dynamics
+from tests.dynamics.oracle import Figures
 
 HALF = Fraction(1, 2)
 
 
-class WiderLiteral:
+class WiderLiteral(Figures):
     """The chance, with each state, of every signal profile together with every history.
 
     `worlds[t - 1]` maps (signals, actions by round) to those two chances after round t, and
@@ -72,15 +73,6 @@ class WiderLiteral:
         states = (0, 1) if state is None else (state,)
         mass = sum(m[s] for (_, history), m in worlds for s in states if event(history[-1], s))
         return mass / sum(self.prior[s] for s in states)
-
-    def error(self, u, t=None, state=None):
-        return self.chance(lambda actions, s: actions[u] != s, t, state)
-
-    def all_correct(self, t=None, state=None):
-        return self.chance(lambda actions, s: set(actions) == {s}, t, state)
-
-    def all_wrong(self, t=None, state=None):
-        return self.chance(lambda actions, s: set(actions) == {1 - s}, t, state)
 
 
 def _law(signal):

@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,23 +100,15 @@ def list_profiles(query: Query, signal: Finite) -> Curves:
             return int(zero + total - one)
 
         errors = parallel_map(act, range(n)) if tied.size > 2**16 else list(map(act, range(n)))
-        ones, zeros = (
-            masses(np.asarray(actions.all(axis=0))),
-            masses(~np.asarray(actions.any(axis=0))),
-        )
-        right_, wrong = zeros[0] + ones[1], ones[0] + zeros[1]
-        return actions, [
-            *(errors[u] for u in query.agents),
-            right_,
-            wrong,
-            2 * total - right_ - wrong,
-        ]
+        ones = masses(np.asarray(actions.all(axis=0)))
+        zeros = masses(~np.asarray(actions.any(axis=0)))
+        correct, wrong = zeros[0] + ones[1], ones[0] + zeros[1]
+        events = correct, wrong, 2 * total - correct - wrong
+        return actions, [*(errors[u] for u in query.agents), *events]
 
     total, rows, notes = signal.total**n, [], []
     with task("DeGroot averaging", reported_rounds(query)) as advance:
-        for t, weights in zip(
-            range(reported_rounds(query)), _round_weights(query.graph), strict=False
-        ):
+        for t, weights in enumerate(islice(_round_weights(query.graph), reported_rounds(query))):
             previous, row = play(weights, first, previous)
             first = first if t else previous
             rows.append(row)

@@ -20,10 +20,8 @@ def replay(query: Query, signals: Array) -> Replay:
     first = model.first_log_odds(signals)
     held, scale, step, shares = np.tanh(first / 2), 1, 1, 1 / (graph.degrees + 1)
     if model.levels < math.inf:
-        (held, scale), step = (
-            _whole_leads(model, signals),
-            math.lcm(*set((graph.degrees + 1).tolist())),
-        )
+        held, scale = _whole_leads(model, signals)
+        step = math.lcm(*set((graph.degrees + 1).tolist()))
         shares = step // (graph.degrees + 1).astype(object)
     actions = np.zeros((len(signals), query.rounds, graph.n), np.int8)
     y = np.zeros(actions.shape)

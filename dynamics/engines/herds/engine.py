@@ -14,7 +14,7 @@ from dynamics.engines.whole.rounds import new_game
 from dynamics.model import Model
 from dynamics.query.budget import Budget, OutOfBudget
 from dynamics.query.query import Query
-from dynamics.results.curves import Curves
+from dynamics.results.curves import Curves, consensus_events
 from dynamics.results.probability import Probabilities, Probability
 
 _BOX_WORK, _BOX_BYTES = 15, 200  # for each agent; the bytes include the game's own
@@ -74,15 +74,15 @@ class _BoxHerds(Engine):
     def run(self, query: Query, known: Curves) -> Curves:
         played = _play(query.graph, query.model, query.budget)
         n, shared = query.graph.n, query.scope.strongly_connected
-        (game, rows, certificate), error = played, played.interval(shared)
-        # By Theorem 1, agents with non-atomic beliefs end up agreeing.
-        events = Probabilities.of([error.complement(), error, Probability.exact(0.0)])
+        game, rows, certificate = played
+        error = played.interval(shared)
+        agree = shared and not query.model.atomic  # by Theorem 1
         return Curves(
             rows[:, :n],
             rows[:, n:],
             last_change=np.full(n, game.round - 1) if game.settled else None,
             limit_errors=Probabilities.of([error] * n),
-            limit_events=events if shared and not query.model.atomic else None,
+            limit_events=consensus_events(error) if agree else None,
             method="herds",
             notes=(_NOTE,) if certificate and len(certificate.boxes) and not game.settled else (),
             work=game.meter.spent,

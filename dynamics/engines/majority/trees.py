@@ -195,10 +195,8 @@ class _Cavity:
                 parent = np.concatenate([parent, parent | 1 << k])
             ones = tallies[entry] // base**k % base + (parent >> k)
             lead = 2 * ones - (base - 1 + sees_parent) + (2 * (own >> k) - 1) * self.itself
-            own |= (
-                np.where(lead == 0, self.tie_plays[2 * (prefix & 1) + (own >> k)], lead > 0)
-                << k + 1
-            )
+            at_tie = self.tie_plays[2 * (prefix & 1) + (own >> k)]
+            own |= np.where(lead == 0, at_tie, lead > 0) << k + 1
             if k < heard - 2:
                 agrees = own == prefix % 2 ** (k + 2)
                 entry, parent, own = entry[agrees], parent[agrees], own[agrees]

@@ -167,9 +167,8 @@ def _usual_work(query: Query) -> float:
 def _samples(query: Query, simulator: Simulator, wanted: int, work: float) -> Iterator[Sample]:
     """Play the fewest blocks that give a bar, then as many more as their cost allows."""
     budget, least = query.budget, max(2, math.ceil(_LEAST_WORDS / simulator.words))
-    memory = simulator.memory + 24 * (reported_rounds(query) + 1) * (
-        len(query.agents) + simulator.words
-    )
+    counted = (reported_rounds(query) + 1) * (len(query.agents) + simulator.words)
+    memory = simulator.memory + 24 * counted
     if (short := max(least * simulator.work / budget.work, memory / budget.memory)) > 1:
         what = "memory" if memory > budget.memory else "work"
         raise topo.TooLarge(

@@ -86,12 +86,10 @@ class Enumeration:
         step = denominator(self._model)
         scale = math.prod(s.total for s in self._signals) * step ** (self._n * len(self.chances))
         (zeros0, zeros1), (ones0, ones1) = np.sum(unanimous, axis=1)
-        events = np.array([[zeros0, ones1], [ones0, zeros1]], object) * Fraction(
-            1, scale * step**self._n
-        )
-        self.chances.append(
-            np.vstack([np.array(errors, object) * Fraction(1, scale * step), events]).T
-        )
+        events = np.array([[zeros0, ones1], [ones0, zeros1]], object)
+        events = events * Fraction(1, scale * step**self._n)
+        wrong = np.array(errors, object) * Fraction(1, scale * step)
+        self.chances.append(np.vstack([wrong, events]).T)
         self._views.append(views)
         self._next_records, self.settled = later, not changes
 

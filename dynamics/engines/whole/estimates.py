@@ -21,8 +21,9 @@ from dynamics.model import Model
 from dynamics.model.signals import Signal
 from dynamics.query.budget import Budget
 from dynamics.query.query import Query
-from dynamics.results.curves import Curves
-from dynamics.results.probability import Probabilities, Probability
+from dynamics.results.combining import inside
+from dynamics.results.curves import Curves, consensus_events
+from dynamics.results.probability import Probabilities
 from topo.runtime import generator, reporting, task
 from topo.runtime.arrays import Floats
 
@@ -38,7 +39,15 @@ _DEFAULT_SHARE = 0.2  # of the budget, when no tolerance is given
 
 
 class _Step(NamedTuple):
-    """The runs at one floor, summed up by round and agent. The last row is the final one."""
+    """The runs at one floor.
+
+    Attributes:
+        eager: The mean errors of the eager runs, by round and agent. The last row is the final one.
+        wary: The same for the wary runs.
+        noise: Student's margin for either mean.
+        unfinished: How far the errors may yet fall, in rounds that were not played.
+        work: What the runs took.
+    """
 
     eager: Floats
     wary: Floats
@@ -48,7 +57,12 @@ class _Step(NamedTuple):
 
     @property
     def value(self) -> Floats:
-        return (3 * self.eager + self.wary) / 4  # the eager runs have by far the smaller bias
+        return np.asarray(blended(self.eager, self.wary))
+
+
+def blended(eager: Floats | float, wary: Floats | float) -> Floats | float:
+    """Return the estimate from both kinds of run. The eager ones have by far the smaller bias."""
+    return (3 * eager + wary) / 4
 
 
 def default_tolerance(n: int, error: float) -> float:
@@ -215,17 +229,11 @@ def _curves(
     tolerance: float | None,
 ) -> Curves:
     """Put the estimates after the exact rounds, inside the bounds that those and pooling prove."""
-    most = np.tile(np.exp(exact.errors.log_high[-1]), (bar.shape[1], 1))
+    most = np.tile(exact.errors.log_high[-1], (bar.shape[1], 1))
     if shared:
         most[-1] = most[-1].min()
-    # A value that lies outside takes its margins along, so that clipping cannot fake precision.
-    value = np.clip(bar[0], least, most)
-    shifted = bar + value - bar[0]
-    low, high = np.clip(
-        [np.minimum(bar[1], shifted[1]), np.maximum(bar[2], shifted[2])], least, most
-    )
-    rows = Probabilities.estimated(value, low, high)
-    width, notes = (high - low)[-1].max(), []
+    rows = inside(Probabilities.estimated(*bar), Probabilities.between(math.log(least), most))
+    width, notes = (np.exp(rows.log_high[-1]) - np.exp(rows.log_low[-1])).max(), []
     if tolerance and width > tolerance:
         notes = [f"The budget allowed a bar {width:.2g} wide, not the {tolerance:g} asked for."]
     errors = Probabilities.concatenate([exact.errors, rows[len(exact.errors) : rounds or -1]])
@@ -233,6 +241,5 @@ def _curves(
     if rounds:
         return curves
     # By Theorem 1 all share one optimal action set, and it is almost surely not {0, 1}.
-    error = rows.at(-1, 0)
-    events = Probabilities.of([error.complement(), error, Probability.exact(0.0)])
-    return replace(curves, limit_errors=rows[-1], limit_events=events if shared else None)
+    events = consensus_events(rows.at(-1, 0)) if shared else None
+    return replace(curves, limit_errors=rows[-1], limit_events=events)

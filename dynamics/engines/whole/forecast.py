@@ -64,10 +64,8 @@ def sure_cost(model: Model, n: int, rounds: int | None) -> Need:
         return (work * _SURE_MARGIN, memory * _SURE_MARGIN) if rounds else _HOPELESS
     if work == math.inf or (boxes := model.levels**n) > tables.MAX_BOXES:
         return _HOPELESS
-    played, limbs = (
-        min(rounds or math.inf, 4 * n * (model.levels - 1) ** 2),
-        tables.limb_count(model, n),
-    )
+    played = min(rounds or math.inf, 4 * n * (model.levels - 1) ** 2)
+    limbs = tables.limb_count(model, n)
     steps = n * played * (4 + limbs / 4) + n * n * 6 * min(played, 3) + n * (32 + 4 * limbs)
     held = 1 if tables.has_two_levels(model) else 2
     work = max(work, finite.starting_cost(model, n)[0] + boxes * steps / finite.STEPS_PER_UNIT)

@@ -57,7 +57,7 @@ def start_with_two_levels(boxes: BoxTable, u: int, observing: bool) -> None:
 def weigh_cells(boxes: BoxTable, cells: CellTable, u: int, decided: bool) -> None:
     """Describe all of u's cells afresh, from their boxes. All hold news unless `decided`."""
     records, cell, rough = cells.records, boxes.cell[u], boxes.rough
-    two_levels = len(boxes.origin) == 0
+    two_levels = boxes.two_levels
     for c in range(boxes.cell_count[u]):
         entry = records[c]
         entry.mass0 = entry.mass1 = entry.boxes = 0
@@ -83,7 +83,7 @@ def observe(boxes: BoxTable, cells: CellTable, scratch: Scratch, u: int, parity:
     """
     records, choice, movers, leaving = cells.records, cells.choice, scratch.boxes, scratch.leaving
     cell, rough, levels = boxes.cell[u], boxes.rough, boxes.levels
-    used, steps, two_levels = boxes.cell_count[u], 0, len(boxes.origin) == 0
+    used, steps, two_levels = boxes.cell_count[u], 0, boxes.two_levels
     for arc in range(boxes.indptr[u], boxes.indptr[u + 1]):
         v, count = boxes.observed[arc], 0
         for word in range(boxes.size[0] + 63 >> 6):

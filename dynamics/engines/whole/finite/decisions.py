@@ -19,6 +19,7 @@ from topo.runtime.bits import popcount
 
 # A cell's choice is an action, or BOTH. While it waits for exact masses, it has UNSURE added.
 BOTH, UNSURE = 2, 4
+_IN_DOUBT = -1  # in place of a cut
 _ROUNDING = 1e-11  # exceeds the relative error of a float sum over the most levels allowed
 
 
@@ -69,13 +70,12 @@ def decide(
                 boxes.steps[u] += entry.boxes * (8 + width // 4) + 4 * width * (high - low)
             elif high - low == 1:
                 lead = entry.mass1 - entry.mass0
-                cut = (
-                    high - action(lead, ties, own.first, own.previous) if abs(lead) >= slack else -1
-                )
+                sure = abs(lead) >= slack
+                cut = high - action(lead, ties, own.first, own.previous) if sure else _IN_DOUBT
             else:
                 cut = _rough_cut(chances, entry, slack, low, high)
                 boxes.steps[u] += 3 * (high - low)
-            if cut < 0:
+            if cut == _IN_DOUBT:
                 choice[c], entry.link, any_unsure = UNSURE + own.previous, -1, True
                 continue
             choice[c], entry.news = 1 if cut == low else 0 if cut == high else BOTH, 0
@@ -87,7 +87,7 @@ def decide(
 
 @kernel(inline=True)
 def _rough_cut(chances: Floats, entry: Array, slack: int, low: int, high: int) -> int:
-    """Return the least level that plays 1, or −1 if floats and the slack leave any doubt."""
+    """Return the least level that plays 1, or `_IN_DOUBT` if floats and slack leave it open."""
     whole0 = whole1 = 0.0
     for level in range(low, high):
         whole0, whole1 = whole0 + chances[0, level], whole1 + chances[1, level]
@@ -96,7 +96,7 @@ def _rough_cut(chances: Floats, entry: Array, slack: int, low: int, high: int) -
         part1 = entry["mass1"] * (chances[1, level] / whole1)
         doubt = slack + _ROUNDING * (part0 + part1)
         if not part0 - part1 > doubt:
-            return level if part1 - part0 > doubt else -1
+            return level if part1 - part0 > doubt else _IN_DOUBT
     return high
 
 
@@ -117,7 +117,7 @@ def _add_listed_masses(boxes: BoxTable, scratch: Scratch, first: int) -> None:
     for k in range(numbers.shape[1]):
         numbers[0, k] = numbers[1, k] = 0
     while box >= 0:
-        row = box if len(boxes.origin) else popcount(box)
+        row = popcount(box) if boxes.two_levels else box
         for state in range(2):
             for k in range(exact.shape[2]):
                 numbers[state, k] += exact[row, state, k]

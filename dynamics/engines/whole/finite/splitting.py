@@ -86,11 +86,8 @@ def cut_boxes(
                 c = unsigned(cell[u, box])
                 if not levels[u, c, CUT]:
                     continue
-                low, cut, high = (
-                    wide(levels[u, c, LOW]),
-                    wide(levels[u, c, CUT]),
-                    wide(levels[u, c, HIGH]),
-                )
+                low, high = wide(levels[u, c, LOW]), wide(levels[u, c, HIGH])
+                cut = wide(levels[u, c, CUT])
                 for part in range(parts):
                     lower, upper = new + part - 1 if part else box, new + parts + part - 1
                     for state in range(2):

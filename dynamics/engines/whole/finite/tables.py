@@ -73,6 +73,7 @@ class BoxTable(NamedTuple):
     and `origin` are empty, and `exact` and `rough` are those of the `Weights`.
 
     Attributes:
+        two_levels: As in the `Weights`.
         size: The number of boxes, in an array so that kernels can change it.
         indptr: Where each agent's row of `observed` starts.
         observed: Those whom each agent observes.
@@ -88,6 +89,7 @@ class BoxTable(NamedTuple):
         steps: The work done for each agent, in steps of about a nanosecond.
     """
 
+    two_levels: bool
     size: Int64s
     indptr: Int64s
     observed: Int32s
@@ -189,6 +191,7 @@ def new_boxes(weights: Weights, arcs: int, capacity: int) -> BoxTable:
     n, fixed = len(weights.kinds), weights.two_levels
     own = 0 if fixed else capacity
     return BoxTable(
+        fixed,
         np.zeros(1, np.int64),
         np.zeros(n + 1, np.int64),
         np.zeros(arcs, np.int32),
@@ -207,7 +210,7 @@ def grown(boxes: BoxTable, weights: Weights, capacity: int) -> BoxTable:
     """Copy the boxes to a larger table."""
     larger = new_boxes(weights, len(boxes.observed), capacity)
     used = boxes._replace(levels=boxes.levels[:, : boxes.cell_count.max()])
-    for old, new in zip(used, larger, strict=True):
+    for old, new in zip(used[1:], larger[1:], strict=True):
         np.asarray(new)[tuple(map(slice, np.asarray(old).shape))] = old
     return larger
 

@@ -19,7 +19,7 @@ def weigh(boxes: BoxTable, if_zero: Int64s, unless_one: Int64s, masses: Int64s) 
 
     Where both sets are those in which an agent plays 1, that is the mass of its errors.
     """
-    count, exact, two_levels = boxes.size[0], boxes.exact, len(boxes.origin) == 0
+    count, exact, two_levels = boxes.size[0], boxes.exact, boxes.two_levels
     by_ones = np.zeros(len(boxes.cell) + 7, np.int64)
     for state in range(2):
         for k in range(masses.shape[1]):
@@ -48,13 +48,13 @@ def update_errors(boxes: BoxTable, agents: Int64s, parity: int, masses: Int64s) 
     """Bring the masses of these agents' errors up to date with their changes in this round."""
     for u in agents:
         _update_error(boxes, u, parity, masses[u])
-        boxes.steps[u] += boxes.size[0] // 4 if len(boxes.origin) else 0
+        boxes.steps[u] += 0 if boxes.two_levels else boxes.size[0] // 4
 
 
 @kernel(inline=True)
 def _update_error(boxes: BoxTable, u: int, parity: int, masses: Int64s) -> None:
     ones, changed = boxes.sets[PLAYS_ONE, u], boxes.sets[parity, u]
-    if len(boxes.origin) == 0:  # with two levels, whole words are weighed at once
+    if boxes.two_levels:  # whole words are weighed at once
         weigh(boxes, ones, ones, masses)
         return
     for word in range(boxes.size[0] + 63 >> 6):
