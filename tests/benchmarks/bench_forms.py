@@ -21,6 +21,7 @@ from tests.topo.test_canonical import (
     union,
 )
 from topo import families
+from topo.canonical.solvers import by_nauty
 
 
 def kinds(graph):
@@ -157,6 +158,12 @@ def beside_the_libraries():
     limits("tori 5..100, radius 8", [families.torus(n, n) for n in range(5, 101, 5)], 8)
 
 
+def first_form(graph):
+    """Small pieces are remembered, which would hide the cost of nauty."""
+    by_nauty.cache_clear()
+    return topo.canonical_form(graph)
+
+
 def regular_graphs():
     """igraph's form is its canonical order and the sorted edges; its orbits are only generators."""
     header(
@@ -170,12 +177,15 @@ def regular_graphs():
         "target",
     )
     for name, graph in [
-        *((f"De Bruijn, {k} letters", de_bruijn(k, n)) for k, n in [(2, 12), (3, 7), (4, 5)]),
-        *(("cyclic Latin square", latin_graph(cyclic_square(n))) for n in (9, 12, 30)),
-        *(("random Latin square", latin_graph(random_square(n))) for n in (10, 15)),
+        *(
+            (f"De Bruijn, {k} letters", de_bruijn(k, n))
+            for k, n in [(2, 3), (2, 4), (2, 6), (2, 12), (3, 2), (3, 4), (3, 7), (4, 3), (4, 5)]
+        ),
+        *(("cyclic Latin square", latin_graph(cyclic_square(n))) for n in (4, 6, 9, 12, 30)),
+        *(("random Latin square", latin_graph(random_square(n))) for n in (5, 7, 10, 15, 25)),
         *(
             ("Shrikhande × cycle", product(families.shrikhande(), families.cycle(n)))
-            for n in (5, 20, 1000)
+            for n in (1, 3, 5, 20, 1000)
         ),
         *(("small world", families.small_world(n, 4, 0.1)) for n in (100, 100_000)),
     ]:
@@ -184,7 +194,7 @@ def regular_graphs():
         form, whole, order, orbits, group = (
             timed(call, repeats=30, patience=0.3)[0]
             for call in (
-                partial(topo.canonical_form, graph),
+                partial(first_form, graph),
                 partial(igraph_form, theirs),
                 theirs.canonical_permutation,
                 partial(topo.orbits, graph),

@@ -144,10 +144,11 @@ def bliss_orbits(graph):
 )
 def test_every_route_is_canonical_on_graphs_full_of_symmetry(monkeypatch, nauty, orbits, levels):
     if levels:
-        monkeypatch.setattr(search, "_SPARE_LEVELS", levels)
+        monkeypatch.setattr(search, "SPARE_LEVELS", levels)
     else:
         monkeypatch.setattr(Search, "run", lambda *_: Outcome.FIRST_TARGET_IS_NO_ORBIT)
     monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", nauty)
+    monkeypatch.setattr(labelling, "MAX_SMALL", 0)
     monkeypatch.setattr(labelling, "_MAX_ORBITS", orbits)
     random = np.random.default_rng(nauty + orbits)
     for seed in range(40):
@@ -163,6 +164,7 @@ def test_every_route_is_canonical_on_graphs_full_of_symmetry(monkeypatch, nauty,
 def test_descents_agree_with_bliss_on_cayley_digraphs(monkeypatch):
     """These look alike from every vertex, and only in some are the later cells orbits."""
     monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", 0)
+    monkeypatch.setattr(labelling, "MAX_SMALL", 0)
     random, cells, ours, theirs = np.random.default_rng(0), np.arange(16).reshape(4, 4), {}, {}
     for seed in range(300):
         steps = 1 + random.choice(15, random.integers(2, 6), replace=False)
@@ -265,6 +267,7 @@ def test_a_search_that_runs_to_its_end_is_canonical_and_finds_the_orbits(monkeyp
 @pytest.mark.parametrize("nauty", [0, 64])
 def test_forms_do_not_depend_on_how_far_a_trial_gets(nauty, monkeypatch):
     monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", nauty)
+    monkeypatch.setattr(labelling, "MAX_SMALL", 0)
     for graph in [*REGULAR, de_bruijn(3, 5), de_bruijn(4, 4), *cayley_digraphs(20)]:
         forms = set()
         for passes in (0, 1, 32, 10**6):
@@ -275,8 +278,23 @@ def test_forms_do_not_depend_on_how_far_a_trial_gets(nauty, monkeypatch):
         assert len(forms) == 1
 
 
+def test_the_shortcuts_for_small_graphs_change_no_answer(monkeypatch):
+    squares = [
+        latin_graph(make(n)) for n in range(4, 11) for make in (cyclic_square, random_square)
+    ]
+    words = [de_bruijn(k, n) for k, n in [(2, 3), (2, 7), (3, 3), (3, 4), (4, 3), (5, 3)]]
+    twice = [union(graph, shuffled(graph)) for graph in squares[:6]]
+    graphs = [*REGULAR, *squares, *words, *twice, *BLOCKS, *cayley_digraphs(60)]
+    graphs = [shuffled(graph).with_labels(range(graph.n)) for graph in graphs]
+    quick = [str(form(graph)) for graph in graphs]
+    assert [topo.orbits(graph).tolist() for graph in graphs] == list(map(bliss_orbits, graphs))
+    monkeypatch.setattr(labelling, "MAX_SMALL", 0)
+    assert [str(form(graph)) for graph in graphs] == quick
+
+
 def test_a_book_with_pages_of_two_kinds(monkeypatch):
     monkeypatch.setattr(labelling, "MAX_NAUTY_VERTICES", 0)
+    monkeypatch.setattr(labelling, "MAX_SMALL", 0)
     monkeypatch.setattr(labelling, "_MAX_ORBITS", 0)
     pages = product(families.empty(5), union(families.cycle(3), families.cycle(4)))
     cone = nx.full_join(nx.path_graph(1), pages.to_networkx(), rename=("a", "b"))

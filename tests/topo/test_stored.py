@@ -18,7 +18,7 @@ from topo import families
 
 STORED = Path(__file__).with_name("stored")
 
-# No piece of these goes to nauty or BLISS, whose numbering may differ from machine to machine.
+# No piece of these went to nauty or BLISS, whose numbering may differ from machine to machine.
 SAME_TEXT = {
     "out-tree": out_tree(30),
     "torus": families.torus(9, 9),
@@ -29,6 +29,9 @@ RENUMBERED = {
     "De Bruijn": de_bruijn(3, 5),
     "Latin square": latin_graph(cyclic_square(9)),
     "Shrikhande times cycle": product(families.shrikhande(), families.cycle(5)),
+    "Petersen": families.petersen(),
+    "directed ring": families.directed_cycle(9),
+    "grid ball": topo.ball(families.grid(9, 9), 40, 3),
 }
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from topo.canonical.answers import Label, answer
 from topo.canonical.colored import Colored
 from topo.canonical.disjoint_sets import join_all
-from topo.canonical.pieces import Label, answer
 from topo.canonical.solvers import to_igraph
 from topo.graph import Graph
 from topo.runtime.arrays import Array, Flags

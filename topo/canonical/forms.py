@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from topo.canonical.answers import NO_ROOT, ROOTED, Labelling
 from topo.canonical.colored import Colored
 from topo.canonical.labelling import canonize, find_orbits
-from topo.canonical.pieces import NO_ROOT, ROOTED, Labelling
 from topo.colors import BALL_COLOR, Palette, color_codes, color_pair, stored_color
 from topo.convert import as_graph
 from topo.graph import Graph, RootedGraph
@@ -190,6 +190,8 @@ def _same_degrees(first: Graph, second: Graph) -> bool:
 
 
 def _finite(graph: Any) -> Graph:
+    if isinstance(graph, Graph):
+        return graph
     if isinstance(graph, tuple) and len(graph) == 2:
         return as_graph(graph[0]).rooted(graph[1])
     return as_graph(graph)

@@ -9,11 +9,13 @@ from functools import partial
 
 import numpy as np
 
+from topo.canonical.answers import NO_ROOT, Labelling, answer
 from topo.canonical.colored import Colored
 from topo.canonical.contraction import without_branches, without_copies, without_twins
 from topo.canonical.disjoint_sets import join_all
-from topo.canonical.pieces import NO_ROOT, Labelling, answer, label
+from topo.canonical.pieces import label
 from topo.canonical.search import Outcome, Search
+from topo.canonical.small import MAX_SMALL, by_descents, small_orbits
 from topo.canonical.solvers import MAX_NAUTY_VERTICES, by_bliss, by_nauty
 from topo.canonical.surroundings import by_cliques, by_spheres
 from topo.runtime.arrays import Array, Int32s
@@ -52,8 +54,10 @@ def find_orbits(
     indptr: Array, indices: Array, colors: Array | None = None, root: int = NO_ROOT
 ) -> Int32s:
     """Return the orbits that `canonize` would, without the cost of a key."""
-    solver = _Solver(orbits=True)
-    return label(Colored.of(indptr, indices, colors), solver.solve, root, with_key=False).orbits
+    graph = Colored.of(indptr, indices, colors)
+    if len(indptr) + len(indices) <= MAX_SMALL and len(orbits := small_orbits(*graph, root)):
+        return orbits
+    return label(graph, _Solver(orbits=True).solve, root, with_key=False).orbits
 
 
 class _NoShortcut(Exception):
@@ -79,6 +83,9 @@ class _Solver:
 
         Backtracking through any other can take exponential time, if it has many independent parts.
         """
+        numbers = np.frombuffer(bytearray(record), np.int32)
+        if len(numbers) <= MAX_SMALL and len(solved := by_descents(numbers)):
+            return solved.tobytes()  # what the loop below would give, without its calls from Python
         piece = Colored.from_record(record)
         for largest in (True, False):
             search = Search(piece, largest=largest)

@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from topo.canonical.colored import Colored, compare, relabelled
+from topo.canonical.answers import NO_ROOT, answer
+from topo.canonical.colored import Colored, compare, write_record
 from topo.canonical.disjoint_sets import find, join, join_all
-from topo.canonical.pieces import NO_ROOT, answer
 from topo.canonical.refinement import (
     BothWays,
     History,
@@ -39,7 +39,7 @@ from topo.runtime.arrays import Array, Int32s, Int64s, flag, unsigned, wide
 from topo.runtime.sweeps import STINT
 
 # Beyond the mean degree. A deeper descent means many local symmetries, each costing a full pass.
-_SPARE_LEVELS = 32
+SPARE_LEVELS = 32
 _MAX_AUTOMORPHISMS = 2.0**32  # where descents disagree; a larger group has many local symmetries
 _KEPT_GENERATORS = 32
 _NOBODY = -1
@@ -68,14 +68,13 @@ class Search:
     """
 
     def __init__(self, piece: Colored, *, largest: bool) -> None:
-        deepest = _SPARE_LEVELS + len(piece.indices) // piece.n
-        self._tree = _new_tree(piece, largest, deepest)
+        self._tree = new_tree(piece, largest, True, SPARE_LEVELS)
 
     def run(self, work: float = math.inf) -> Outcome:
         """Go on until there is news, or until about this many more arcs have been read."""
         outcome = Outcome.PAUSED
         while outcome == Outcome.PAUSED and work > 0:
-            outcome, work = _advance(self._tree, int(min(work, STINT))), work - STINT
+            outcome, work = advance(self._tree, int(min(work, STINT))), work - STINT
         return outcome
 
     def answer(self) -> bytes:
@@ -107,6 +106,7 @@ _STATE = np.dtype(
         ("group_order", np.float64),  # of the automorphisms that fix the first `shared` + 1 choices
         ("deepest", np.int64),  # the most levels of descents that count as agreeing
         ("largest", np.bool_),
+        ("canonical", np.bool_),  # whether the best leaf is wanted, or only the automorphisms
         ("has_leaf", np.bool_),
         ("agree", np.bool_),  # whether all descents have, so far
     ],
@@ -130,7 +130,9 @@ class _Refiner(NamedTuple):
     history: History
 
 
-class _Tree(NamedTuple):
+class Tree(NamedTuple):
+    """All that a search holds."""
+
     piece: Colored
     refiner: _Refiner
     state: Array  # one `_STATE`
@@ -140,16 +142,18 @@ class _Tree(NamedTuple):
     orbit: Int32s  # disjoint sets, joined by every automorphism found
     local_orbit: Int32s  # the same within one target, for those that fix the choices above it
     generators: Int32s  # the latest automorphisms, in a ring of rows with one to spare
+    records: Int32s  # room for those of two leaves
 
 
 @kernel
-def _new_tree(piece: Colored, largest: bool, deepest: int) -> _Tree:
+def new_tree(piece: Colored, largest: bool, canonical: bool, spare_levels: int) -> Tree:
+    """Start a search. Unless it is `canonical`, it looks only for leaves like the first."""
     n = len(piece.colors)
     partition, room = by_color(piece.colors, wide(NO_ROOT)), 2 * n + 2  # for steps
     levels, splitters = np.empty((3, n + 1), _LEVEL), np.empty((3, room), np.int32)
     traces, vertices = np.empty((3, room), np.int64), np.empty((4, n), np.int32)
     history = History(splitters[0], traces[0], np.empty((n, 3), np.int32))
-    tree = _Tree(
+    tree = Tree(
         piece,
         _Refiner(both_ways(piece), partition, new_scratch(n), history),
         np.zeros(1, _STATE),
@@ -159,21 +163,23 @@ def _new_tree(piece: Colored, largest: bool, deepest: int) -> _Tree:
         vertices[2],
         vertices[3],
         np.empty((_KEPT_GENERATORS, n), np.int32),
+        np.empty((2, 2 * n + 2 + len(piece.indices)), np.int32),
     )
     state, top = tree.state[0], tree.levels[0]
     for v in range(n):
         tree.orbit[v] = v
         state.cells += partition.place[v] == partition.cell[v]
     state.shared, state.group_order, state.agree = -1, 1, True
-    state.largest, state.deepest = largest, deepest
+    state.largest, state.canonical = largest, canonical
+    state.deepest = spare_levels + len(piece.indices) // n
     top.cells, top.steps, top.like_first, top.versus_best = state.cells, 0, False, 1
     top.first_child = _NOBODY
     return tree
 
 
-@kernel
-def _advance(tree: _Tree, work: int) -> Outcome:
-    """Walk the tree, one child at a time."""
+@kernel(borrows=True)
+def advance(tree: Tree, work: int) -> Outcome:
+    """Walk the tree, one child at a time, until there is news or this much work is done."""
     refiner, state, levels = tree.refiner, tree.state[0], tree.levels
     n, limit = len(tree.orbit), state.work + work
     while state.agree or state.group_order <= _MAX_AUTOMORPHISMS:
@@ -225,7 +231,7 @@ def _choose_target(partition: Partition, levels: Array, state: Any) -> None:
 
 
 @kernel(borrows=True)
-def _choose_child(tree: _Tree) -> bool:
+def _choose_child(tree: Tree) -> bool:
     """Take the next vertex of the target that is like none before it. Tell whether there is one."""
     state, partition = tree.state[0], tree.refiner.partition
     level, orbit = tree.levels[state.depth], tree.orbit
@@ -257,7 +263,7 @@ def _fixes_choices(image: Int32s, levels: Array) -> bool:
 
 
 @kernel(borrows=True)
-def _leave_level(tree: _Tree) -> None:
+def _leave_level(tree: Tree) -> None:
     """Go up from a node whose children are all done."""
     state, partition = tree.state[0], tree.refiner.partition
     if state.depth == state.shared:
@@ -306,7 +312,7 @@ def _enter_child(refiner: _Refiner, levels: Array, state: Any, first: Int64s, be
 
 
 @kernel(borrows=True)
-def _repeat_first_descent(tree: _Tree) -> bool:
+def _repeat_first_descent(tree: Tree) -> bool:
     """Descend from the chosen child by just the first descent's steps, to find an automorphism."""
     (graph, partition, scratch, history), state, first = tree.refiner, tree.state[0], tree.first
     depth, v = state.depth, tree.levels[state.depth].child
@@ -338,7 +344,7 @@ def _repeat_first_descent(tree: _Tree) -> bool:
 
 
 @kernel(borrows=True)
-def _meet_leaf(tree: _Tree) -> None:
+def _meet_leaf(tree: Tree) -> None:
     """Compare a leaf with the first and the best, and go up to the next node that is unfinished."""
     state, levels, (_, partition, _, history) = tree.state[0], tree.levels, tree.refiner
     level = levels[state.depth]
@@ -352,11 +358,11 @@ def _meet_leaf(tree: _Tree) -> None:
             while levels[state.depth].child == tree.best.levels[state.depth].child:
                 state.depth += 1
             return
-        level.versus_best = _compare_records(tree.piece, now.leaf, tree.best.leaf)
+        level.versus_best = _versus_best_record(tree)
     if level.versus_best > 0:
         _copy(now, tree.best)
         for depth in range(state.depth):
-            levels[depth].versus_best = 0
+            levels[depth].versus_best = 0 if state.canonical else -1
     if not state.has_leaf:
         _copy(now, tree.first)
         for depth in range(state.depth):
@@ -365,9 +371,16 @@ def _meet_leaf(tree: _Tree) -> None:
     state.depth -= 1
 
 
-@kernel
-def _compare_records(piece: Colored, ours: Int32s, theirs: Int32s) -> int:
-    return compare(relabelled(piece, ours), relabelled(piece, theirs))
+@kernel(inline=True)
+def _versus_best_record(tree: Tree) -> int:
+    """Return the sign of the present leaf's record against that of the best leaf."""
+    (order, place, _, _), best = tree.refiner.partition, tree.best.leaf
+    n, best_place = len(best), tree.refiner.scratch.touched
+    for k in range(n):
+        best_place[best[k]] = k
+    write_record(tree.piece, order, place, wide(0), n, tree.records[0])
+    write_record(tree.piece, best, best_place, wide(0), n, tree.records[1])
+    return compare(tree.records[0], tree.records[1])
 
 
 @kernel(borrows=True)
@@ -381,7 +394,7 @@ def _copy(descent: _Descent, copy: _Descent) -> None:
 
 
 @kernel(borrows=True)
-def _found_automorphism(tree: _Tree, leaf: Int32s) -> bool:
+def _found_automorphism(tree: Tree, leaf: Int32s) -> bool:
     """Tell whether an automorphism takes an earlier leaf to the present one, and if so keep it."""
     state, (starts, heads), order = tree.state[0], tree.refiner.graph, tree.refiner.partition.order
     n, image = len(leaf), tree.generators[state.generators % _KEPT_GENERATORS]

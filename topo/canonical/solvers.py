@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from topo.canonical.answers import answer
 from topo.canonical.colored import Colored
 from topo.canonical.disjoint_sets import join_all
-from topo.canonical.pieces import answer
+from topo.runtime import kernel
+from topo.runtime.arrays import Int32s
 
 # pynauty's nauty is dense and deaf to Ctrl-C, so it gets only what it finishes at once.
 MAX_NAUTY_VERTICES = 64
@@ -23,7 +25,7 @@ def by_nauty(record: bytes, orbits: bool) -> bytes:
     piece = Colored.from_record(record)
     n, rows, colors = piece.n, piece.rows(), piece.colors.tolist()
     cells = [set(cell) for _, cell in groupby(range(n), colors.__getitem__)]
-    if not _is_symmetric(piece):
+    if not _is_symmetric(*piece[:2]):
         # nauty can take exponential time on a digraph, so u → w becomes u, out(u), in(w), w.
         ports = [[n + v, 2 * n + v] for v in range(n)]
         rows = ports + [[2 * n + w for w in row] for row in rows]
@@ -58,12 +60,19 @@ def by_bliss(piece: Colored, orbits: bool) -> bytes:
 def to_igraph(piece: Colored) -> Any:
     import igraph
 
-    tails, heads, directed = piece.tails, piece.indices, not _is_symmetric(piece)
+    tails, heads, directed = piece.tails, piece.indices, not _is_symmetric(*piece[:2])
     kept = slice(None) if directed else tails < heads
     edges = zip(tails[kept].tolist(), heads[kept].tolist(), strict=True)
     return igraph.Graph(piece.n, edges, directed)
 
 
-def _is_symmetric(piece: Colored) -> bool:
-    """Test a piece, whose rows are sorted."""
-    return bool((piece.tails[piece.indices.argsort(kind="stable")] == piece.indices).all())
+@kernel
+def _is_symmetric(indptr: Int32s, indices: Int32s) -> bool:
+    """Test a piece. Its rows are sorted, so the reverses of the arcs come up in order."""
+    unmatched = indptr.copy()
+    for v in range(len(indptr) - 1):
+        for w in indices[indptr[v] : indptr[v + 1]]:
+            if unmatched[w] == indptr[w + 1] or indices[unmatched[w]] != v:
+                return False
+            unmatched[w] += 1
+    return True

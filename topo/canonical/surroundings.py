@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from topo.canonical.answers import Label, answer
 from topo.canonical.colored import Colored
-from topo.canonical.pieces import Label, answer
 from topo.canonical.refinement import BothWays, both_ways
 from topo.canonical.sorting import LOW_HALF
 from topo.runtime import chunks, kernel, parallel_map
@@ -37,11 +37,24 @@ def by_cliques(piece: Colored, label: Label) -> bytes | None:
     In a strongly regular graph all balls grow alike. But the cliques of a Latin square's graph show
     its 2 × 2 subsquares, and those of a Steiner system's graph show its Pasch configurations.
     """
-    degree = int(np.diff(piece.indptr).max())
-    too_sparse = (len(piece.indices) / piece.n) ** 2 < piece.n  # to be strongly regular
-    if too_sparse or degree > _MAX_CLIQUE_DEGREE:
+    if not may_be_strongly_regular(piece):
         return None
-    return _by_digests(piece, partial(_cliques, piece, degree), degree**2, label)
+    return _by_digests(piece, partial(clique_digests, piece), _max_degree(piece) ** 2, label)
+
+
+@kernel(borrows=True)
+def may_be_strongly_regular(piece: Colored) -> bool:
+    """Tell whether a piece is dense enough for that, and sparse enough to count its cliques."""
+    n = len(piece.colors)
+    return (len(piece.indices) / n) ** 2 >= n and _max_degree(piece) <= _MAX_CLIQUE_DEGREE
+
+
+@kernel(borrows=True)
+def _max_degree(piece: Colored) -> int:
+    most = 0
+    for v in range(len(piece.colors)):
+        most = max(most, piece.indptr[v + 1] - piece.indptr[v])
+    return most
 
 
 def _by_digests(
@@ -95,9 +108,9 @@ def _spheres(graph: BothWays, n: int, most: int, first: int, last: int) -> Int32
 
 
 @kernel
-def _cliques(piece: Colored, degree: int, first: int, last: int) -> Int32s:
+def clique_digests(piece: Colored, first: int, last: int) -> Int32s:
     """Digest, for each root, how many triangles each of its neighbours is in among the others."""
-    indptr, indices, _ = piece
+    (indptr, indices, _), degree = piece, _max_degree(piece)
     words = degree // 64 + 1
     digests, number = np.empty(last - first, np.int32), np.zeros(len(indptr), np.int32)
     for root in range(first, last):
