@@ -63,7 +63,8 @@ def selected(table: Table, layout: Layout) -> Flags:
         kept &= passing(column, key, test)
         if table.length and not kept.any() and not layout.isolates:
             cells = ", ".join(map(repr, column.coded[0][:10].tolist()))
-            raise ValueError(f"no row passes `where`; the column {key!r} has cells such as {cells}")
+            holds = f"has cells such as {cells}" if cells else "is empty"
+            raise ValueError(f"no row passes `where`; the column {key!r} {holds}")
     return kept
 
 

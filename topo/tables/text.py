@@ -23,7 +23,8 @@ def text_table(text: Text, header: Row, comments: list[Row] | None = None) -> Ta
     if len(text.data) > LARGE_BYTES:
         from topo.tables.arrow import regular_columns
 
-        columns = regular_columns(text, header, na_is_name)
+        if columns := regular_columns(text, header, na_is_name):
+            next(iter(body(comments)))  # only above the first row can a comment look like one
     if columns is None:
         cells = zip_longest(*_checked(body(comments), names), fillvalue="")
         columns = [Column(objects(column)) for column in cells]

@@ -374,3 +374,29 @@ def test_the_options_in_the_shell(tmp_path, monkeypatch):
     assert "numbered from 0" in run(f"topo info '{matrix}'").stderr
     for command in ("topo ball", "topo census", "topo distance", "dynamics learn", "dynamics play"):
         assert "--columns" in run(f"{command} --help").stdout
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_hashtag_in_the_first_row_is_not_dropped_as_a_comment(large, monkeypatch):
+    monkeypatch.setattr("topo.tables.text.LARGE_BYTES", 0 if large else 10**9)
+    with pytest.raises(ValueError, match="a comment or an edge from '#red'"):
+        topo.read_graph(io.StringIO("#red\tann\nann\tbo\nbo\tcy\n"), directed=True)
+
+
+def test_a_condition_on_an_empty_column_says_that_it_is_empty():
+    with pytest.raises(ValueError, match="the column 'tie' is empty"):
+        topo.read_graph(io.StringIO("i,j,tie\n1,2,\n2,3,\n"), where={"tie": 1})
+
+
+@pytest.mark.parametrize("cell", ["007", "+7", "0x7", "-0", " 07", '"07"', "-07"])
+@pytest.mark.parametrize("row", range(3))
+@pytest.mark.parametrize("column", range(2))
+def test_a_large_table_keeps_a_padded_number_apart(cell, row, column, monkeypatch):
+    rows = [["7", "0"], ["0", "-7"], ["-7", "7"]]
+    rows[row][column] = cell
+    text, found = "\n".join(map(",".join, rows)), []
+    for threshold in (10**9, 0):
+        monkeypatch.setattr("topo.tables.text.LARGE_BYTES", threshold)
+        found.append(topo.read_graph(io.StringIO(text), directed=True, header=False, missing=[]))
+    assert found[0] == found[1]
+    assert found[0].n == 4 - (cell == "-0")
