@@ -53,6 +53,11 @@ def pack(tails: Int32s, heads: Int32s) -> Int64s:
     return keys
 
 
+def unpack(keys: Int64s) -> tuple[Int32s, Int32s]:
+    """Return the tails and heads that `pack` was given."""
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
 def distinct(keys: Array) -> Array:
     """Sort in place, and return each value once."""
     keys.sort()

@@ -10,7 +10,7 @@ import numpy as np
 from topo.errors import plural
 from topo.graph import Graph
 
-Rows = Mapping[Hashable, Collection[Hashable]]
+RowsRead = Mapping[Hashable, Collection[Hashable]]
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Declarations:
     def __post_init__(self) -> None:
         self._reached, self._unexplored = {self.root}, [self.root]
 
-    def check(self, rows: Rows) -> None:
+    def check(self, rows: RowsRead) -> None:
         """Raise a `ValueError` if these rows, with the earlier ones, show a contradiction."""
         if self._refutation:
             raise ValueError(self._refutation)
@@ -109,7 +109,7 @@ class Declarations:
             )
 
 
-def _within(rows: Rows, starts: Iterable[Hashable], steps: int) -> dict[Hashable, None]:
+def _within(rows: RowsRead, starts: Iterable[Hashable], steps: int) -> dict[Hashable, None]:
     """Return the vertices that the known rows reach from `starts` in this many steps."""
     found = dict.fromkeys(starts)
     layer = list(found)
@@ -120,7 +120,7 @@ def _within(rows: Rows, starts: Iterable[Hashable], steps: int) -> dict[Hashable
     return found
 
 
-def _with_the_rest_merged(rows: Rows, vertices: list[Hashable]) -> Graph:
+def _with_the_rest_merged(rows: RowsRead, vertices: list[Hashable]) -> Graph:
     """Number these vertices in order, and let one more vertex stand for all the others."""
     rest = len(vertices)
     number = dict(zip(vertices, range(rest), strict=True))

@@ -30,7 +30,7 @@ def whole_number(value: object, name: str, least: int = 0) -> int:
 
 def plural(count: int, noun: str) -> str:
     """Write a count and its noun."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else 'vertices' if noun == 'vertex' else noun + 's'}"
 
 
 _PACKAGES = ("topo", "dynamics")

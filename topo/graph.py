@@ -321,10 +321,8 @@ class Graph:
         return Graph, (self.indptr, self.indices, self._labels, dict(self.attributes))
 
     def __repr__(self) -> str:
-        vertices = "1 vertex" if self.n == 1 else f"{self.n:,} vertices"
-        edges = plural(self.m, "arc" if self.directed else "edge")
         root = f", root {self.root!r}" if isinstance(self, RootedGraph) else ""
-        return f"<{type(self).__name__}: {vertices}, {edges}{root}>"
+        return f"<{type(self).__name__}: {size_in_words(self)}{root}>"
 
 
 class RootedGraph(Graph):
@@ -345,6 +343,16 @@ class RootedGraph(Graph):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RootedGraph, (Graph(*super().__reduce__()[1]), self.root_index)
+
+
+def size_in_words(graph: Graph) -> str:
+    """Count the vertices, and the edges or arcs."""
+    return f"{plural(graph.n, 'vertex')}, {plural(graph.m, 'arc' if graph.directed else 'edge')}"
+
+
+def rows_of(graph: Graph) -> Rows:
+    """Return a graph's arrays as the kernels take them."""
+    return graph.indptr, graph.indices
 
 
 def one_each(values: Any, n: int, what: str) -> list[Any]:

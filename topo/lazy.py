@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from topo.declarations import Declarations, Rows
+from topo.declarations import Declarations, RowsRead
 from topo.errors import whole_number
 
 _CHECKING = threading.Lock()
@@ -73,7 +73,7 @@ class LazyGraph:
         if not (isinstance(least, numbers.Real) and least >= 0):
             raise ValueError(f"locality must be a number of steps or inf, not {self.locality!r}")
 
-    def _record(self, rows: Rows) -> None:
+    def _record(self, rows: RowsRead) -> None:
         """Take in the rows that a search has read, and raise if they refute anything."""
         if self._declared is not None:
             with _CHECKING:

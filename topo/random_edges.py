@@ -3,11 +3,10 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from topo.arcs import pack
+from topo.arcs import pack, unpack
 from topo.runtime import kernel
-from topo.runtime.arrays import Int32s
+from topo.runtime.arrays import Int32s, Int64s
 
 _ATTEMPTS = (12, 100)  # the least and most tries to pair given degrees
 _ATTEMPTED_STUBS = 200_000
@@ -18,10 +17,10 @@ def regular(n: int, degree: int, random: np.random.Generator) -> tuple[Int32s, I
     stubs = np.arange(n, dtype=np.int32).repeat(degree)
     while 2 * len(keys := _pairing(n, stubs, random)) < len(stubs):
         pass
-    return _ends(keys)
+    return unpack(keys)
 
 
-def paired(degrees: NDArray[np.int64], random: np.random.Generator) -> tuple[Int32s, Int32s]:
+def paired(degrees: Int64s, random: np.random.Generator) -> tuple[Int32s, Int32s]:
     """Do the same for any degrees. They may have no graph, so keep the best of a few attempts."""
     stubs = np.arange(len(degrees), dtype=np.int32).repeat(degrees)
     if len(stubs) % 2:
@@ -30,17 +29,17 @@ def paired(degrees: NDArray[np.int64], random: np.random.Generator) -> tuple[Int
     for _ in range(np.clip(_ATTEMPTED_STUBS // (len(stubs) + 1), *_ATTEMPTS)):
         if 2 * len(best := max(best, _pairing(len(degrees), stubs, random), key=len)) == len(stubs):
             break
-    return _ends(best)
+    return unpack(best)
 
 
-def _pairing(n: int, stubs: Int32s, random: np.random.Generator) -> NDArray[np.int64]:
+def _pairing(n: int, stubs: Int32s, random: np.random.Generator) -> Int64s:
     """Return the edges, which leave out the last stubs if those cannot be paired."""
     found = [np.empty(0, np.int64)]
     taken = found[0]  # the edges between vertices that still have stubs
     while len(stubs):
         tails, heads = random.permutation(stubs).reshape(2, -1)
         keys = np.sort(pack(np.minimum(tails, heads), np.maximum(tails, heads)))
-        tails, heads = _ends(keys)
+        tails, heads = unpack(keys)
         is_taken = np.append(taken, -1)[taken.searchsorted(keys)] == keys
         fresh = (tails != heads) & ~is_taken & (np.diff(keys, prepend=-1) > 0)
         stubs = np.concatenate([tails[~fresh], heads[~fresh]])
@@ -48,15 +47,11 @@ def _pairing(n: int, stubs: Int32s, random: np.random.Generator) -> NDArray[np.i
         unfinished = np.zeros(n, bool)
         unfinished[stubs] = True
         taken = np.concatenate([taken, found[-1]])
-        low, high = _ends(taken)
+        low, high = unpack(taken)
         taken = np.sort(taken[unfinished[low] & unfinished[high]], kind="stable")
         if len(stubs) and len(taken) == math.comb(np.count_nonzero(unfinished), 2):
             break
     return np.concatenate(found)
-
-
-def _ends(keys: NDArray[np.int64]) -> tuple[Int32s, Int32s]:
-    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
 
 @kernel

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import topo
 from tests.strategies import graphs
-from topo.connectivity import dissection, returns
+from topo.connectivity import dissection, returns, strong
 
 
 def digraph(graph):
@@ -32,6 +32,9 @@ def test_components_are_those_of_networkx_largest_first(graph):
     expected = map(sorted, nx.strongly_connected_components(digraph(graph)))
     expected = sorted(expected, key=lambda members: (-len(members), members))
     assert topo.components(graph) == expected
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(strong, "_SMALL", 0)
+        assert topo.components(graph) == expected
     assert topo.is_strongly_connected(graph) == (len(expected) == 1)
     assert topo.largest_component(graph) == graph.subgraph(expected[0] if expected else [])
 
@@ -107,3 +110,9 @@ def test_bad_bounds_and_long_listings_are_refused(monkeypatch):
     with pytest.raises(topo.TooLarge, match="first 2 would fit"):
         broken.to_frame()
     assert len(broken.to_frame(limit=2)) == 2
+
+
+def test_a_small_graph_with_too_many_components_to_peel():
+    pairs = np.arange(600)
+    graph = topo.Graph.from_edges(600, [*pairs, *pairs[1:-1:2]], [*pairs ^ 1, *pairs[2::2]])
+    assert topo.components(graph) == pairs.reshape(-1, 2).tolist()

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from topo.arcs import vertex_numbers
-from topo.graph import Graph
+from topo.graph import Graph, rows_of
 from topo.runtime.arrays import Int64s
 from topo.runtime.sweeps import STINT, sweep
 
@@ -31,7 +31,7 @@ def ball_sizes(
     numbers, steps = vertex_numbers(roots, graph.n).astype(np.int64), np.array(radii, np.int64)
     if (np.diff(steps, prepend=0) < 0).any():
         raise ValueError("the radii must increase from 0")
-    rows, sizes = (graph.indptr, graph.indices), np.empty((len(numbers), len(steps)), np.int64)
+    rows, sizes = rows_of(graph), np.empty((len(numbers), len(steps)), np.int64)
     limit = len(graph.indices) if max_arcs is None else max_arcs
 
     def step(start: int, stop: int) -> int:

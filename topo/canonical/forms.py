@@ -14,7 +14,7 @@ from topo.canonical.colored import Colored
 from topo.canonical.labelling import canonize, find_orbits
 from topo.colors import BALL_COLOR, Palette, color_codes, color_pair, stored_color
 from topo.convert import as_graph
-from topo.graph import Graph, RootedGraph
+from topo.graph import Graph, RootedGraph, size_in_words
 from topo.runtime.arrays import Int32s
 
 _PREFIX = "topo-form:1:"
@@ -94,7 +94,7 @@ class CanonicalForm:
         return _PREFIX + json.dumps(data, separators=(",", ":"))
 
     def __repr__(self) -> str:
-        size = repr(self._plain_graph()).removeprefix("<Graph: ").removesuffix(">")
+        size = size_in_words(self._plain_graph())
         colors = f", colours {', '.join(self._palette[:5])}" * bool(self._palette)
         more = ", …" * (len(self._palette) > 5)
         return f"<CanonicalForm: {size}{', rooted' * self.rooted}{colors}{more}>"

@@ -14,11 +14,10 @@ from topo.balls import ball, graph_and_root
 from topo.censuses.counting import colored
 from topo.censuses.extraction import extract, room_for_ball
 from topo.censuses.hierarchy import NEVER, Hierarchy, classify
-from topo.censuses.splitting import rows_of
 from topo.censuses.unions import side_by_side
 from topo.colors import color_codes
 from topo.errors import TooLarge, whole_number
-from topo.graph import Graph
+from topo.graph import Graph, rows_of
 from topo.lazy import LazyGraph
 from topo.metric import Distance
 from topo.runtime import as_task

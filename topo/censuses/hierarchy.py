@@ -60,6 +60,12 @@ class Hierarchy:
         )
 
 
+def class_sizes(leaders: Int32s) -> tuple[Array, Array]:
+    """Return the distinct leaders and how often each occurs, with no sorting."""
+    counts = np.bincount(leaders)
+    return np.flatnonzero(counts), counts[counts > 0]
+
+
 def classify(
     graph: Graph, colors: Int32s | None, radius: int, roots: Int32s | None = None
 ) -> Hierarchy:

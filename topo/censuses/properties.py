@@ -10,9 +10,8 @@ import numpy as np
 
 from topo.breadth_first import Found, arcs_from, begin, forget, next_sphere, room_to_search
 from topo.censuses.counting import Census, census
-from topo.censuses.splitting import rows_of
 from topo.errors import whole_number
-from topo.graph import RootedGraph
+from topo.graph import RootedGraph, rows_of
 from topo.runtime import kernel, task
 from topo.runtime.arrays import Flags, Int32s, Rows, wide
 from topo.runtime.sweeps import STINT

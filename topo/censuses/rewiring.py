@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from topo.arcs import pack
+from topo.arcs import pack, unpack
 from topo.convert import as_graph
 from topo.errors import whole_number
 from topo.graph import Graph
@@ -35,8 +35,7 @@ def rewired(graph: Any, *, swaps: int = 10, rng: Seed = None) -> Graph:
             advance(stop - start)
     return Graph.from_edges(
         graph.n,
-        edges >> 32,
-        edges & 0xFFFFFFFF,
+        *unpack(edges),
         mutual=not graph.directed,
         labels=graph.labels,
         attributes=graph.attributes,

@@ -4,25 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from topo.arcs import pack, unpack
 from topo.canonical import canonize, find_orbits
 from topo.censuses.extraction import extract, room_for_ball
 from topo.censuses.hashing import combined, find_twins, first_equal
 from topo.censuses.matching import match
 from topo.convert import as_graph
-from topo.graph import Graph
+from topo.graph import Graph, rows_of
 from topo.runtime import task
-from topo.runtime.arrays import Array, Flags, Int32s, Int64s, Rows
+from topo.runtime.arrays import Array, Flags, Int32s, Int64s
 
 HASH_MASK = -1  # the bits of each hash that are used; the classes are right with none at all
 
 _PROBES = 8
 _ORBITS_COST = 500  # steps of extraction, for each vertex and arc, that the orbits are worth
 _ORBITS_OVERHEAD = 20_000_000
-
-
-def rows_of(graph: Graph) -> Rows:
-    """Return a graph's arrays as the kernels take them."""
-    return graph.indptr, graph.indices
 
 
 def twins(graph: Any) -> Int32s:
@@ -138,5 +134,5 @@ def _undecided(positions: Int32s, same: Int32s, keys: Int64s) -> tuple[Int32s, I
     """Return the unmerged positions that share a key, in order within buckets, and the buckets."""
     positions = positions[same[positions] == positions]
     first = first_equal(keys[positions])
-    packed = np.sort((first.astype(np.int64) << 32 | positions)[in_larger_group(first)])
-    return packed.astype(np.int32), (packed >> 32).astype(np.int32)
+    buckets, positions = unpack(np.sort(pack(first, positions)[in_larger_group(first)]))
+    return positions, buckets

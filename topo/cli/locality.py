@@ -65,7 +65,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[str | console.Table]:
     else:
         why = "some edge has no way back" if locality == float("inf") else f"L = {locality}"
         yield f"The graph is not strongly connected, and {why}."
-        size = "1 vertex" if largest["n"] == 1 else f"{largest['n']:,} vertices"
+        size = plural(largest["n"], "vertex")
         yield f"Its largest component has {size} and L = {largest['locality']}."
     if largest["return_lengths"]:
         yield console.Table(["return length", "arcs"], largest["return_lengths"].items())

@@ -9,11 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from topo.arcs import row_starts
 from topo.connectivity.searches import distances_from, search_arcs
 from topo.connectivity.strong import component_numbers
-from topo.graph import Graph
+from topo.graph import Graph, rows_of
 from topo.runtime import cores, parallel_map
-from topo.runtime.arrays import Flags, Int32s, Int64s, Rows
+from topo.runtime.arrays import Flags, Int32s, Int64s
 from topo.runtime.sweeps import STINT, sweep
 
 NO_WAY = np.iinfo(np.int32).max
@@ -63,7 +64,7 @@ def measure(
 def trace(graph: Graph, arcs: Int64s, lengths: Int32s) -> list[Int32s]:
     """Return a shortest way back, as vertex numbers, for arcs with these finite return lengths."""
     search = _Search(graph, arcs, lengths + 1)
-    search.way_starts = np.concatenate([[0], np.cumsum(search.lengths, dtype=np.int64)])
+    search.way_starts = row_starts(search.lengths)
     search.ways = np.empty(search.way_starts[-1], np.int32)
     search.run()
     ways = [search.ways[start:stop] for start, stop in pairwise(search.way_starts.tolist())]
@@ -72,17 +73,14 @@ def trace(graph: Graph, arcs: Int64s, lengths: Int32s) -> list[Int32s]:
 
 def with_arcs(graph: Graph, kept: Flags) -> Graph:
     """Return the unlabelled graph on the same vertices with only these arcs."""
-    return Graph(np.concatenate([[0], np.cumsum(kept)])[graph.indptr], graph.indices[kept])
+    return Graph(row_starts(kept)[graph.indptr], graph.indices[kept])
 
 
 class _Search:
     """Increasing arc numbers of a graph and bounds on their return lengths, regrouped by head."""
 
     def __init__(self, graph: Graph, arcs: Int64s, lengths: Int32s) -> None:
-        reverse = graph.reverse()
-        self.graph = graph
-        self.forward: Rows = graph.indptr, graph.indices
-        self.backward: Rows = reverse.indptr, reverse.indices
+        self.graph, self.forward, self.backward = graph, rows_of(graph), rows_of(graph.reverse())
         order = np.sort(graph.indices[arcs].astype(np.int64) << 32 | np.arange(len(arcs)))
         order &= 2**32 - 1
         self.arcs, self.lengths = arcs[order], lengths[order]

@@ -8,7 +8,7 @@ import numpy as np
 
 from topo.connectivity.searches import distances_from
 from topo.convert import as_graph
-from topo.graph import Graph
+from topo.graph import Graph, rows_of
 from topo.runtime import kernel
 from topo.runtime.arrays import Int32s, Rows
 
@@ -26,10 +26,9 @@ def component_numbers(graph: Any) -> Int32s:
     """
     graph = as_graph(graph)
     first = np.full(graph.n, -1, np.int32)
-    if graph.n <= _SMALL:  # a small graph need not wait for scipy to load, and to check its input
-        back = graph.reverse()
-        if _peel((graph.indptr, graph.indices), (back.indptr, back.indices), first):
-            return numbered_by_size(first) if first.any() else first
+    # A small graph need not wait for scipy to load, and to check its input.
+    if graph.n <= _SMALL and _peel(rows_of(graph), rows_of(graph.reverse()), first):
+        return numbered_by_size(first) if first.any() else first
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 

@@ -2,11 +2,9 @@
 
 from topo.console.app import command_group
 from topo.console.inputs import (
-    Reading,
     describe,
     family_options,
     find_vertex,
-    graph_options,
     load_family,
     load_graph,
     load_graphs,
@@ -15,6 +13,7 @@ from topo.console.inputs import (
 from topo.console.laws import is_law, load_law
 from topo.console.output import Command, Output, Table, notice, output_options, to_frame
 from topo.console.paths import OutputFile, OutputGraph
+from topo.console.reading import Reading, graph_options
 
 __all__ = [
     "Command",

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import csv
-import functools
 import inspect
-import operator
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,115 +14,13 @@ import click
 import topo
 from topo.console.arguments import parse_arguments
 from topo.console.output import Command, notice
+from topo.console.reading import Reading
 from topo.runtime import takes
 
 LAWS = ("canopy_tree", "configuration_tree", "poisson_tree", "polya_tree")
 
 _ALIASES = {"royal": "royal_family"}
 _ROOTS = ("center", "first", "middle", "last")
-_COMPARISONS = {
-    "!=": operator.ne,
-    ">=": operator.ge,
-    "<=": operator.le,
-    ">": operator.gt,
-    "<": operator.lt,
-}
-_CONDITION = re.compile(r"\s*(.+?)\s*(!=|>=|<=|==?|>|<)\s*(.*?)\s*")
-_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
-_VALUE_OPTIONS = {
-    "labels": ("FILE", "The vertices' names in order, one a line."),
-    "format": ("NAME", "The file's format, if it cannot be told."),
-    "columns": ("SOURCE,TARGET...", "A table's columns, by name or by position from 0."),
-    "where": ("TEST", "The rows that are edges, as in village=2,3 or 'tie>0'. May be repeated."),
-    "missing": ("CODES", "Further codes for nobody, as in -99,0. May be repeated."),
-    "by": ("COLUMN", "Read one graph for each value, in a command that takes several."),
-    "skip": ("N", "How many lines of titles come before the table."),
-    "delimiter": ("MARK", "The character between cells, or tab or space."),
-    "encoding": ("NAME", "The file's encoding, such as cp1252, if it is not UTF-8."),
-}
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The options that say how to understand a graph, as they were typed."""
-
-    directed: bool | None = None
-    reverse: bool = False
-    labels: str | None = None
-    format: str | None = None
-    columns: str | None = None
-    where: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
-    isolates: bool = False
-    by: str | None = None
-    header: bool | None = None
-    skip: int | None = None
-    delimiter: str | None = None
-    encoding: str | None = None
-
-    def arguments(self) -> list[str]:
-        """Write the options as they are typed.
-
-        >>> Reading(directed=True, where=("village=2", "tie>0")).arguments()
-        ['--directed', '--where', 'village=2', '--where', 'tie>0']
-        """
-        words = {None: [], True: ["--directed"], False: ["--undirected"]}[self.directed]
-        words += {None: [], True: ["--header"], False: ["--no-header"]}[self.header]
-        words += ["--reverse"] * self.reverse + ["--isolates"] * self.isolates
-        for name in _VALUE_OPTIONS:
-            given = getattr(self, name)
-            for value in given if isinstance(given, tuple) else [given] * (given is not None):
-                words += [f"--{name}", str(value)]
-        return words
-
-    def layout(self) -> topo.io.Layout:
-        """Translate the options for tables into the arguments of `topo.read_graph`."""
-        columns = None
-        if self.columns is not None:
-            source, *targets = _items(self.columns)
-            if not targets:
-                raise ValueError("--columns needs a source and a target, as in --columns ego,alter")
-            columns = source, targets
-        missing = [code for text in self.missing for code in _items(text)] or None
-        delimiter = _DELIMITERS.get(self.delimiter or "", self.delimiter)
-        rows = _conditions(self.where), missing, self.isolates, self.by
-        return topo.io.Layout(columns, *rows, self.header, self.skip, delimiter, self.encoding)
-
-
-def graph_options(command: Command) -> Command:
-    """Add the options of `Reading`, and pass them on as `reading`.
-
-    A command that has a `--by` of its own keeps it.
-    """
-    own = inspect.signature(command).parameters.keys() & {"by"}
-    names = [field.name for field in fields(Reading) if field.name not in own]
-
-    @functools.wraps(command)
-    def wrapped(directed: bool, undirected: bool, **others: Any) -> None:
-        if directed and undirected:
-            raise ValueError("choose one of --directed and --undirected")
-        others["directed"] = directed if directed or undirected else None
-        command(reading=Reading(**{name: others.pop(name) for name in names}), **others)
-
-    options = [
-        click.option("--directed", is_flag=True, help="An edge u w means that u observes w."),
-        click.option("--undirected", is_flag=True, help="Make every edge mutual."),
-        click.option("--reverse", is_flag=True, help="The arrows mean 'informs': turn them round."),
-        *(
-            click.option(
-                f"--{name}",
-                metavar=metavar,
-                type=click.IntRange(0) if name == "skip" else str,
-                multiple=name in ("where", "missing"),
-                help=help,
-            )
-            for name, (metavar, help) in _VALUE_OPTIONS.items()
-            if name not in own
-        ),
-        click.option("--header/--no-header", default=None, help="Whether the columns have names."),
-        click.option("--isolates", is_flag=True, help="Keep the ids of rows that fail --where."),
-    ]
-    return functools.reduce(lambda inner, option: option(inner), reversed(options), wrapped)
 
 
 def family_options(command: Command) -> Command:
@@ -230,7 +125,7 @@ def parse_sizes(text: str) -> list[int]:
     >>> parse_sizes("2..4,10..30..10")
     [2, 3, 4, 10, 20, 30]
     """
-    from topo.convergence.limits import MAX_TERMS
+    from topo.convergence.limits import check_terms
 
     sizes: list[int] = []
     for part in text.split(","):
@@ -238,8 +133,7 @@ def parse_sizes(text: str) -> list[int]:
         span = found and range(int(found[1]), int(found[2] or found[1]) + 1, int(found[3] or 1))
         if not span:
             raise ValueError(f"cannot read the sizes {text!r}: write 2..20, 10..100..10 or 8,16,32")
-        if len(sizes) + len(span) > MAX_TERMS:
-            raise topo.TooLarge(f"a sequence may have at most {MAX_TERMS:,} terms")
+        check_terms(len(sizes) + len(span))
         sizes += span
     return sizes
 
@@ -262,42 +156,9 @@ def describe(graph: Any) -> str:
     """Say in a few words what a graph is."""
     if isinstance(graph, topo.LazyGraph):
         return f"{'infinite' if graph.infinite else 'perhaps infinite'}, root {graph.root}"
-    kind, edge = ("directed", "arc") if graph.directed else ("undirected", "edge")
-    vertices = "1 vertex" if graph.n == 1 else f"{graph.n:,} vertices"
-    return f"{kind}, {vertices}, {graph.m:,} {edge}{'s' * (graph.m != 1)}"
+    from topo.graph import size_in_words  # which loads numpy
 
-
-def _items(text: str) -> list[str]:
-    """Split at commas. An item that holds one goes in double quotes."""
-    return next(csv.reader([text], skipinitialspace=True)) or [""]
-
-
-def _conditions(texts: Iterable[str]) -> dict[str, Any]:
-    """Read each `--where`. A row must pass all, but `a=1` with `a=2` means `a=1,2`."""
-    allowed: dict[str, list[str]] = {}
-    compared: dict[str, list[tuple[str, str]]] = {}
-    for text in texts:
-        if not (found := _CONDITION.fullmatch(text)):
-            raise ValueError(
-                f"cannot read --where {text!r}: write village=2 or 'tie>0', in quotes so that the "
-                "shell leaves > alone"
-            )
-        key, sign, operand = found.groups()
-        if sign in _COMPARISONS:
-            operands = _items(operand) if sign == "!=" else [operand]
-            compared.setdefault(key, []).extend((sign, operand) for operand in operands)
-        else:
-            allowed.setdefault(key, []).extend(_items(operand))
-    tests = {key: functools.partial(_passes, allowed.get(key), compared[key]) for key in compared}
-    return {**allowed, **tests}
-
-
-def _passes(allowed: list[str] | None, comparisons: list[tuple[str, str]], cell: Any) -> bool:
-    from topo.tables.cells import value  # which loads numpy
-
-    if allowed is not None and value(cell) not in map(value, allowed):
-        return False
-    return all(_COMPARISONS[sign](value(cell), value(operand)) for sign, operand in comparisons)
+    return f"{'directed' if graph.directed else 'undirected'}, {size_in_words(graph)}"
 
 
 def _classify(spec: str) -> tuple[str, str]:

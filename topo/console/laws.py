@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 import topo
-from topo.console.inputs import LAWS, Reading, build, load_graph
+from topo.console.inputs import LAWS, build, load_graph
 from topo.console.output import notice
+from topo.console.reading import Reading
 
 _UNIFORM = "uniform-root"
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from topo.balls import MAX_LAZY_VERTICES, ball
 from topo.censuses import Census
+from topo.censuses.hierarchy import class_sizes
 from topo.errors import TooLarge
 from topo.graph import RootedGraph
 from topo.laws.base import Balls, Law
@@ -51,12 +52,11 @@ class Measured:
         if not exact and n > len(self._balls) // 2:  # the true sample must be as large as ours
             n = len(self._balls) // 2
             leaders = random.choice(leaders, n, replace=False)
-        sizes = np.bincount(leaders)
-        places = np.flatnonzero(sizes)
+        places, sizes = class_sizes(leaders)
         self._vertices: Int32s = census.roots[places]
         self._classes = of_graph, of_law, chances = self._balls.classes(self._graph, self._vertices)
         count = 1 + max(of_graph.max(), of_law.max())
-        self._shares = np.bincount(of_graph, sizes[places], count) / n
+        self._shares = np.bincount(of_graph, sizes, count) / n
         if chances is not None:
             self._chances = chances[:count]
             null = _expected_of_true_sample(chances[of_law], self._balls.weights, n)

@@ -256,10 +256,14 @@ def _common_radius(sides: list[Any], radius: int | None) -> int:
     return radii[0]
 
 
-def _side(side: Any, colors: Any) -> tuple[Graph, Int32s]:
-    graph = side.graph if isinstance(side, Census) else colored(side, colors)
+def check_not_empty(graph: Graph) -> None:
     if graph.n == 0:
         raise ValueError("a graph without vertices has no distribution of balls")
+
+
+def _side(side: Any, colors: Any) -> tuple[Graph, Int32s]:
+    graph = side.graph if isinstance(side, Census) else colored(side, colors)
+    check_not_empty(graph)
     return graph, side.roots if isinstance(side, Census) else np.arange(graph.n, dtype=np.int32)
 
 

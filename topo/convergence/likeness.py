@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from topo.censuses import census, sampled_census
+from topo.censuses.hierarchy import class_sizes
 from topo.convergence.against_law import Measured
-from topo.convergence.comparison import is_telling, is_within_noise
+from topo.convergence.comparison import check_not_empty, is_telling, is_within_noise
 from topo.convert import as_graph
 from topo.errors import TooLarge, whole_number
 from topo.laws import Law, configuration_tree
@@ -48,9 +47,9 @@ def tree_likeness(
     (3, 2)
     """
     radius, graph = checked_radius(whole_number(radius, "the radius", 1)), as_graph(graph)
-    if graph.n == 0:
-        raise ValueError("a graph without vertices has no distribution of balls")
-    directed, graph = graph.directed, bare(graph).mutual() if graph.directed else bare(graph)
+    check_not_empty(graph)
+    directed = graph.directed
+    graph = bare(graph).mutual() if directed else bare(graph)
     law, random = configuration_tree(graph.degrees), generator(rng)
     seed = int(random.integers(2**63))  # the same roots at every radius
     rows: list[dict[str, Any]] = []
@@ -62,9 +61,8 @@ def tree_likeness(
             if not rows:
                 raise
             break
-        sizes = np.bincount(found.hierarchy.leaders(r))
-        leaders = np.flatnonzero(sizes)
-        trees = int(sizes[leaders] @ are_trees(graph, found.roots[leaders], r)) / len(found.roots)
+        leaders, sizes = class_sizes(found.hierarchy.leaders(r))
+        trees = int(sizes @ are_trees(graph, found.roots[leaders], r)) / len(found.roots)
         named = {name: figures[name] for name in ("distance", "null_distance", "noise")}
         rows.append({"radius": r, "trees": trees, **named})
         if trees < _FEW_TREES:

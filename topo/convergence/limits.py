@@ -61,6 +61,11 @@ def local_limit(
     return LocalLimit(radius, tuple(terms), classes, last_ball, subsequences, least_run)
 
 
+def check_terms(count: int) -> None:
+    if count > MAX_TERMS:
+        raise TooLarge(f"a sequence may have at most {MAX_TERMS:,} terms")
+
+
 def _read(
     sequence: Iterable[Any], radius: int, colors: Any
 ) -> tuple[list[Term], list[int], list[RootedGraph], int]:
@@ -72,8 +77,7 @@ def _read(
     latest: deque[tuple[Any, Hashable]] = deque(maxlen=SHORT_RUN)
     with task("Terms", len(sequence) if isinstance(sequence, Sized) else None) as advance:
         for item in sequence:
-            if len(terms) == MAX_TERMS:
-                raise TooLarge(f"a sequence may have at most {MAX_TERMS:,} terms")
+            check_terms(len(terms) + 1)
             graph, root = graph_and_root(item)
             graph = graph if isinstance(graph, LazyGraph) else as_graph(graph)
             found = ball(graph, root, radius, colors=colors)

@@ -9,12 +9,12 @@ from matplotlib.ticker import MaxNLocator
 
 from topo.censuses.plots import BLUE, ORANGE, plain_axes
 
-Rows = list[dict[str, Any]]
+Records = list[dict[str, Any]]
 
 _MOST_RADII = 8
 
 
-def plot_by_radius(rows: Rows, title: str, ax: Axes | None) -> Axes:
+def plot_by_radius(rows: Records, title: str, ax: Axes | None) -> Axes:
     """Draw each column of a comparison against the radius."""
     ax, of_law = plain_axes(ax, 6, 4), "noise" in rows[0]
     null = "distance of a true sample" if of_law else "distance between two null samples"
@@ -40,7 +40,7 @@ def plot_by_radius(rows: Rows, title: str, ax: Axes | None) -> Axes:
     return ax
 
 
-def plot_by_size(rows: Rows, title: str, ax: Axes | None) -> Axes:
+def plot_by_size(rows: Records, title: str, ax: Axes | None) -> Axes:
     """Draw the distance against n, in one colour for each radius, and a true sample's dashed."""
     ax = plain_axes(ax, 6.4, 4.2)
     radii = sorted({row["radius"] for row in rows})

@@ -13,8 +13,8 @@ import numpy as np
 from topo import laws
 from topo.censuses import Census, census
 from topo.convergence.against_law import Difference
-from topo.convergence.comparison import CensusComparison, compare_censuses
-from topo.convergence.limits import MAX_TERMS, named_graphs_like
+from topo.convergence.comparison import CensusComparison, check_not_empty, compare_censuses
+from topo.convergence.limits import check_terms, named_graphs_like
 from topo.convergence.result import CAVEAT
 from topo.errors import TooLarge, plural, whole_number
 from topo.graph import Graph
@@ -77,12 +77,10 @@ def _censuses(graphs: Any, radius: int) -> list[Census]:
     found: list[Census] = []
     with task("Censuses", len(graphs) if isinstance(graphs, Sized) else None) as advance:
         for graph in graphs:
-            if len(found) == MAX_TERMS:
-                raise TooLarge(f"a sequence may have at most {MAX_TERMS:,} terms")
+            check_terms(len(found) + 1)
             is_census = isinstance(graph, Census)
             found.append(graph.at_radius(radius) if is_census else census(graph, radius))
-            if found[-1].graph.n == 0:
-                raise ValueError("a graph without vertices has no distribution of balls")
+            check_not_empty(found[-1].graph)
             advance(1)
     if not found:
         raise ValueError("the sequence has no terms")

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from topo.convert import matrix_listing
 from topo.io.parts import Part
+from topo.matrices import matrix_listing
 from topo.tables.layout import Layout
 from topo.tables.listings import Listings
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, overload
 
-from topo.convert import check_direction, frame_listings
+from topo.convert import check_direction
 from topo.graph import Graph, Labels
 from topo.io.binary import excel_sheets, matlab_parts, read_frame
 from topo.io.delimited import read_delimited
@@ -19,6 +19,7 @@ from topo.io.parts import Part, read_parts
 from topo.io.sources import Source, as_utf8, contents, naming, suffix_of
 from topo.io.ucinet import ucinet_parts
 from topo.io.xmlgraphs import read_xml
+from topo.matrices import frame_listings
 from topo.tables.layout import Layout
 from topo.tables.listings import Listing, Listings, build_graph
 

@@ -10,9 +10,8 @@ from scipy.special import gammaln
 
 from topo.arcs import neighbors_of
 from topo.censuses.extraction import Ball, extract, room_for_ball
-from topo.censuses.splitting import rows_of
 from topo.errors import TooLarge
-from topo.graph import Graph
+from topo.graph import Graph, rows_of
 from topo.runtime import chunks, kernel, parallel_map
 from topo.runtime.arrays import Array, Floats, Int32s, Int64s, Rows, wide
 from topo.runtime.hashing import find_slot

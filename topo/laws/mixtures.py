@@ -8,6 +8,7 @@ import numpy as np
 
 from topo.balls import ball
 from topo.censuses import census
+from topo.censuses.hierarchy import class_sizes
 from topo.convert import as_graph
 from topo.errors import TooLarge, whole_number
 from topo.graph import Graph, RootedGraph
@@ -91,9 +92,8 @@ class _UniformRoot(_Mixture):
 
     def _list(self, radius: int) -> Listing:
         graph = bare(self._graph)
-        sizes = np.bincount(census(graph, radius).hierarchy.leaders(radius))
-        roots = np.flatnonzero(sizes).astype(np.int32)
-        return graph, roots, sizes[roots] / graph.n
+        roots, sizes = class_sizes(census(graph, radius).hierarchy.leaders(radius))
+        return graph, roots.astype(np.int32), sizes / graph.n
 
 
 class _Certain(_Mixture):
