@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 import topo
-from dynamics.results.names import short_names
+from dynamics.results.names import names_on_graph
 from dynamics.results.probability import BOUNDED
 from dynamics.solver.solution import Solution
 
@@ -19,6 +19,7 @@ MAX_SHOWN_EDGES = 1_500
 MAX_NAMED_VERTICES = 40
 RULE_NAMES = {"bayes": "Bayesian", "majority": "Majority", "degroot": "DeGroot"}
 
+_MOST_UNCROWDED = 20  # agents
 _COLOUR_BAR = 0.65  # inches
 
 
@@ -56,7 +57,7 @@ def network(graph: topo.Graph, solution: Solution, t: int) -> tuple[str, bool] |
     height = _COLOUR_BAR + min(4.2, 5 * down / across)
     figure, bar = Figure((5.4, height)), _COLOUR_BAR / height
     ax = figure.add_axes((0.04, bar, 0.92, 1 - bar))
-    names = short_names(graph.labels)
+    names = names_on_graph(graph.labels, crowded=graph.n > _MOST_UNCROWDED)
     labels = names or (np.argsort(solution.ranking(t)) + 1).tolist()
     named = graph.n <= MAX_NAMED_VERTICES
     alike = np.allclose(errors, errors[0], atol=0)

@@ -72,7 +72,9 @@ def judge(limit: Solution, pooled: Solution | None, groups: list[Group]) -> Verd
     elif fails.all():
         reason = _why_none_learn(limit, pooled, enough_signals, answer)
     else:
+        cut_off = _cut_off(limit, fails)
         reason = _gain(limit, answer)
+        reason += f" Of the {n:,} agents, {_fate(limit, cut_off)}." if cut_off.any() else ""
     caveats = []
     undecided = int(np.count_nonzero(~learns & ~fails))
     if undecided and royals and answer == "no":
@@ -114,20 +116,28 @@ def _floor(limit: Solution) -> str:
 
 
 def _some_learn(limit: Solution, learns: Flags, fails: Flags) -> str:
-    graph, reach = limit.scope.graph, limit.scope.reach
-    count = int(np.count_nonzero(learns))
-    text = f"{count:,} of the {graph.n:,} agents learn{'s' * (count == 1)}."
-    cut_off = ~learns & (reach > 0) & (reach <= FEW) & (reach < graph.n)
-    if not cut_off.any():
+    n, count = len(learns), int(np.count_nonzero(learns))
+    text = f"{count:,} of the {n:,} agents learn{'s' * (count == 1)}."
+    if not (cut_off := _cut_off(limit, ~learns)).any():
         return f"{text} The others {'do not' if (learns | fails).all() else 'may not'}."
-    most, many = int(reach[cut_off].max()), int(np.count_nonzero(cut_off))
-    who = "The other" if count + many == graph.n else "Of the others,"
+    who = "The other" if (learns | cut_off).all() else "Of the others,"
+    return f"{text} {who} {_fate(limit, cut_off)}."
+
+
+def _cut_off(limit: Solution, among: Flags) -> Flags:
+    """Which of these agents hear of only a few of the others."""
+    reach = limit.scope.reach
+    return among & (reach > 0) & (reach <= FEW) & (reach < len(reach))
+
+
+def _fate(limit: Solution, cut_off: Flags) -> str:
+    """Say how many agents are cut off, and how."""
+    most, many = int(limit.scope.reach[cut_off].max()), int(np.count_nonzero(cut_off))
     if most == 1:
-        return f"{text} {who} {many:,} observe{'s' * (many == 1)} nobody."
-    if graph.directed:
-        others = plural(most - 1, "other")
-        return f"{text} {who} {many:,} hear{'s' * (many == 1)} of at most {others}."
-    return f"{text} {who} {many:,} are cut off, on islands of at most {most}."
+        return f"{many:,} observe{'s' * (many == 1)} nobody"
+    if limit.scope.graph.directed:
+        return f"{many:,} hear{'s' * (many == 1)} of at most {plural(most - 1, 'other')}"
+    return f"{many:,} are cut off, on islands of at most {most}"
 
 
 def _why_none_learn(

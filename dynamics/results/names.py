@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import takewhile
 
 _NAMED = 5
-_NAME_LENGTH = 30
+_NAME_LENGTH, _SHORT, _SHORTEST = 30, 16, 9  # letters
 
 
 def names(labels: Sequence[Hashable]) -> str:
@@ -14,7 +14,7 @@ def names(labels: Sequence[Hashable]) -> str:
     return ", ".join(_without_middle(str(x), _NAME_LENGTH) for x in labels[:_NAMED]) + more
 
 
-def short_names(labels: Sequence[Hashable], length: int = 16) -> list[str] | None:
+def short_names(labels: Sequence[Hashable], length: int = _SHORT) -> list[str] | None:
     """Shorten names so that they can still be told apart, or return `None`.
 
     >>> short_names(["Household number 7, East Street", "Household number 71, East Street"])
@@ -26,6 +26,12 @@ def short_names(labels: Sequence[Hashable], length: int = 16) -> list[str] | Non
         if len(set(short)) == len(set(texts)):
             return short
     return None
+
+
+def names_on_graph(labels: Sequence[Hashable], crowded: bool) -> list[str] | None:
+    """Return `short_names` for a drawing. In a `crowded` one, long names are cut down further."""
+    too_long = any(len(str(label)) > _SHORT for label in labels)
+    return short_names(labels, _SHORTEST if crowded and too_long else _SHORT)
 
 
 def _without_middle(text: str, length: int) -> str:

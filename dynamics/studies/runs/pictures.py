@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 
 import topo
 from dynamics.results import axes
-from dynamics.results.names import short_names
+from dynamics.results.names import names_on_graph
 from topo.runtime.arrays import Floats
 
 _MOST_PANELS = 8
-_LONGEST_NAME, _SHORT_NAME = 14, 9  # letters
 _MOST_SHORTENED = 20  # agents
 _SHADES = "RdBu"
 _OUTLINES = np.array(["#a50f15", "#08306b"])  # of the actions 0 and 1
@@ -97,9 +96,10 @@ def _panels(run: Played, ax: Axes | None, positions: Any) -> Axes:
 
 def _labels(graph: topo.Graph) -> list[str] | bool | None:
     """Return the `labels` for `topo.draw`. Names that are too long are shortened, or left out."""
-    if all(len(str(label)) <= _LONGEST_NAME for label in graph.labels):
+    names = names_on_graph(graph.labels, crowded=True)
+    if names == list(map(str, graph.labels)):
         return None
-    return graph.n <= _MOST_SHORTENED and (short_names(graph.labels, _SHORT_NAME) or False)
+    return names if names and graph.n <= _MOST_SHORTENED else False
 
 
 def _curves(run: Played, ax: Axes | None) -> Axes:

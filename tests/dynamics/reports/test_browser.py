@@ -109,3 +109,22 @@ def test_printing_keeps_every_column_the_headings_the_bars_and_the_commands(
     number = next(str(k) for k, sheet in enumerate(sheets, 1) if "Return length" in sheet)
     pixels = read("pdftoppm", "-r", "50", "-f", number, "-l", number, pdf)
     assert bytes.fromhex("1f5f99") * 30 in pixels  # the longest bar, in the accent colour
+
+
+@pytest.mark.parametrize("width", [375, 1200])
+def test_the_page_names_the_royal_family_and_shows_the_islands_apart(opened, large, width):
+    page = opened(large, width)
+    assert "A royal family of 5" in page.locator(".headline").inner_text()
+    reasons = page.locator("#islands tbody td:last-child")
+    assert reasons.all_inner_texts() == ["on an island of 2"] * 2 and reasons.first.is_visible()
+
+
+def test_long_names_stay_distinct_in_a_crowded_figure_and_islands_are_in_the_answer(opened):
+    grid = families.grid(5, 7)
+    graph = topo.Graph.from_edges(37, [*grid.tails, 35, 36], [*grid.indices, 36, 35])
+    names = [f"Household number {k} of the north street" for k in range(37)]
+    page = opened(dynamics.report(graph.with_labels(names), "binary:2/3", budget=0.001), 1200)
+    address = page.locator("#agents img").get_attribute("src")
+    svg = base64.b64decode(address.partition(",")[2]).decode()
+    assert all(f">…{k}…</text>" in svg for k in range(37))
+    assert "2 are cut off, on islands of at most 2" in page.locator(".headline").inner_text()
