@@ -22,10 +22,12 @@ _ESCAPES = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\`{}"}
     | {"σ": r"$\sigma$", "−": "$-$"}
 )
+_TWO_MARGINS = "^{+"  # as `latex_estimate` writes a lopsided bar; no escaped text holds it
 _KEY = {
     "exact": "Plain numbers are exact.",
     "bounded": "$[a, b]$ is a proved interval.",
     "estimated": r"$x \pm e$ is an estimate with its 95\% bar.",
+    "lopsided": r"$x^{+a}_{-b}$ is an estimate whose 95\% bar runs from $x - b$ to $x + a$.",
 }
 
 
@@ -63,12 +65,15 @@ def to_latex(
     cells = {heading: _by_row(heading, column) for heading, column in columns.items()}
     rows = dict.fromkeys(row for column in cells.values() for row in column)
     kinds = {x.kind for c in cells.values() for x in c.values() if isinstance(x, Labelled)}
+    body = [_line(row, (_cell(c.get(row), digits) for c in cells.values())) for row in rows]
+    if any(_TWO_MARGINS in line for line in body):
+        kinds.add("lopsided")
     lines = [
         rf"\begin{{tabular}}{{l{' r@{}l' * len(cells)}}}",
         r"\toprule",
         *_headings(index, list(cells)),
         r"\midrule",
-        *(_line(row, (_cell(c.get(row), digits) for c in cells.values())) for row in rows),
+        *body,
         r"\bottomrule",
         *(
             rf"\multicolumn{{{1 + 2 * len(cells)}}}{{l}}{{\footnotesize {text}}} \\"
@@ -117,7 +122,8 @@ def _headings(index: str, headings: list[Hashable]) -> list[str]:
 
 
 def _line(name: object, cells: Iterable[str]) -> str:
-    return " & ".join([_escaped(name), *cells]) + r" \\"
+    line = " & ".join([_escaped(name), *cells])
+    return line + (r" \\[2pt]" if _TWO_MARGINS in line else r" \\")  # or two such rows would touch
 
 
 def _cell(cell: object, digits: int) -> str:

@@ -114,3 +114,10 @@ def test_truth_values_are_text_and_missing_cells_are_empty():
     cells = [True, pandas.NA, float("nan"), None]
     rows = to_latex({"proved": cells}).splitlines()[4:8]
     assert rows == [r"1 & \multicolumn{2}{c}{True} \\", *(rf"{k} & & \\" for k in (2, 3, 4))]
+
+
+def test_a_bar_with_two_margins_has_a_key_and_room_below_it():
+    bars = Probabilities.estimated([0.2, 0.2], [0.19, 0.19], [0.21, 0.3]).tolist()
+    assert "x^{+a}" not in to_latex({"^{+": bars[:1]})
+    table = to_latex({"error": bars})
+    assert table.count(r"\\[2pt]") == 1 and "runs from $x - b$ to $x + a$" in table
