@@ -67,6 +67,8 @@ def distinct(keys: Array) -> Array:
 
 def rows(keys: Int64s, n: int) -> Rows:
     """Unpack sorted keys."""
+    if len(keys) < 8 * n:  # short rows are quicker to count than to search for
+        return row_starts(np.bincount(keys >> 32, minlength=n)), keys.astype(np.int32)
     return keys.searchsorted(np.arange(n + 1, dtype=np.int64) << 32), keys.astype(np.int32)
 
 
