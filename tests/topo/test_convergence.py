@@ -140,3 +140,14 @@ def test_the_command(tmp_path):
     assert run("--csv").splitlines()[0].startswith("size,term,n,root,max_degree,locality,class_0")
     assert "L appears unbounded" in run("--plot", str(tmp_path / "limit.png"))
     assert (tmp_path / "limit.png").stat().st_size > 0
+
+
+def test_a_plot_keeps_the_case_of_a_known_graphs_name():
+    known = topo.LazyGraph(lambda v: [v - 1, v + 1], 0, name="The Integers")
+    limit = topo.local_limit([(families.cycle(n), 0) for n in range(9, 15)], 2, known=[known])
+    assert limit.plot().get_title().startswith("Settled at radius 2, matches The Integers or line")
+
+
+def test_the_plot_of_a_sampled_census_names_its_intervals():
+    sample = topo.sampled_census(families.grid(9, 9), 1, 30, confidence=0.9)
+    assert sample.plot().get_title().endswith("estimated from 30 roots, with 90% intervals")

@@ -70,10 +70,11 @@ def plot_census(census: _Census, ax: Axes | None, top: int) -> Axes:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.spines.left.set_bounds(0, high.max())
     ax.set_ylabel("share of vertices", y=_BARS / 2)
-    sample = "" if errors is None else f", estimated from {len(census.roots):,} roots"
-    ax.set_title(
-        f"Commonest balls of radius {census.radius} ({len(census.sizes):,} classes{sample})"
-    )
+    title = f"Commonest balls of radius {census.radius} ({len(census.sizes):,} classes)"
+    if errors is not None:
+        level = 100 * getattr(census, "confidence", np.nan)
+        title += f"\nestimated from {len(census.roots):,} roots, with {level:g}% intervals"
+    ax.set_title(title)
     return ax
 
 

@@ -16,18 +16,19 @@ _MOST_RADII = 8
 
 def plot_by_radius(rows: Records, title: str, ax: Axes | None) -> Axes:
     """Draw each column of a comparison against the radius."""
-    ax, of_law = plain_axes(ax, 6, 4), "noise" in rows[0]
-    null = "distance of a true sample" if of_law else "distance between two null samples"
+    ax = plain_axes(ax, 6, 4)
+    if "noise" in rows[0]:
+        null, first, second = "of a true sample", "the graph", "a true sample"
+    elif "null_distance" in rows[0]:
+        null, first, second = "between two rewirings", "the graph", "a rewiring"
+    else:
+        null, first, second = "", "the first graph", "the second graph"
     curves = {
         "trees": ("balls that are trees", "#3f8f4f", "^-"),
         "distance": ("distance", BLUE, "o-"),
-        "null_distance": (null, ORANGE, "s--"),
-        "first_singletons": ("singletons, first side", BLUE, ":"),
-        "second_singletons": (
-            f"singletons, {'true sample' if of_law else 'second side'}",
-            ORANGE,
-            ":",
-        ),
+        "null_distance": (f"distance {null}", ORANGE, "s--"),
+        "first_singletons": (f"unique balls in {first}", BLUE, ":"),
+        "second_singletons": (f"unique balls in {second}", ORANGE, ":"),
     }
     for key, (label, color, style) in curves.items():
         if key in rows[0]:

@@ -169,11 +169,11 @@ class LocalLimit:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Plot the radius up to which each term agrees with the last, and with each subsequence."""
-        from matplotlib import pyplot
         from matplotlib.ticker import MaxNLocator
 
-        if ax is None:
-            ax = pyplot.subplots(figsize=(6.4, 3.8))[1]
+        from topo.censuses.plots import plain_axes
+
+        ax = plain_axes(ax, 6.4, 3.8)
         targets = {
             f"term {part.indices[-1]}" + f" ({' or '.join(part.matches)})" * bool(part.matches): (
                 part.indices[-1]
@@ -183,10 +183,11 @@ class LocalLimit:
         for name, index in targets.items():
             agreement = (self.classes == self.classes[index]).sum(axis=1) - 1
             ax.plot(agreement, marker="o", markersize=4, linewidth=1, label=name)
-        for text in ax.legend(title="compared with").get_texts():
+        for text in ax.legend(title="compared with", frameon=False).get_texts():
             text.set_parse_math(False)
         ax.set(xlabel="term", ylabel="radius up to which the balls agree")
-        ax.set_title(self._verdict().capitalize(), parse_math=False)
+        verdict = self._verdict()
+        ax.set_title(verdict[0].upper() + verdict[1:], parse_math=False)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         return ax
