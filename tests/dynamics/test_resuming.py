@@ -12,6 +12,7 @@ from scipy import stats
 import dynamics
 import topo
 from dynamics import Budget, sequence, solve
+from dynamics.engines.cone import attempts
 from dynamics.jobs.checkpoints import Checkpoint
 from dynamics.results.encoding import encode
 from dynamics.solver import steps
@@ -20,6 +21,7 @@ from topo import families
 
 BITS = "binary:2/3"
 RING = families.small_world(30, 4, 0.3, rng=1)
+DENSE = families.small_world(30, 6, 0.3)
 QUESTION = {"graph": families.path(4), "signal": BITS, "rounds": 3}
 
 
@@ -65,7 +67,7 @@ def scattered(n, rng):
 
 
 CALLS = {
-    "cones and sampling": lambda **more: solve(RING, BITS, rounds=5, budget=0.004, **more),
+    "cones and sampling": lambda **more: solve(DENSE, BITS, rounds=5, budget=0.01, **more),
     "little memory": lambda **more: solve(
         RING, BITS, rounds=4, budget=Budget(3e7, 2e6), estimate=False, **more
     ),
@@ -96,8 +98,10 @@ CALLS = {
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_breaks_change_nothing_and_nothing_is_done_twice(tmp_path, name):
+def test_breaks_change_nothing_and_nothing_is_done_twice(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(attempts, "_LEAST_WORK", 100)  # so that small cones make many jobs
     resumed = in_pieces(CALLS[name], tmp_path / "progress.json")
+    monkeypatch.setenv("TOPO_THREADS", "1")
     assert everything(resumed) == everything(CALLS[name]())
 
 

@@ -4,7 +4,8 @@
 class into tables: a branch's message is a product of factors (`counts`, `strategies`, `hubs`),
 multiplied by `contraction` in the order that `ordering` plans, and `last_round` gets the error
 from the messages. `players` holds all that depends on the signals. `schedule` spends the budget on
-rounds and `limits` on the limit, `plans` forecasts it, and `runs` plays runs.
+rounds, by the rules of `shares`, and `limits` on the limit. `attempts` deals their cones into jobs,
+which share the tables of `store`. `plans` forecasts the work, and `runs` plays runs.
 """
 
 from dynamics.engines.cone.cache import ConeCache

@@ -5,7 +5,8 @@ import numpy as np
 from dynamics.engines.cone import limits, plans, runs
 from dynamics.engines.cone.cache import ConeCache
 from dynamics.engines.cone.grouping import by_degree
-from dynamics.engines.cone.schedule import IMPRECISE, UNDECIDED, Schedule, widened
+from dynamics.engines.cone.schedule import IMPRECISE, UNDECIDED, Schedule
+from dynamics.engines.cone.shares import widened
 from dynamics.engines.cone.tables import MAX_ROUNDS
 from dynamics.engines.protocol import Cost, Engine, Forecast, Replay
 from dynamics.query.query import Query
@@ -15,7 +16,10 @@ from dynamics.results.probability import EXACT, EXACT_PRECISION, Probabilities
 from topo.runtime.arrays import Array, Floats, Int64s
 
 _FIGURES = 3_000_000  # rounds × vertices that are kept on the way to a limit
-_EVERYBODY, _LARGEST_JOB = 0.5, 0.02  # of a limit's work: for all agents' first rounds, and for one
+_EVERYBODY, _LARGEST_CONE = (
+    0.5,
+    0.02,
+)  # of a limit's work: for all agents' first rounds, and for one
 _DOUBT_MARGIN, _LARGEST_DOUBT = 10, 1e-4  # an interval is this many doubts wide, or is not given
 
 
@@ -38,9 +42,8 @@ class _LightCones(Engine):
             return Curves.nothing()
         cache, highs = ConeCache() if cache is None else cache, None
         with cache.opened(graph, query.model, widened(query.budget, len(agents))) as parts:
-            schedule = Schedule(
-                parts, query.model, query.state, cache.errors(query.model, query.state)
-            )
+            solved = cache.errors(query.model, query.state)
+            schedule = Schedule(parts, query.model, query.state, solved, query.jobs)
             if query.rounds is None:
                 highs = _bound_limit(schedule, query, known, agents)
             elif query.exact:
@@ -85,7 +88,7 @@ def _bound_limit(schedule: Schedule, query: Query, known: Curves, agents: Int64s
     """Solve everybody's first rounds where they are cheap, and then the best agents' later ones."""
     meter, work = schedule.meter, schedule.meter.work
     meter.work = _EVERYBODY * work
-    schedule.solve_some(agents, _rounds(query), _LARGEST_JOB * work)
+    schedule.solve_some(agents, _rounds(query), _LARGEST_CONE * work)
     meter.work = work
     if query.state is not None:  # an error given the state need not fall
         return None

@@ -30,7 +30,10 @@ class Group(NamedTuple):
 
 
 def by_degree(graph: topo.Graph, agents: ArrayLike) -> Int64s:
-    numbers = np.unique(np.asarray(agents, np.int64))
+    """Return the distinct agents, from the lowest degree up."""
+    chosen = np.zeros(graph.n, bool)
+    chosen[np.asarray(agents, np.int64)] = True
+    numbers = np.flatnonzero(chosen)
     return numbers[np.argsort(graph.indptr[numbers + 1] - graph.indptr[numbers], kind="stable")]
 
 

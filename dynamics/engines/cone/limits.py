@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynamics.engines.bounds import least_in_reach
-from dynamics.engines.cone.schedule import FIRST_TRY, Schedule
+from dynamics.engines.cone.schedule import Schedule
+from dynamics.engines.cone.shares import FIRST_TRY
 from dynamics.query.budget import OutOfBudget
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
@@ -82,9 +83,8 @@ def follow_leaders(schedule: Schedule, query: Query, known: Curves, rows: int, l
 def _advance(schedule: Schedule, leader: _Leader, work: float, rows: int) -> bool:
     """Try the leader's next round with this much work."""
     round = len(leader.logs) + 1
-    schedule.meter.allow(work)
     try:
-        error = schedule.error(leader.agent, round)
+        error = schedule.error(leader.agent, round, work)
     except OutOfBudget as refusal:
         leader.need = max(refusal.need, 1.01 * work)
         return False

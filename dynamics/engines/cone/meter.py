@@ -4,15 +4,15 @@ import math
 import threading
 from collections.abc import Callable, Hashable
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from dynamics.engines.cone.store import Store, number_of
+from dynamics.engines.cone.store import ABSENT, Store, number_of
 from dynamics.query.budget import Budget, Meter, OutOfBudget
 
 T = TypeVar("T")
 
 STEP = 3_000  # the work of one step of the interpreter's part: a call to a few kernels
-STORE_SHARE = 0.25  # of the memory, for tables that may be wanted again
+STORE_SHARE = 0.6  # of the memory, for tables that may be wanted again
 
 
 class Cramped(Exception):
@@ -41,7 +41,9 @@ class JobMeter(Meter):
     ) -> None:
         super().__init__(budget)
         self.store, self._part, self._stop = store, part, stop or threading.Event()
-        self.number_of = cache(number_of)
+        self._number_of = cache(number_of)
+        self._used: dict[Hashable, Any] = {}  # tables whose entries are up to date
+        self._paid = False  # whether the table in the making is, so that nothing may refuse it
         self.allow(self.work)
 
     @property
@@ -72,18 +74,21 @@ class JobMeter(Meter):
 
     def reserve(self, size: float) -> None:
         """Make room for this many bytes, or refuse the cone."""
-        if (left := self.room - self._held_outside - size) < 0:
+        left = self.room - self._held_outside - size
+        if size > self.room or (left < 0 and not self._paid):
             raise OutOfBudget
         if self.memory - left + self.store.added > self._part * self.memory:
             raise Cramped
-        self.store.shrink(min(left, STORE_SHARE * self.memory))
+        if self.store.bytes > (size := min(left, STORE_SHARE * self.memory)):
+            self._used.clear()
+            self.store.shrink(size)
 
     def has_paid(self, key: Hashable) -> bool:
-        return self.store.entry(self.number_of(key)) is not None
+        return self.store.entry(self._number_of(key)) is not None
 
     def known_need(self, key: Hashable) -> float:
         """Return the work that a table is known to need, from tries that were given up."""
-        return self.store.need(self.number_of(key))
+        return self.store.need(self._number_of(key))
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """Return a table, which is charged for unless the store shows it as paid.
@@ -91,11 +96,13 @@ class JobMeter(Meter):
         `make` must give the very same table whenever it succeeds, and `repr(key)` must be the same
         in every process.
         """
-        number, store = self.number_of(key), self.store
-        table: T | None
+        table: T = self._used.get(key, ABSENT)
+        if table is not ABSENT:
+            return table
+        number, store = self._number_of(key), self.store
         if entry := store.entry(number):
             table, work = store.table(number, key), entry.work
-            table = self._made_again(make) if table is None else table
+            table = self._made_again(make) if table is ABSENT else table
         else:
             self.expect(store.need(number))
             before = self.owed
@@ -108,6 +115,7 @@ class JobMeter(Meter):
                 store.note_need(number, 0.0)
             work = self.owed - before
         store.keep(number, key, table, work)
+        self._used[key] = table
         return table
 
     def _made(self, make: Callable[[], T]) -> T:
@@ -122,6 +130,9 @@ class JobMeter(Meter):
         """Make a table that was paid for elsewhere, leaving no trace in the counts."""
         state = dict(vars(self))
         self.store, self.work, self._part = Store(self.store), math.inf, math.inf
+        self._paid = True
+        self._used.clear()  # so that a table which is dropped meanwhile is let go
+        self._used = {}
         try:
             self.allow(math.inf)
             return make()

@@ -16,8 +16,8 @@ from dynamics.engines.cone.classing import Classes, Classifier
 from dynamics.engines.cone.forecast import Forecast, Steps, bytes_of, work_of
 from dynamics.engines.cone.grouping import by_degree, groups_of
 from dynamics.engines.cone.meter import JobMeter
-from dynamics.engines.cone.schedule import fair_share, widened
 from dynamics.engines.cone.shapes import Cone
+from dynamics.engines.cone.shares import fair_share, widened
 from dynamics.engines.cone.store import Store
 from dynamics.engines.protocol import RoundPlan
 from dynamics.model import Model

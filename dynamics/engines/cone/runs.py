@@ -14,8 +14,8 @@ from dynamics.engines.cone.counts import FirstActions
 from dynamics.engines.cone.extraction import Search
 from dynamics.engines.cone.grouping import by_degree
 from dynamics.engines.cone.inbox import Inbox, Views
-from dynamics.engines.cone.schedule import widened
 from dynamics.engines.cone.shapes import Cone, Crowd
+from dynamics.engines.cone.shares import widened
 from dynamics.engines.cone.solver import Solver
 from dynamics.engines.cone.tables import remap
 from dynamics.model import Model

@@ -1,40 +1,34 @@
 """Spending a budget on given rounds: earlier rounds first, and within a round the cheaper cones."""
 
-import heapq
 import math
-from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import topo
 from dynamics.engines import whole
+from dynamics.engines.cone.attempts import Attempt, Attempts
 from dynamics.engines.cone.cache import ConeCache, Parts
 from dynamics.engines.cone.forecast import Forecast, Steps, bytes_of, work_of
-from dynamics.engines.cone.grouping import by_degree, groups_of
-from dynamics.engines.cone.meter import JobMeter
+from dynamics.engines.cone.grouping import Group, by_degree, groups_of
 from dynamics.engines.cone.players import UndecidedTie
 from dynamics.engines.cone.shapes import Cone, LogError
+from dynamics.engines.cone.shares import FIRST_TRY, Experience, Queue, Share, fair_share, widened
 from dynamics.engines.cone.tables import MAX_ROUNDS
+from dynamics.jobs.batches import Jobs
 from dynamics.model import Model
 from dynamics.query.budget import Budget, OutOfBudget
 from dynamics.results.probability import EXACT, EXACT_PRECISION
 from topo.runtime import task
 from topo.runtime.arrays import Floats, Int64s
 
-AGENT_SHARE = 1e-6  # of the budget's work, added for each agent
-CONE_SHARE = 1 / 1000  # of the work, which a cone may take however few of the agents have it
-HARD_CONE_SHARE, HARD_CONES_UNTIL = 1 / 100, 0.16  # or that share, until this one is spent
-FIRST_TRY = 1e6
-_OVERRUN = 2  # and this many times its share, rather than waste what it has done
-_WORTH_A_FORECAST, _SAMPLE = 5e5, 100
-_HOPELESS = 1e3
-_PATIENCE = 8  # a job may take this many times what it is known to need, before it queues again
+_WORTH_A_FORECAST = 5e5  # the work spent, from which later rounds are checked before going on
+_SAMPLE, _HOPELESS = 100, 1e3  # agents that are checked, and the budgets past which they refuse
+_LARGEST_FIRST = 16  # cones of a round, where a single gap refuses the call
 _PRECISE_AGENTS, _PRECISE_SHARE = 10, 0.25  # for a cone that floats cannot solve exactly
 _COMPLETING_SHARE = 0.3  # of the work left: needs are known only from below
-
-_Jobs = list[tuple[float, list[int]]]  # the work that each needs, and the agents that it serves
 
 UNDECIDED = (
     "an agent with a finite signal may be exactly indifferent between masses of a continuous one"
@@ -63,20 +57,10 @@ def errors(
     """
     waiting, cache = by_degree(graph, agents), ConeCache() if cache is None else cache
     with cache.opened(graph, model, widened(budget, len(waiting))) as parts:
-        schedule = Schedule(parts, model, state, cache.errors(model, state))
+        schedule = Schedule(parts, model, state, cache.errors(model, state), Jobs())
         (schedule.solve_all if exact else schedule.solve_some)(waiting, rounds)
     logs, doubts = schedule.table(rounds)
     return np.where(doubts <= EXACT_PRECISION, logs, np.nan)
-
-
-def widened(budget: Budget, agents: int) -> Budget:
-    return Budget(budget.work * (1 + AGENT_SHARE * agents), budget.memory)
-
-
-def fair_share(meter: JobMeter, served: int, agents: int) -> float:
-    """The most that a cone may need, so that a few hard agents do not burn the budget."""
-    spare = min(HARD_CONE_SHARE * meter.work, HARD_CONES_UNTIL * meter.work - meter.spent)
-    return max(meter.work * max(served / agents, CONE_SHARE), spare)
 
 
 class Schedule:
@@ -88,11 +72,19 @@ class Schedule:
     """
 
     def __init__(
-        self, parts: Parts, model: Model, state: int | None, known: dict[Cone, LogError]
+        self,
+        parts: Parts,
+        model: Model,
+        state: int | None,
+        solved: dict[Cone, LogError],
+        jobs: Jobs,
     ) -> None:
-        self._known = known
-        self.classifier, self._solver, self.meter = parts
+        self.classifier, solver, self.meter = parts
         self._model, self._state, self._graph = model, state, parts.classifier.graph
+        self._attempts = Attempts(solver, self.meter, state, jobs)
+        self._forecast = Forecast(model, self.meter)
+        self._experience = Experience(self._forecast, self.meter, self._attempts.spent)
+        self._solved, self._jobs = solved, jobs
         self._sharpened: dict[Cone, LogError] = {}
         self.logs: dict[int, Floats] = {}
         self._doubts: dict[int, Floats] = {}
@@ -107,36 +99,53 @@ class Schedule:
             doubts[round - 1] = self._doubts.get(round, 0)
         return logs, doubts
 
-    def error(self, agent: int, round: int) -> LogError:
-        """Solve one cone, as part of the job in hand."""
+    def error(self, agent: int, round: int, work: float) -> LogError:
+        """Solve one cone with this much work, or raise `OutOfBudget`."""
+        meter = self.meter
+        meter.allow(work)
         cone = self.classifier.place(agent, round).cone
-        try:
-            if cone not in self._known:
-                self._known[cone] = self._solver.error(cone, self._state)
-            error = self._known[cone]
-        except UndecidedTie:
-            self.undecided = True
-            raise
+        if cone not in self._solved:
+            classing = meter.owed
+            if refusal := self._try([Attempt(cone, 0, meter.allowance - classing)]).get(cone):
+                refusal.need += classing
+                raise refusal
+        return self._precise_error(agent, cone)
+
+    def _try(self, attempts: list[Attempt]) -> dict[Cone, OutOfBudget]:
+        """Make the first attempt and perhaps the others. Keep the errors, and return the rest."""
+        refusals = {}
+        for cone, end in self._attempts.make(attempts).items():
+            if isinstance(end, LogError):
+                self._solved[cone] = end
+            else:
+                refusals[cone] = end
+                self.undecided |= isinstance(end, UndecidedTie)
+        return refusals
+
+    def _precise_error(self, agent: int, cone: Cone) -> LogError:
+        """Return a solved cone's error. If floats leave a doubt, a small one is solved again."""
+        error = self._solved[cone]
         if error.doubt <= EXACT_PRECISION or cone.agents > _PRECISE_AGENTS:
             return error
         if cone not in self._sharpened:
-            self._sharpened[cone] = self._in_more_digits(agent, round) or error
+            precise, work = self._jobs.stage(lambda: self._in_more_digits(agent, cone.round))
+            self.meter.spent += work
+            self._sharpened[cone] = precise or error
         return self._sharpened[cone]
 
-    def _in_more_digits(self, agent: int, round: int) -> LogError | None:
-        """Solve a small cone as a whole graph, which can be done in arbitrary precision."""
+    def _in_more_digits(self, agent: int, round: int) -> tuple[LogError | None, float]:
+        """Solve a cone as a whole graph, which can take more digits. Return the work as well."""
         meter = self.meter
         if meter.left < FIRST_TRY:
-            return None
+            return None, 0.0
         ball = topo.ball(topo.Graph(self._graph.indptr, self._graph.indices), agent, round - 1)
         budget = Budget(_PRECISE_SHARE * meter.left, meter.memory)
         found = whole.run(
             ball, self._model.restricted(np.array(ball.labels)), round, budget, self._state
         )
-        meter.spent += found.work
         if len(found.errors) < round or found.errors.kind[-1, ball.root_index] != EXACT:
-            return None
-        return LogError(float(found.errors.log[-1, ball.root_index]))
+            return None, found.work
+        return LogError(float(found.errors.log[-1, ball.root_index])), found.work
 
     def record(self, agents: list[int], round: int, error: LogError) -> None:
         if round not in self.logs:
@@ -145,15 +154,29 @@ class Schedule:
         if error.doubt > EXACT_PRECISION:
             self._doubts.setdefault(round, np.zeros(self._graph.n))[agents] = error.doubt
 
-    def solve_some(self, agents: Int64s, rounds: int, largest_job: float = math.inf) -> None:
-        """Solve the cones that fit their shares. An agent stops at its first gap."""
-        asked = len(agents)
+    def solve_some(self, agents: Int64s, rounds: int, largest: float = math.inf) -> None:
+        """Solve the cones that fit their shares. An agent stops at its first gap.
+
+        After round 3, no cone may need more work than `largest`.
+        """
+        meter, asked = self.meter, len(agents)
+
+        def share(round: int, served: int, planned: float) -> float:
+            fair = fair_share(meter, served, asked, planned)
+            return min(fair, largest) if round > 3 else fair
+
         for round in range(3, min(rounds, MAX_ROUNDS) + 1):
-            left_out = self._some_of_round(
-                agents, asked, round, largest_job if round > 3 else math.inf
-            )
-            if round == rounds and len(agents) == asked and largest_job == math.inf:
-                self._complete(left_out, round)
+            with task(f"Light cones, round {round}", len(agents)) as advance:
+                groups = groups_of(self.classifier, agents, round, meter.left / 4, meter)
+                queue = self._queue(groups, round, partial(share, round))
+                while queue:
+                    given_up = len(queue.left_out)
+                    for alike, error in self._next_batch(queue):
+                        self.record(alike, round, error)
+                        advance(len(alike))
+                    advance(sum(len(alike) for _, alike in queue.left_out[given_up:]))
+            if round == rounds and len(agents) == asked and largest == math.inf:
+                self._complete(queue.left_out, round)
             if round not in self.logs:
                 break
             agents = agents[~np.isnan(self.logs[round][agents])]
@@ -168,72 +191,55 @@ class Schedule:
                 self._refuse_hopeless(agents, round, rounds)
             self._all_of_round(agents, round)
 
-    def _some_of_round(self, agents: Int64s, asked: int, round: int, largest_job: float) -> _Jobs:
-        """Try the cheapest job first, and queue it again when it proves to need more.
+    def _queue(self, groups: list[Group], round: int, share: Share) -> Queue:
+        return Queue(groups, round, self.classifier, self.meter, share, self._experience)
 
-        Returns:
-            The jobs that were given up.
-        """
-        meter, left_out = self.meter, []
-        groups = groups_of(self.classifier, agents, round, meter.left / 4, meter)
-        queue = [(float(group.edges), k) for k, group in enumerate(groups)]
-        heapq.heapify(queue)
-        served: Counter[Cone] = Counter()  # several groups may turn out to share a class
-        cones: dict[int, Cone] = {}
-        with task(f"Light cones, round {round}", len(agents)) as advance:
-            while queue:
-                need, k = heapq.heappop(queue)
-                alike = groups[k].agents
-                share = fair_share(meter, served[cones[k]] if k in cones else len(alike), asked)
-                share = min(share, largest_job, meter.left)
-                meter.allow(max(min(_PATIENCE * need, _OVERRUN * share), FIRST_TRY))
-                try:
-                    if need > share:
-                        left_out.append((need, alike))
-                    else:
-                        if k not in cones:
-                            cones[k] = self.classifier.place(alike[0], round).cone
-                            served[cones[k]] += len(alike)
-                        self.record(alike, round, self.error(alike[0], round))
-                except OutOfBudget as refusal:
-                    heapq.heappush(queue, (refusal.need if need < refusal.need else math.inf, k))
-                    continue
-                advance(len(alike))
-        return left_out
+    def _next_batch(self, queue: Queue) -> list[tuple[list[int], LogError]]:
+        """Try the queue's cheapest cones, and return the agents and the error of each solved."""
+        done = queue.settle(self._solved, self._try(queue.take(self._solved)))
+        return [(alike, self._precise_error(alike[0], cone)) for cone, alike in done]
 
-    def _complete(self, jobs: _Jobs, round: int) -> None:
-        """Lift the shares if the last few jobs, the hardest first, could make the answer exact."""
-        meter, needed = self.meter, sum(need for need, _ in jobs)
-        with suppress(OutOfBudget), task(f"Light cones, round {round}", len(jobs)) as advance:
-            for need, alike in sorted(jobs, reverse=True):
+    def _complete(self, left_out: list[tuple[float, list[int]]], round: int) -> None:
+        """Lift the shares if the last few cones, the hardest first, could make the answer exact."""
+        meter, needed = self.meter, sum(need for need, _ in left_out)
+        with suppress(OutOfBudget), task(f"Hardest cones, round {round}", len(left_out)) as advance:
+            for need, alike in sorted(left_out, reverse=True):
                 if needed > _COMPLETING_SHARE * meter.left:
                     break
                 needed -= need
-                meter.allow(meter.left - needed)
-                self.record(alike, round, self.error(alike[0], round))
+                self.record(alike, round, self.error(alike[0], round, meter.left - needed))
                 advance(1)
 
     def _all_of_round(self, agents: Int64s, round: int) -> None:
+        """Solve the largest cones, which are the likeliest refusals, and then the rest."""
         meter = self.meter
-        groups = groups_of(self.classifier, agents, round, meter.left, meter)
-        if sum(len(group.agents) for group in groups) < len(agents):
-            raise self._too_large(int(agents[-1]), round, _cause(OutOfBudget(meter.work)))
+
+        def accept(alike: list[int], error: LogError) -> None:
+            if error.doubt > EXACT_PRECISION:
+                raise self._too_large(alike[0], round, f"has no exact value: {IMPRECISE}")
+            self.record(alike, round, error)
+            advance(len(alike))
+
         with task(f"Light cones, round {round}", len(agents)) as advance:
-            for _, alike in sorted(groups, reverse=True):  # the likeliest refusals first
-                meter.allow(meter.left)
+            groups = sorted(groups_of(self.classifier, agents, round, meter.left, meter))
+            if sum(len(group.agents) for group in groups) < len(agents):
+                raise self._too_large(int(agents[-1]), round, self._cause(meter.work))
+            for _, alike in reversed(groups[-_LARGEST_FIRST:]):
                 try:
-                    error = self.error(alike[0], round)
+                    accept(alike, self.error(alike[0], round, meter.left))
                 except OutOfBudget as refusal:
-                    raise self._too_large(alike[0], round, _cause(refusal)) from None
-                if error.doubt > EXACT_PRECISION:
-                    raise self._too_large(alike[0], round, f"has no exact value: {IMPRECISE}")
-                self.record(alike, round, error)
-                advance(len(alike))
+                    raise self._too_large(alike[0], round, self._cause(refusal.need)) from None
+            rest = groups[:-_LARGEST_FIRST]
+            queue = self._queue(rest, round, lambda served, planned: math.inf)
+            while queue:
+                for alike, error in self._next_batch(queue):
+                    accept(alike, error)
+                for need, alike in queue.left_out:
+                    raise self._too_large(alike[0], round, self._cause(need))
 
     def _refuse_hopeless(self, agents: Int64s, first: int, last: int) -> None:
         """Raise now if the largest cone of a sample is further out than the forecast could err."""
         meter, fits = self.meter, first - 1
-        forecast = Forecast(self._model, meter)
         sample = agents[:: -1 - len(agents) // _SAMPLE].copy()  # from the highest degree down
         done: Steps = {}
         for round in range(first, last + 1):
@@ -241,12 +247,12 @@ class Schedule:
             agent = max(groups).agents[0] if groups else int(sample[0])
             meter.allow(meter.left)
             try:
-                steps = forecast.steps(self.classifier.place(agent, round).cone, done)
+                steps = self._forecast.steps(self.classifier.place(agent, round).cone, done)
                 if work_of(steps) > _HOPELESS * meter.work:
                     raise OutOfBudget(work_of(steps))
             except OutOfBudget as refusal:
                 fit = f"for that agent are forecast to fit up to round {fits}"
-                raise self._too_large(agent, round, _cause(refusal), fit) from None
+                raise self._too_large(agent, round, self._cause(refusal.need), fit) from None
             done |= steps
             if fits == round - 1 and work_of(done) < meter.left and bytes_of(steps) < meter.memory:
                 fits = round
@@ -258,10 +264,9 @@ class Schedule:
             f"exact values {fit or f'fit up to round {round - 1}'}"
         )
 
-
-def _cause(refusal: OutOfBudget) -> str:
-    if isinstance(refusal, UndecidedTie):
-        return f"has no exact value: {UNDECIDED}"
-    if refusal.need == math.inf:
-        return "is too large to hold"
-    return "needs more work than the budget allows"
+    def _cause(self, need: float) -> str:
+        if self.undecided:
+            return f"has no exact value: {UNDECIDED}"
+        if need == math.inf:
+            return "is too large to hold"
+        return "needs more work than the budget allows"

@@ -69,17 +69,23 @@ class Solver:
 
         Asking first spares computing the other tables of a cone that cannot finish.
         """
+        unpaid = self.unpaid(cone) if self._meter.store.has_needs else []
+        self._meter.spent += 100 * len(unpaid)
+        needs = (self._meter.known_need((self.players, (factor, REAL))) for factor in unpaid)
+        return max(needs, default=0.0)
+
+    def unpaid(self, cone: Cone) -> list[Factor]:
+        """Return the factors whose tables would have to be made for the cone's last round."""
         pending: list[Factor] = [Message(branch, cone.round) for branch in set(cone.branches)]
-        seen, need = set(pending), 0.0
-        while pending and self._meter.store.has_needs:
+        seen, found = set(pending), []
+        while pending:
             factor = pending.pop()
-            if not self._meter.has_paid(key := (self.players, (factor, REAL))):
-                need = max(need, self._meter.known_need(key))
+            if not self._meter.has_paid((self.players, (factor, REAL))):
+                found.append(factor)
                 inputs = set(inputs_of(factor)) - seen
                 seen |= inputs
                 pending += inputs
-        self._meter.spent += 100 * len(seen)
-        return need
+        return found
 
     def _log_error(self, cone: Cone, state: int | None) -> float:
         if state is None:

@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Hashable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from topo.runtime.arrays import Floats, Int64s
 
+ABSENT = object()
 _ENTRY_BYTES = 1_000  # beside a table's arrays
 _SHRUNK = 0.8  # a full store is cut to this share, so that it is seldom sorted
 
@@ -73,29 +75,25 @@ class Store:
         return entry if entry.size else None
 
     def table(self, number: int, key: Hashable) -> Any:
-        """Return the table if it is at hand, and otherwise `None`."""
+        """Return the table if it is at hand, and otherwise `ABSENT`."""
         held, table = self._tables.get(number, (None, None))
-        return table if held == key else None
+        return table if held == key else ABSENT
 
     def keep(self, number: int, key: Hashable, table: Any, work: float) -> None:
         """Enter a table that was just made, or just used."""
         size = getattr(table, "nbytes", 0) + _ENTRY_BYTES
-        if self.entry(number) is None:
-            self.bytes += size
-            self.added += size
-        self._entries[number] = Entry(size, work, self._floor + work / size)
+        self._enter(number, Entry(size, work, self._floor + work / size))
         self._tables[number] = key, table
 
     def shrink(self, size: float) -> None:
         """Drop tables until at most this many bytes are left."""
-        if self.bytes <= size:
-            return
-        for number, entry in sorted(self._all().items(), key=lambda item: (item[1].rank, item[0])):
-            if self.bytes <= _SHRUNK * size:
-                break
-            if entry.size:
-                self._enter(number, _DROPPED)
-                self._floor = max(self._floor, entry.rank)
+        if self.bytes > size:
+            self._floor = max(self._floor, self._drop(self._all(), self.bytes - _SHRUNK * size))
+
+    def shrink_added(self, size: float) -> None:
+        """The same for the tables that this draft added."""
+        if self.added > size:
+            self._drop(self._new(), self.added - size)
 
     def need(self, number: int) -> float:
         """Return the work that a table is known to need, from tries that were given up."""
@@ -115,9 +113,9 @@ class Store:
         self._needs.clear()
 
     def changes(self) -> Changes:
-        """Describe this draft."""
+        """Describe what this store holds beyond any original."""
         numbers = np.fromiter(self._entries, np.int64, len(self._entries))
-        entries = np.array(list(self._entries.values()), float)
+        entries = np.fromiter(chain.from_iterable(self._entries.values()), float).reshape(-1, 3)
         return Changes(numbers, entries, self._needs, self._floor)
 
     def merge(self, changes: Changes) -> None:
@@ -128,15 +126,26 @@ class Store:
         self._floor = max(self._floor, changes.floor)
 
     def discard(self) -> None:
-        """Let go of the tables that only this draft has entries for."""
-        assert self._original
-        for number in self._entries:
-            if self._original.entry(number) is None:
-                self._tables.pop(number, None)
+        """Let go of the tables that this draft added."""
+        for number in self._new():
+            self._tables.pop(number, None)
+
+    def _drop(self, entries: dict[int, Entry], size: float) -> float:
+        """Drop at least this many bytes of these tables, and return the highest rank among them."""
+        rank = 0.0
+        for number, entry in sorted(entries.items(), key=lambda item: (item[1].rank, item[0])):
+            if size <= 0:
+                break
+            self._enter(number, _DROPPED)
+            size, rank = size - entry.size, entry.rank
+        return rank
 
     def _enter(self, number: int, entry: Entry) -> None:
-        self.bytes += entry.size - (self.entry(number) or _DROPPED).size
+        growth = entry.size - (self.entry(number) or _DROPPED).size
+        self.bytes += growth
         self._entries[number] = entry
+        if self._original and not self._original.entry(number):
+            self.added += growth
         if not entry.size:
             self._tables.pop(number, None)
             if self._original is None:
@@ -145,5 +154,12 @@ class Store:
     def _all(self) -> dict[int, Entry]:
         return (self._original._all() if self._original else {}) | self._entries
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_tables": {}}
+    def _new(self) -> dict[int, Entry]:
+        assert self._original
+        return {k: entry for k, entry in self._entries.items() if not self._original.entry(k)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        assert self._original is None
+        return Store, (), self.changes()  # a copy has the entries, and no table
+
+    __setstate__ = merge

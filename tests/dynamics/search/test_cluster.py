@@ -34,7 +34,8 @@ class Cluster:
         command = [sys.executable, "-m", "dask", "worker", self.address, "--host", "127.0.0.1"]
         command += ["--no-nanny", "--no-dashboard", "--nthreads", "1"]
         command += ["--local-directory", self.folder]
-        environment = os.environ | {"PYTHONPATH": str(source)}
+        paths = [str(source), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
         worker = subprocess.Popen(command, cwd=source, env=environment, stderr=subprocess.DEVNULL)
         self.stack.callback(worker.wait)
         self.stack.callback(worker.kill)
