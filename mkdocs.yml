@@ -29,6 +29,7 @@ nav:
   - Learning:
       - learning/solve.md
       - learning/results.md
+      - learning/long-runs.md
       - learning/sequences.md
       - learning/random.md
       - learning/play.md
