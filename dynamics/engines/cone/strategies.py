@@ -76,6 +76,7 @@ def log_multisets(copies: int, rows: float) -> float:
     """Return the log of the number of views of equal branches, if each has so many rows."""
     if rows > 1e9:  # the difference below would be lost in rounding
         return copies * math.log(rows) - math.lgamma(copies + 1)
+    rows = max(rows, 1)  # under an uneven prior, the root may never play 0 first
     return math.lgamma(rows + copies) - math.lgamma(rows) - math.lgamma(copies + 1)
 
 
