@@ -136,7 +136,10 @@ def test_two_workers_of_which_one_is_killed(local, monkeypatch, undisturbed):  #
     with reporting(there), sent_away() as kinds:
         found = sequence(scattered, [60], BITS, **options, scheduler=local.address)
     assert everything(found) == everything(expected) and kinds["cone"]
-    assert there.done == here.done and there.done["Light cones, round 4"] == 120
+    assert (
+        there.done == here.done
+        and there.done["Light cones, round 4"] == there.totals["Light cones, round 4"] > 0
+    )
 
 
 def test_a_lost_scheduler_leaves_the_checkpoint(local):  # noqa: F811
