@@ -198,7 +198,8 @@ def _save_plot(draw: Callable[[], Any], path: Path) -> None:
     from matplotlib import pyplot
 
     draw()
-    with replacing(path) as new:
+    truetype = matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42})  # as journals ask
+    with replacing(path) as new, truetype:
         pyplot.savefig(new, dpi=130, bbox_inches="tight")
     pyplot.close()
     notice(f"Wrote {path}")

@@ -112,3 +112,10 @@ def test_the_longest_names_are_written(name):
 def test_a_dash_is_standard_output():
     assert run("topo distance", "-o", "-").stdout.startswith("D = ")
     assert os.listdir() == []
+
+
+def test_a_pdf_embeds_no_type_3_font(tmp_path):
+    picture = tmp_path / "ball.pdf"
+    CliRunner().invoke(topo.cli.main, ["ball", "path:3", "0", "-r", "1", "--plot", str(picture)])
+    assert b"/FontFile2" in picture.read_bytes()
+    assert b"/Type3" not in picture.read_bytes()
