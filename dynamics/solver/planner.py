@@ -315,9 +315,11 @@ def _cheap_work(query: Query) -> float:
 
 def _cones_fit(query: Query, rival: float) -> bool:
     """Whether cones are forecast to answer everything, and for less than the whole graph's work."""
-    if _cones().obstacle(query):
+    from dynamics.engines.cone import CONES
+
+    if CONES.obstacle(query):
         return False
-    cost = _cones().forecast(query)
+    cost = CONES.forecast(query, trials=False)
     # Only for two levels is the forecast of the whole graph more than a floor.
     return cost.complete and (cost.work < rival or query.model.levels > 2)
 

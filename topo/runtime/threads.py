@@ -35,7 +35,7 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     A single item, and a call from inside another `parallel_map`, runs in the calling thread.
     """
     work = list(items)
-    count = min(cores(), len(work))
+    count = min(cores(), len(work)) if len(work) > 1 else 1
     if count <= 1 or getattr(_worker, "busy", False):
         return [function(item) for item in work]
     results: dict[int, R] = {}

@@ -118,27 +118,18 @@ class Classifier:
         return placed
 
     def _place(self, root: int, round: int) -> Placed:
-        graph = self.graph
-        if (
-            round > MAX_ROUNDS
-            or extraction.crowded(graph.indptr, graph.indices, np.array([root]))[0]
-        ):
+        meter, search = self._meter, self.search
+        if round > MAX_ROUNDS or extraction.is_crowded(search.indptr, search.indices, root):
             raise OutOfBudget
-        found, agents, edges = extraction.core(self.search, root, round)
-        self._meter.charge(STEP + extraction.EDGE_WORK * edges)
-        if len(found):
-            # The ports' first actions are free, so a message has a row for each choice of them.
-            ports = int(np.bincount(found[found[:, 1] == round - 1, 2]).max())
-            if (
-                ports * (round - 1) + round - 2 > KEY_BITS
-                or 2 * ROW_BYTES << ports > self._meter.memory
-            ):
-                raise OutOfBudget
-            self._meter.expect(4 << ports)
+        lone, found, ports, agents, edges = extraction.core(search, root, round)
+        meter.charge(STEP + extraction.EDGE_WORK * edges)
+        # The ports' first actions are free, so a message has a row for each choice of them.
+        if ports * (round - 1) + round - 2 > KEY_BITS or 2 * ROW_BYTES << ports > meter.memory:
+            raise OutOfBudget
+        meter.expect(4 << ports)
+        meter.charge(_AGENT_WORK * len(found))
         kind, observed = self.kind(root), self.observed(root)
-        lone = (np.bincount(found[:, 2])[found[:, 2]] == 1) & (round == 3)
-        ports_of = self._lone_branches(root, found[lone, 0])
-        self._meter.charge(_AGENT_WORK * len(found := found[~lone]))
+        ports_of = self._lone_branches(root, lone) if len(lone) else defaultdict(list)
         blocks: dict[int, dict[int, int]] = defaultdict(dict)
         for vertex, horizon, block in found.tolist():
             blocks[block][vertex] = horizon

@@ -168,6 +168,8 @@ class _Elimination:
         return sum(indexed.nbytes for indexed in self._indexed.values())
 
     def tests(self, scope: Scope) -> set[symmetries.Comparison]:
+        if not self._permutations:
+            return set()
         return symmetries.comparisons(self._permutations, self._rounds, scope)
 
     def pruned(self, operand: _Operand, tests: set[symmetries.Comparison]) -> _Operand:

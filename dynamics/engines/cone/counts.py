@@ -95,7 +95,7 @@ def threshold_table(agent: Threshold, players: Players, ring: Ring, meter: JobMe
     if 2 + sum(count.bit_length() for _, count in groups) > KEY_BITS:
         raise OutOfBudget
     _afford(4 * tallies.count(groups), meter)
-    table = _by_tally(agent, players, ring, meter)
+    table = _by_tally(agent, tallies, players, ring, meter)
 
     # Spell out each way for the visible agents to reach each tally.
     spelled, bits = np.zeros(1, np.int64), len(agent.named) + 2
@@ -118,7 +118,10 @@ def second_actions(agent: Threshold, players: Players, meter: JobMeter) -> Float
     player, tallies = players[agent.kind], Tallies(agent.observed, players)
     named, shared = crowd_of(agent.named)[::-1], agent.shared[::-1]
     _afford(4 * tallies.count([*named, *shared]), meter)
-    table, visible = _by_tally(agent, players, REAL, meter), tallies.all_of([*named, *shared])
+    table, visible = (
+        _by_tally(agent, tallies, players, REAL, meter),
+        tallies.all_of([*named, *shared]),
+    )
     cases, rows = _matches(table.keys >> 2, visible)
     first, second = (table.keys[rows] >> 1) & player.reveals, table.keys[rows] & 1
     logs = np.full((2, len(visible), 2, 2), -np.inf)
@@ -126,10 +129,11 @@ def second_actions(agent: Threshold, players: Players, meter: JobMeter) -> Float
     return logs.reshape(2, tallies.count(named), -1, 2, 2)
 
 
-def _by_tally(agent: Threshold, players: Players, ring: Ring, meter: JobMeter) -> Table:
+def _by_tally(
+    agent: Threshold, tallies: "Tallies", players: Players, ring: Ring, meter: JobMeter
+) -> Table:
     """Key, in order: the agent's own two actions, and the tally of the named and shared agents."""
-    player, tallies = players[agent.kind], Tallies(agent.observed, players)
-    visible, private = agent.visible, agent.private
+    player, visible, private = players[agent.kind], agent.visible, agent.private
     _afford(4 * tallies.count([*visible, *private]), meter)
     meter.charge(player.mass_work(3 * tallies.size))
 
@@ -146,10 +150,8 @@ def _by_tally(agent: Threshold, players: Players, ring: Ring, meter: JobMeter) -
         if count:
             ones, chances = players[kind].first_counts(count, ring)
             pairs = weights.repeat(len(ones), axis=0), np.tile(chances, (len(weights), 1))
-            hidden, weights = (
-                _sums(hidden, ones * tallies.step[kind]),
-                masses.multiply(*pairs, ring),
-            )
+            hidden = _sums(hidden, ones * tallies.step[kind])
+            weights = masses.multiply(*pairs, ring)
     shown = tallies.all_of(visible)
     cases, rows = _matches(tally, _sums(shown, hidden))
     terms = masses.multiply(

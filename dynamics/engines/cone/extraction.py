@@ -47,19 +47,27 @@ def search_in(graph: topo.Graph, kinds: Sequence[int]) -> Search:
 
 @kernel
 def crowded(indptr: Int64s, indices: Int32s, roots: Int64s) -> Flags:
-    """Find at a glance some roots with more ports in one branch than a key can hold."""
-    found = np.zeros(len(roots), np.bool_)
+    """Mark the roots for which `is_crowded` holds."""
+    found = np.empty(len(roots), np.bool_)
     for k in range(len(roots)):
-        start, stop = indptr[roots[k]], indptr[roots[k] + 1]
-        for arc in range(
-            start, stop if stop - start > KEY_BITS // 2 else start, (stop - start) // 8 + 1
-        ):
-            ours, theirs, common = start, indptr[indices[arc]], 0
-            while ours < stop and theirs < indptr[indices[arc] + 1]:
-                a, b = indices[ours], indices[theirs]
-                ours, theirs, common = ours + (a <= b), theirs + (b <= a), common + (a == b)
-            found[k] |= common >= KEY_BITS // 2
+        found[k] = is_crowded(indptr, indices, roots[k])
     return found
+
+
+@kernel(borrows=True)
+def is_crowded(indptr: Int64s, indices: Int32s, root: int) -> bool:
+    """Whether a few of a root's neighbours show that a branch has more ports than a key holds."""
+    start, stop = indptr[root], indptr[root + 1]
+    if stop - start <= KEY_BITS // 2:
+        return False
+    for arc in range(start, stop, (stop - start) // 8 + 1):
+        ours, theirs, common = start, indptr[indices[arc]], 0
+        while ours < stop and theirs < indptr[indices[arc] + 1]:
+            a, b = indices[ours], indices[theirs]
+            ours, theirs, common = ours + (a <= b), theirs + (b <= a), common + (a == b)
+        if common >= KEY_BITS // 2:
+            return True
+    return False
 
 
 @kernel(borrows=True)
@@ -146,13 +154,15 @@ def transcribe(
 
 
 @kernel
-def core(search: Search, root: int, rounds: int) -> tuple[Int64s, int, int]:
+def core(search: Search, root: int, rounds: int) -> tuple[Int64s, Int64s, int, int, int]:
     """Find the agents that no single other agent cuts off from the root.
 
     They fall into *blocks*, which meet only at the root.
 
     Returns:
-        A row for each: its vertex, horizon and block. Then the cone's agents and edges.
+        The neighbours that are blocks by themselves, if this is round 3. A row for each of the
+        others: its vertex, horizon and block. The most neighbours in one block. The numbers of the
+        cone's agents and edges.
     """
     size, observers, edges = _explore(search, root, rounds)
     for k in range(size):
@@ -163,16 +173,22 @@ def core(search: Search, root: int, rounds: int) -> tuple[Int64s, int, int]:
             _close_cycle(
                 search.block, search.parent, k, wide(search.place[search.indices[arc]] - 1)
             )
-    found, count = np.empty((size, 3), np.int64), 0
+    members, ports = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    for k in range(1, size):
+        members[_leader(search.block, k)] += 1
+        ports[_leader(search.block, k)] += search.depth[k] == 1
+    found, count, lone, alone = np.empty((size, 3), np.int64), 0, np.empty(size, np.int64), 0
     for k in range(1, size):
         block = _leader(search.block, k)
-        if search.depth[block] == 1:
+        if ports[block] == members[block] == 1 and rounds == 3:
+            lone[alone], alone = search.vertex[k], alone + 1
+        elif ports[block]:
             found[count, 0], found[count, 1] = search.vertex[k], rounds - search.depth[k]
             found[count, 2] = block
             count += 1
     for k in range(size):
         search.place[search.vertex[k]] = 0
-    return found[:count], size, edges
+    return lone[:alone], found[:count], ports.max(), size, edges
 
 
 @kernel(borrows=True)

@@ -5,7 +5,6 @@ shares of the right table are its columns.
 """
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -121,17 +120,16 @@ class Indexed:
         masses = table.masses.take(order, 0)
         self._rows = _Right(slots, matches, starts.astype(np.int32), columns, shares, masses)
         self._plain = ring == REAL and is_plain(masses)
+        self._mantissas: _Right | None = None
 
     def rows_for(self, left: Table) -> _Right:
         """Return the rows, with only the two mantissas if both tables are plain floats."""
-        pieces = (left.masses[start:stop] for start, stop in chunks(len(left), 8 * _CHUNK))
-        return (
-            self._mantissas if self._plain and all(parallel_map(is_plain, pieces)) else self._rows
+        if not (self._plain and is_plain(left.masses)):
+            return self._rows
+        self._mantissas = self._mantissas or self._rows._replace(
+            masses=self._rows.masses[:, ::2].copy()
         )
-
-    @cached_property
-    def _mantissas(self) -> _Right:
-        return self._rows._replace(masses=self._rows.masses[:, ::2].copy())
+        return self._mantissas
 
 
 def join(left: Table, right: Indexed, most: float, ring: Ring, meter: JobMeter) -> Table:
@@ -177,10 +175,8 @@ def _partition(left: Table, wiring: Wiring, right: _Right) -> tuple[_Left, Int64
     parts = min(
         1 << max(size // _ROWS_IN_PART, 2 * expected // _PAIRS_IN_TASK).bit_length(), _MAX_PARTS
     )
-    bounds, masses = (
-        np.zeros((len(pieces), parts + 1), np.int64),
-        np.empty((size, right.masses.shape[1])),
-    )
+    bounds = np.zeros((len(pieces), parts + 1), np.int64)
+    masses = np.empty((size, right.masses.shape[1]))
     parted = _Left(np.empty(size, np.int64), np.empty(size, np.int32), masses, bounds)
 
     def sort(chunk: int) -> Int64s:
@@ -208,12 +204,7 @@ def _sort_chunk(
 ) -> Int64s:
     """Sort one chunk by part, dropping the rows that match nothing. Return each part's pairs."""
     slots, matches, starts = right.slots, right.matches, right.starts
-    new_shares, new_runs, new_masses, bounds = (
-        left.shares,
-        left.runs,
-        left.masses,
-        left.bounds[chunk],
-    )
+    (new_shares, new_runs, new_masses, _), bounds = left, left.bounds[chunk]
     runs, shares = remap(keys, wiring.left[0]), remap(keys, wiring.left[1])
     pairs, places = np.zeros(len(bounds) - 1, np.int64), np.zeros(len(bounds) - 1, np.int64)
     parts = np.empty(len(keys), np.uint16)
@@ -312,12 +303,8 @@ def _grouped_part(left: _Left, part: int) -> tuple[Int64s, Int32s, Masses]:
             places[unsigned(number)] += 1
     for number in range(count):
         places[number + 1] += places[number]
-    shares, runs, masses = (
-        np.empty(size, np.int64),
-        np.empty(size, np.int32),
-        np.empty((size, width)),
-    )
-    k = 0
+    shares, runs = np.empty(size, np.int64), np.empty(size, np.int32)
+    masses, k = np.empty((size, width)), 0
     for chunk in range(len(bounds)):
         for row in range(unsigned(bounds[chunk, part]), unsigned(bounds[chunk, part + 1])):
             place = places[groups[k]]

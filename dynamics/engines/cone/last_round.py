@@ -17,7 +17,7 @@ from dynamics.engines.cone.inbox import Inbox
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.players import ContinuousPlayer, FinitePlayer, Histories, Player
 from dynamics.engines.cone.strategies import Strategy, pieces
-from dynamics.numerics.logs import log_add, log_sum
+from dynamics.numerics.logs import add_scaled, log_add, log_sum
 from dynamics.numerics.rationals import log_fraction
 from dynamics.query.budget import OutOfBudget
 from topo.runtime import kernel, parallel_map
@@ -26,6 +26,7 @@ from topo.runtime.arrays import Floats, Int32s, Int64s, wide
 MAX_CELL_WORK = 4e8  # one cell is one call of a kernel, which Ctrl-C must wait for
 ITEM_WORK = 3.0
 _PIECE_WORK = 1e6
+_FEW_ITEMS = 16  # that are not worth sorting for equal ratios
 _SAME_RATIO = 4e-15  # merging within this moves the error by as little, tie or no tie
 
 
@@ -115,19 +116,19 @@ def _error(cells: _Cells, histories: Histories, player: Player) -> float:
 
 
 def _continuous_error(cells: _Cells, player: ContinuousPlayer, histories: Histories) -> float:
-    log0, z, places = _cut_items(cells, player.model.log_odds).T
+    cut, wrong = _cut_items(cells, player.model.log_odds)
     assert histories.margins
-    which = places.astype(np.int64)
-    low, high = cells.low[which], cells.high[which]
-    cuts, width = np.clip(-z, low, high), histories.margins.width
-    wrong_ones = log0 + player.signal.log_mass(cuts, high)[0]
-    wrong_zeros = log0 + z + player.signal.log_mass(low, cuts)[1]
+    log0, z, which = cut[:, 0], cut[:, 1], cut[:, 2].astype(np.int64)
+    low, high, width = cells.low[which], cells.high[which], histories.margins.width
+    wrong += player.log_masses(cells.low, cells.high, width)
+    wrong_ones = log0 + player.signal.log_mass(-z, high)[0]
+    wrong_zeros = log0 + z + player.signal.log_mass(low, -z)[1]
     if len(k := np.flatnonzero(player.is_narrow(cells.low, width)[which])):
         width = width[which[k]]
-        below = np.where(-z[k] >= high[k], width, np.minimum(cuts[k] - low[k], width))
-        wrong_ones[k] = log0[k] + player.log_masses(cuts[k], high[k], width - below)[0]
-        wrong_zeros[k] = log0[k] + z[k] + player.log_masses(low[k], cuts[k], below)[1]
-    terms = np.concatenate([wrong_ones, wrong_zeros, [-np.inf]])
+        below = np.minimum(-z[k] - low[k], width)
+        wrong_ones[k] = log0[k] + player.log_masses(-z[k], high[k], width - below)[0]
+        wrong_zeros[k] = log0[k] + z[k] + player.log_masses(low[k], -z[k], below)[1]
+    terms = np.concatenate([wrong_ones, wrong_zeros, *wrong])
     return log_sum(terms) + log_fraction(1 - player.model.prior)
 
 
@@ -211,7 +212,7 @@ def _wrong_masses(items: Floats) -> Floats:
 def _meet(probes: Floats, items: Floats) -> float:
     """Sum the smaller mass over all pairs of a probe and one of the sorted items."""
     count, wrong = len(items), _wrong_masses(items)
-    scale, total = -1e300, 0.0
+    scale, total = -np.inf, 0.0
     for k in range(len(probes)):
         cut, size = 0, count
         while size:
@@ -220,43 +221,40 @@ def _meet(probes: Floats, items: Floats) -> float:
             size //= 2
         for state in range(2):
             term = probes[k, 0] + state * probes[k, 1] + wrong[cut, state]
-            if term > scale:
-                scale, total = term, total * math.exp(scale - term)
-            total += math.exp(term - scale)
+            scale, total = add_scaled(scale, total, term)
     return scale + math.log(total)
 
 
 @kernel
-def _cut_items(cells: _Cells, log_odds: float) -> Floats:
-    """List items with their cells, pooling those whose thresholds miss the interval on one side."""
+def _cut_items(cells: _Cells, log_odds: float) -> tuple[Floats, Floats]:
+    """List the items whose thresholds cut their cell's interval, each with that cell.
+
+    Returns:
+        Those, and for each state and cell the log mass of the other items that err in that state.
+    """
     spans, order, logs, weights, low, high = cells
-    found, size = np.empty((64, 3)), 0
+    found, size, wrong = np.empty((64, 3)), 0, np.empty((2, len(spans)))
+    nothing = np.zeros((1, 2))
     for cell in range(len(spans)):
-        items, run = np.zeros((1, 2)), wide(1)
+        items, run = nothing, wide(1)
         for branch in order:
-            items, run = _product(
-                _merged(items, run), logs[spans[cell, branch, 0] : spans[cell, branch, 1]]
-            )
-        if len(order) > 1:
-            items = _merged(items, run)
+            items, run = _product(items, logs[spans[cell, branch, 0] : spans[cell, branch, 1]])
+            if len(items) > _FEW_ITEMS and len(order) > 1:  # so only long runs are sorted
+                items = _merged(items, run if run > _FEW_ITEMS else wide(1))
         if size + len(items) > len(found):
-            old, found = found, np.empty((2 * (size + len(items)), 3))
-            for k in range(size):
-                found[k, 0], found[k, 1], found[k, 2] = old[k, 0], old[k, 1], old[k, 2]
-        below = above = -1
+            found = np.concatenate((found[:size], np.empty((size + len(items), 3))))
+        zero = one = -np.inf, 0.0
         for k in range(len(items)):
             log0, z = items[k, 0] + weights[cell], items[k, 1] + log_odds
-            pool = below if -z <= low[cell] else above if -z >= high[cell] else -1
-            if pool >= 0:
-                log1 = log_add(found[pool, 0] + found[pool, 1], log0 + z)
-                found[pool, 0] = log_add(found[pool, 0], log0)
-                found[pool, 1] = log1 - found[pool, 0]
+            if -z <= low[cell]:
+                zero = add_scaled(zero[0], zero[1], log0)
+            elif -z >= high[cell]:
+                one = add_scaled(one[0], one[1], log0 + z)
             else:
-                below = size if -z <= low[cell] else below
-                above = size if -z >= high[cell] else above
                 found[size, 0], found[size, 1], found[size, 2] = log0, z, cell
                 size += 1
-    return found[:size]
+        wrong[0, cell], wrong[1, cell] = zero[0] + np.log(zero[1]), one[0] + np.log(one[1])
+    return found[:size], wrong
 
 
 @kernel

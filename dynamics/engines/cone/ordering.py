@@ -78,21 +78,27 @@ def entropy(decay: float, round: int) -> float:
     return max(decay ** (round - 1), _LEAST_ENTROPY)
 
 
-def fitted_entropies(network: Network, rows: list[float]) -> dict[Variable, float]:
-    """Return the entropies under which the largest marginal of the longest horizon is dense."""
+def entropies(network: Network, decay: float | None) -> dict[Variable, float]:
+    """Return the `entropy` of each action. Without a decay, each adds one bit."""
+    actions = (variable for _, scope in network.factors for variable in scope if variable.round)
+    return {action: entropy(decay or 1, action.round) for action in actions}
+
+
+def fitted_decay(network: Network, rows: list[float]) -> float | None:
+    """Return the decay under which the largest marginal of the longest horizon is dense."""
     marginals = [
         (factor.cone.round, size, k)
         for k, ((factor, _), size) in enumerate(zip(network.factors, rows, strict=True))
         if isinstance(factor, Marginal)
     ]
     if not marginals:
-        return {}
+        return None
     _, size, k = max(marginals)
     rounds, decay = Counter(v.round for v in network.factors[k][1]), 0.75
     for step in (1 / 8, 1 / 16, 1 / 32, 1 / 64, 1 / 128):
         bits = sum(count * entropy(decay, round) for round, count in rounds.items())
         decay += step if bits < math.log2(size) else -step
-    return {v: entropy(decay, v.round) for _, scope in network.factors for v in scope if v.round}
+    return decay
 
 
 def counted_order(network: Network, stake: float, meter: JobMeter) -> Order:
@@ -104,7 +110,7 @@ def counted_order(network: Network, stake: float, meter: JobMeter) -> Order:
 def best_order(
     network: Network,
     rows: list[float],
-    entropies: Mapping[Variable, float],
+    added_bits: Mapping[Variable, float],
     stake: float,
     meter: JobMeter,
 ) -> Order:
@@ -112,7 +118,7 @@ def best_order(
 
     Args:
         rows: The size of each factor.
-        entropies: The bits that an action adds to a table, where that is not 1.
+        added_bits: The bits that an action adds to a table, where that is not 1.
         stake: The most work that the plan will be allowed.
     """
     count, total = len(rows), totals(network)
@@ -123,7 +129,7 @@ def best_order(
     amounts = np.zeros((2 * count, len(total)), np.int64)
     for k, (_, scope) in enumerate(network.factors):
         amounts[k, [columns[variable] for variable in scope]] = list(scope.values())
-    bits = [entropies.get(v, 1.0) if v.round else math.log2(n / 2 + 1) for v, n in total.items()]
+    bits = [added_bits.get(v, 1) if v.round else math.log2(n / 2 + 1) for v, n in total.items()]
     is_count = np.array([not variable.round for variable in total])
     variables = _Variables(np.array(list(total.values())), is_count, np.array(bits))
     nodes = _Nodes(amounts, *np.zeros((3, 2 * count)))

@@ -17,7 +17,7 @@ from dynamics.engines.cone.forecast import Forecast, Steps, bytes_of, work_of
 from dynamics.engines.cone.grouping import by_degree, groups_of
 from dynamics.engines.cone.meter import JobMeter
 from dynamics.engines.cone.shapes import Cone
-from dynamics.engines.cone.shares import fair_share, widened
+from dynamics.engines.cone.shares import COMPLETING_SHARE, fair_share, widened
 from dynamics.engines.cone.store import Store
 from dynamics.engines.protocol import RoundPlan
 from dynamics.model import Model
@@ -26,6 +26,8 @@ from topo.runtime.arrays import Int64s
 
 if TYPE_CHECKING:
     import pandas
+
+_TRIALS_SHARE = 0.01  # of the work
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,24 +79,33 @@ class ConePlan:
 
 
 def plan(
-    graph: topo.Graph, agents: ArrayLike, model: Model, rounds: int, budget: Budget
+    graph: topo.Graph,
+    agents: ArrayLike,
+    model: Model,
+    rounds: int,
+    budget: Budget,
+    *,
+    trials: bool = True,
 ) -> ConePlan:
-    """Class the agents' cones and order their joins, and forecast what `errors` would spend."""
+    """Class the agents' cones and order their joins, and forecast what `errors` would spend.
+
+    Without `trials` it makes no large table, and is quicker, but may be far too high.
+    """
     waiting = by_degree(graph, agents)
     asked, budget, rows = len(waiting), widened(budget, len(waiting)), []
     meter = JobMeter(budget, Store())
     classifier = Classifier(graph, model.assignment, Classes(), meter)
-    forecast = Forecast(model, meter)
+    forecast = Forecast(model, meter, _TRIALS_SHARE * budget.work if trials else 1)
     done: Steps = {}
     for round in range(3, rounds + 1):
         before, fit, cones, memory = meter.spent, [], 0, 0.0
-        for cone, served in _cheapest_first(classifier, forecast, meter, waiting, round, done):
+        jobs = _cheapest_first(classifier, forecast, meter, waiting, round, done)
+        completes = round == rounds and _completes(jobs, asked, forecast, done, meter)
+        for cone, served in jobs:
             steps = forecast.steps(cone, done)
             work, size = work_of(steps), bytes_of(steps)
-            if (
-                work <= min(meter.left, fair_share(meter, len(served), asked))
-                and size <= budget.memory
-            ):
+            share = math.inf if completes else fair_share(meter, len(served), asked)
+            if work <= min(meter.left, share) and size <= budget.memory:
                 meter.spent += work
                 done |= steps
                 fit += served
@@ -104,6 +115,16 @@ def plan(
             break
         waiting = waiting[np.isin(waiting, fit)]
     return ConePlan(asked, rounds, budget, tuple(rows))
+
+
+def _completes(
+    jobs: list[tuple[Cone, list[int]]], asked: int, forecast: Forecast, done: Steps, meter: JobMeter
+) -> bool:
+    """Whether the last round's shares would be lifted, since that makes the whole answer exact."""
+    if sum(len(served) for _, served in jobs) < asked:
+        return False
+    steps = {key: step for cone, _ in jobs for key, step in forecast.steps(cone, done).items()}
+    return work_of(steps) <= COMPLETING_SHARE * meter.left
 
 
 def _cheapest_first(

@@ -291,16 +291,9 @@ class ContinuousPlayer(Player):
         own[len(zeros) :] += 1
         below = np.flatnonzero(plays_one[zeros])
         above = len(zeros) + np.flatnonzero(plays_zero[ones])
-        high[below], new.width[below], new.to_high[below] = (
-            new.threshold[below],
-            new.to_low[below],
-            0,
-        )
-        low[above], new.width[above], new.to_low[above] = (
-            new.threshold[above],
-            new.to_high[above],
-            0,
-        )
+        high[below], new.width[below] = new.threshold[below], new.to_low[below]
+        low[above], new.width[above] = new.threshold[above], new.to_high[above]
+        new.to_high[below] = new.to_low[above] = 0
         return parents, Histories(own, low, high, new)
 
 

@@ -17,7 +17,7 @@ from dynamics.engines.cone.inbox import Inbox, Views
 from dynamics.engines.cone.shapes import Cone, Crowd
 from dynamics.engines.cone.shares import widened
 from dynamics.engines.cone.solver import Solver
-from dynamics.engines.cone.tables import remap
+from dynamics.engines.cone.tables import remap, sort_groups
 from dynamics.model import Model
 from dynamics.query.budget import Budget, OutOfBudget
 from topo.runtime import kernel, task
@@ -66,28 +66,31 @@ def replay(
 def _early_round(parts: Parts, private: Floats, own: Int64s, round: int) -> tuple[Int64s, Floats]:
     players = parts.solver.players
     played, y, runs = np.empty_like(own), np.empty(own.shape), own.shape[1]
+    seen = own.astype(np.int8)  # these are read in scattered order, so small is quick
     for (kind, observed), agents in _alike(parts.classifier, round).items():
         columns = np.array([kind for kind, _ in observed], np.int32)
-        ones = _ones_seen(parts.classifier.search, columns, agents, own)
+        ones = _ones_seen(parts.classifier.search, columns, agents, seen)
         evidence = FirstActions(players, kind, observed, ones)
-        actions = players[kind].play(own[agents].ravel(), private[agents].ravel(), evidence, round)
+        before, signals = own.take(agents, 0).ravel(), private.take(agents, 0).ravel()
+        actions = players[kind].play(before, signals, evidence, round)
         played[agents], y[agents] = actions.reshape(-1, runs), evidence.total()[0].reshape(-1, runs)
     return played, y
 
 
-def _alike(classifier: Classifier, round: int) -> dict[tuple[int, Crowd], Int64s]:
+def _alike(classifier: Classifier, round: int) -> dict[tuple[int, Crowd], Int32s]:
     """Group the agents by their kind and by the crowd that they have seen before this round."""
     graph = classifier.graph
     if not len(classifier.search.kinds):
-        degrees = graph.degrees * (round - 1)
-        order = np.argsort(degrees, kind="stable")
-        distinct, starts = np.unique(degrees[order], return_index=True)
-        groups = zip(distinct.tolist(), np.split(order, starts[1:]), strict=True)
-        return {(0, ((0, degree),) if degree else ()): agents for degree, agents in groups}
+        degrees = (graph.degrees * (round - 1)).astype(np.int32)
+        starts, order = sort_groups(degrees, int(degrees.max()) + 1)
+        return {
+            (0, ((0, degree),) if degree else ()): order[starts[degree] : starts[degree + 1]]
+            for degree in np.flatnonzero(np.diff(starts)).tolist()
+        }
     found = defaultdict(list)
     for u in range(graph.n):
         found[classifier.kind(u), classifier.observed(u) if round == 2 else ()].append(u)
-    return {key: np.array(agents) for key, agents in found.items()}
+    return {key: np.array(agents, np.int32) for key, agents in found.items()}
 
 
 def _later_round(parts: Parts, private: Floats, own: Int64s, round: int) -> tuple[Int64s, Floats]:
@@ -151,7 +154,7 @@ def _views(inbox: Inbox, own: Int64s, seen: list[Int64s]) -> Int32s:
 
 
 @kernel
-def _ones_seen(search: Search, columns: Int32s, agents: Int64s, actions: Int64s) -> Int64s:
+def _ones_seen(search: Search, columns: Int32s, agents: Int32s, actions: Actions) -> Int64s:
     """Count the ones among the observed of each kind in `columns`, for each agent and then run."""
     indptr, indices, kinds, runs = search.indptr, search.indices, search.kinds, actions.shape[1]
     ones = np.zeros((len(agents) * runs, len(columns)), np.int64)

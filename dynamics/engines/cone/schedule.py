@@ -15,7 +15,15 @@ from dynamics.engines.cone.forecast import Forecast, Steps, bytes_of, work_of
 from dynamics.engines.cone.grouping import Group, by_degree, groups_of
 from dynamics.engines.cone.players import UndecidedTie
 from dynamics.engines.cone.shapes import Cone, LogError
-from dynamics.engines.cone.shares import FIRST_TRY, Experience, Queue, Share, fair_share, widened
+from dynamics.engines.cone.shares import (
+    COMPLETING_SHARE,
+    FIRST_TRY,
+    Experience,
+    Queue,
+    Share,
+    fair_share,
+    widened,
+)
 from dynamics.engines.cone.tables import MAX_ROUNDS
 from dynamics.jobs.batches import Jobs
 from dynamics.model import Model
@@ -28,7 +36,6 @@ _WORTH_A_FORECAST = 5e5  # the work spent, from which later rounds are checked b
 _SAMPLE, _HOPELESS = 100, 1e3  # agents that are checked, and the budgets past which they refuse
 _LARGEST_FIRST = 16  # cones of a round, where a single gap refuses the call
 _PRECISE_AGENTS, _PRECISE_SHARE = 10, 0.25  # for a cone that floats cannot solve exactly
-_COMPLETING_SHARE = 0.3  # of the work left: needs are known only from below
 
 UNDECIDED = (
     "an agent with a finite signal may be exactly indifferent between masses of a continuous one"
@@ -204,7 +211,7 @@ class Schedule:
         meter, needed = self.meter, sum(need for need, _ in left_out)
         with suppress(OutOfBudget), task(f"Hardest cones, round {round}", len(left_out)) as advance:
             for need, alike in sorted(left_out, reverse=True):
-                if needed > _COMPLETING_SHARE * meter.left:
+                if needed > COMPLETING_SHARE * meter.left:
                     break
                 needed -= need
                 self.record(alike, round, self.error(alike[0], round, meter.left - needed))

@@ -16,6 +16,7 @@ from dynamics.query.budget import Budget, OutOfBudget
 AGENT_SHARE = 1e-6  # of the budget's work, added for each agent
 CONE_SHARE = 1 / 1000  # of the work, which a cone may take however few of the agents have it
 HARD_CONE_SHARE, HARD_CONES_UNTIL = 1 / 100, 0.16  # or that share, until this one is spent
+COMPLETING_SHARE = 0.3  # of the work left, for cones that would make the whole answer exact
 FIRST_TRY = 1e6  # the least work that a cone is allowed
 _OVERRUN = 2  # a cone may take this many times its share, rather than waste what it has done
 _PATIENCE = 8  # and this many times what it is known to need, before it queues again

@@ -47,7 +47,6 @@ from topo.runtime.arrays import Int32s, Int64s
 T = TypeVar("T")
 
 _OPTIMISM = 4  # try a plan that is forecast to pass the allowance by up to this factor
-_WORTH_SYMMETRIES, _WORK_PER_IMAGE = 5e6, 60  # the least work of a message, and for each row
 _SCREENED_ROWS, _SCREENING_OPTIMISM = 20_000, 1000  # for a first plan, from guessed sizes
 
 
@@ -91,7 +90,7 @@ class Solver:
         if state is None:
             return self._averaged_log_error(cone) + math.log(2) * self.players.symmetric
         # Given the state it matters how the last ties go, so the last round is played in full.
-        [own] = self._tables([Marginal(cone, (False,) * len(cone.branches))], REAL)
+        [own] = self.tables([Marginal(cone, (False,) * len(cone.branches))], REAL)
         wrong = own.logs[own.keys & 1 != state]
         return log_sum(np.append(wrong[:, 0] + state * wrong[:, 1], -np.inf))
 
@@ -165,9 +164,9 @@ class Solver:
         return self._meter.remembered((self.players, key), make)
 
     def _messages(self, branches: list[Branch], round: int, ring: Ring) -> list[Table]:
-        return self._tables([Message(branch, round) for branch in branches], ring)
+        return self.tables([Message(branch, round) for branch in branches], ring)
 
-    def _tables(self, factors: list[Factor], ring: Ring) -> list[Table]:
+    def tables(self, factors: list[Factor], ring: Ring) -> list[Table]:
         tables, held = [], self._meter.held
         for factor in factors:
             tables.append(self._remembered((factor, ring), partial(self._table, factor, ring)))
@@ -184,7 +183,7 @@ class Solver:
             case Marginal():
                 return self._marginal(factor, ring)
             case Support(inner):
-                keys = self._tables([inner], REAL)[0].keys
+                keys = self.tables([inner], REAL)[0].keys
                 return Table(keys, masses.ones(len(keys), ring), 0.0)
             case Message():
                 return self._message(factor, ring)
@@ -210,7 +209,7 @@ class Solver:
     def _message(self, message: Message, ring: Ring) -> Table:
         meter, network = self._meter, message.branch.network(message.round)
         self._screen(message, network)
-        tables = self._tables([factor for factor, _ in network.factors], ring)
+        tables = self.tables([factor for factor, _ in network.factors], ring)
         method = self._method(message, network, tables) if len(tables) > 2 else Method([[0, 1]], [])
         return contract(network, tables, method, self.players.symmetric, ring, meter)
 
@@ -227,16 +226,11 @@ class Solver:
 
     def _plan(self, message: Message, network: Network, tables: list[Table]) -> Method:
         """Refuse, or return the same method whatever the allowance is."""
-        meter, branch, rows = self._meter, message.branch, [float(len(t)) for t in tables]
-        entropies = ordering.fitted_entropies(network, rows)
-        # Without the root's actions, the mirror image fixes a port's, which must then stay put.
-        may_permute = message.round == branch.round and branch.heard
+        meter, rows = self._meter, [float(len(table)) for table in tables]
+        entropies = ordering.entropies(network, ordering.fitted_decay(network, rows))
         for stake in meter.allowance, math.inf:
             order = ordering.best_order(network, rows, entropies, stake, meter)
-            permutations = []
-            if may_permute and order.work > max(_WORTH_SYMMETRIES, _WORK_PER_IMAGE * order.output):
-                meter.charge(30 * STEP)
-                permutations = symmetries.port_permutations(branch)
+            permutations = symmetries.worth_using(message, order, meter)
             saving = (1 + self.players.symmetric) * (1 + bool(permutations))
             meter.expect(order.work / _OPTIMISM / saving)
             if order.work <= stake:  # then the stake did not cut the search short

@@ -7,12 +7,15 @@ round. A row is dropped as soon as its table holds enough actions to show that i
 
 import numpy as np
 
-from dynamics.engines.cone.shapes import Branch, Scope, Variable, width
+from dynamics.engines.cone.meter import STEP, JobMeter
+from dynamics.engines.cone.ordering import Order
+from dynamics.engines.cone.shapes import Branch, Message, Scope, Variable, width
 from dynamics.engines.cone.tables import Table, remap
 from topo.runtime import chunks, kernel, parallel_map
 from topo.runtime.arrays import Flags, Int64s
 
 _MOST_LISTED, _MOST_USED = 200, 16
+_LEAST_WORK, _WORK_PER_IMAGE = 5e6, 60  # of a message that gains, in all and for each row
 _CHUNK = 1 << 16
 
 # Maps each port that it moves to its image.
@@ -22,7 +25,19 @@ Permutation = dict[int, int]
 Comparison = tuple[tuple[Variable, Variable], ...]
 
 
-def port_permutations(branch: Branch) -> list[Permutation]:
+def worth_using(message: Message, order: Order, meter: JobMeter) -> list[Permutation]:
+    """Return permutations of the ports, if a message that is made in this order gains by them."""
+    branch = message.branch
+    # Without the root's actions, the mirror image fixes a port's, which must then stay put.
+    if message.round < branch.round or not branch.heard:
+        return []
+    if order.work <= max(_LEAST_WORK, _WORK_PER_IMAGE * order.output):
+        return []
+    meter.charge(30 * STEP)
+    return _port_permutations(branch)
+
+
+def _port_permutations(branch: Branch) -> list[Permutation]:
     """Return some of the ways in which automorphisms move the ports, those moving fewest first."""
     import igraph
 

@@ -46,14 +46,10 @@ class Table:
         """Append the rows in which every action and the state are reversed. Order is kept."""
         size = len(self)
         both = np.empty((2 * size, 4))
-        both[:size], both[size:, :2], both[size:, 2:] = (
-            self.masses,
-            self.masses[::-1, 2:],
-            self.masses[::-1, :2],
-        )
-        return Table(
-            np.concatenate([self.keys, (1 << bits) - 1 - self.keys[::-1]]), both, self.slack
-        )
+        both[:size] = self.masses
+        both[size:, :2], both[size:, 2:] = self.masses[::-1, 2:], self.masses[::-1, :2]
+        keys = np.concatenate([self.keys, (1 << bits) - 1 - self.keys[::-1]])
+        return Table(keys, both, self.slack)
 
 
 def gather(pieces: list[tuple[Int64s, Masses]], slack: float) -> Table:

@@ -103,6 +103,12 @@ def test_the_forecast_is_within_a_factor_of_three(name, rounds):
     assert work / 3 < dynamics.plan(*arguments, **options).work < 3 * work
 
 
+def test_trials_show_how_few_histories_a_close_knit_group_has():
+    arguments, options = (topo.families.royal_family(60), BINARY), {"rounds": 5, "method": "cone"}
+    work = dynamics.solve(*arguments, **options).curves.work
+    assert work / 3 < dynamics.plan(*arguments, **options).work < 3 * work
+
+
 def test_a_cache_solves_isomorphic_cones_once():
     cache, graph = ConeCache(), topo.families.grid(3, 7)
     first = errors(graph, 4, cache=cache)

@@ -15,7 +15,7 @@ import dynamics
 import topo
 from dynamics import Budget, as_signal
 from dynamics.engines import cone, whole
-from dynamics.engines.cone import contraction, hubs, joins, last_round, solver, strategies
+from dynamics.engines.cone import contraction, hubs, joins, last_round, strategies, symmetries
 from dynamics.model import as_model
 from dynamics.numerics.rationals import log_fraction
 from tests.dynamics.oracle import Literal
@@ -122,8 +122,8 @@ def test_slices_and_pieces_change_nothing(monkeypatch, spec):
     ids=["wheel", "clique", "bipartite", "royal", "grid"],
 )
 def test_automorphisms_change_nothing(monkeypatch, graph, spec):
-    monkeypatch.setattr(solver, "_WORTH_SYMMETRIES", 0)
-    monkeypatch.setattr(solver, "_WORK_PER_IMAGE", 0)
+    monkeypatch.setattr(symmetries, "_LEAST_WORK", 0)
+    monkeypatch.setattr(symmetries, "_WORK_PER_IMAGE", 0)
     monkeypatch.setattr(contraction, "SLICE_ROWS", 300)
     assert_whole(graph, as_signal(spec), "own", 4)
 
