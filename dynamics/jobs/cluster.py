@@ -12,6 +12,7 @@ from typing import Any
 
 from dynamics.jobs.checkpoints import Checkpoint
 from dynamics.jobs.source import LOADED_SOURCE
+from topo.runtime import task
 
 CONNECT_TIMEOUT = 10  # seconds, as are the others
 WAIT_FOR_REPLACEMENTS = 60  # once all the workers are lost
@@ -31,7 +32,8 @@ def connected(scheduler: Any) -> Iterator[Any]:
     except ImportError:
         raise ValueError("a scheduler needs Dask: pip install distributed") from None
     try:
-        client = Client(scheduler, timeout=CONNECT_TIMEOUT, set_as_default=False)
+        with task("Connecting to the scheduler"):
+            client = Client(scheduler, timeout=CONNECT_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
     logger = logging.getLogger("distributed.client")
@@ -63,7 +65,7 @@ def outcomes(
     try:
         parcels = [cloudpickle.dumps(job) for job in jobs.values()]
         waiting = dict(
-            zip(client.map(_task(LOADED_SOURCE), parcels, pure=False), jobs, strict=True)
+            zip(client.map(_worker_function(LOADED_SOURCE), parcels, pure=False), jobs, strict=True)
         )
         for number, (worker, outcome) in _results(client, waiting):
             if outcome is None:
@@ -116,7 +118,7 @@ def _results(client: Any, waiting: dict[Any, int]) -> Iterator[tuple[int, Any]]:
         time.sleep(_POLL)
 
 
-def _task(source: str) -> Callable[[bytes], tuple[str, bytes | None]]:
+def _worker_function(source: str) -> Callable[[bytes], tuple[str, bytes | None]]:
     """Return the function that a worker calls on a pickled job.
 
     It is nested so that Dask sends its code along. It then runs on any worker, even one with

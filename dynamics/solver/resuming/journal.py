@@ -18,6 +18,7 @@ from dynamics.jobs.checkpoints import SOLVE, Checkpoint, FileName
 from dynamics.jobs.source import LOADED_SOURCE
 from dynamics.jobs.workers import Finish, Job, Runner
 from dynamics.results.encoding import decode, encode
+from topo.runtime import task
 
 T = TypeVar("T")
 
@@ -31,8 +32,9 @@ def journal_for(
     problem: Callable[[], dict[str, Any]], checkpoint: FileName | None, scheduler: Any
 ) -> Iterator[Jobs]:
     """Yield the `Jobs` for a call with these arguments, and keep the file up to date meanwhile."""
-    file = Checkpoint.at(checkpoint, "solve", problem)
-    saved = file.load()
+    with task("Opening the checkpoint"):
+        file = Checkpoint.at(checkpoint, "solve", problem)
+        saved = file.load()
     if saved and saved.state["code"] != LOADED_SOURCE:
         raise ValueError(
             f"the checkpoint {file.path} was made by another version of this toolkit, which "
