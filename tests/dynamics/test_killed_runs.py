@@ -74,7 +74,7 @@ def sent_away():
 
     def watched(client, jobs, checkpoint):
         for number, outcome in outcomes(client, jobs, checkpoint):
-            kinds[type(jobs[number]).__module__.split(".")[2]] += 1
+            kinds["cones" if isinstance(jobs[number], attempts._Job) else "runs"] += 1
             yield number, outcome
 
     with pytest.MonkeyPatch.context() as patch:
@@ -126,7 +126,7 @@ def test_two_workers_of_which_one_is_killed(local, monkeypatch, undisturbed):  #
         patch.setattr(cluster, "_results", killing)
         options = "--scheduler", local.address, "--checkpoint", local.folder / "progress.json"
         assert run(*LEARN, *options) == undisturbed
-    assert worker.wait(10) == -signal.SIGKILL and kinds["sampled"] >= 10
+    assert worker.wait(10) == -signal.SIGKILL and kinds["runs"] >= 10
 
     monkeypatch.setattr(attempts, "_LEAST_WORK", 100)  # so that small cones make many jobs
     options = {"rounds": 4, "samples": 2, "estimate": False, "budget": 0.01}
@@ -135,7 +135,7 @@ def test_two_workers_of_which_one_is_killed(local, monkeypatch, undisturbed):  #
         expected = sequence(scattered, [60], BITS, **options)
     with reporting(there), sent_away() as kinds:
         found = sequence(scattered, [60], BITS, **options, scheduler=local.address)
-    assert everything(found) == everything(expected) and kinds["cone"]
+    assert everything(found) == everything(expected) and kinds["cones"]
     assert (
         there.done == here.done
         and there.done["Light cones, round 4"] == there.totals["Light cones, round 4"] > 0

@@ -12,10 +12,10 @@ from scipy import stats
 import dynamics
 import topo
 from dynamics import Budget, sequence, solve
-from dynamics.engines.cone import attempts
+from dynamics.engines.cone import attempts, plans
 from dynamics.jobs.checkpoints import Checkpoint
 from dynamics.results.encoding import encode
-from dynamics.solver import steps
+from dynamics.solver import answering, steps
 from dynamics.solver.resuming import journal
 from topo import families
 
@@ -122,6 +122,16 @@ def test_a_finished_checkpoint_answers_at_once(tmp_path, monkeypatch):
     renamed = RING.with_labels([f"agent {u}" for u in RING])
     again = solve(renamed, BITS, rounds=3, rng=0, checkpoint=tmp_path / "c")
     assert everything(again) == everything(first) and again.agents[0] == "agent 0"
+
+
+def test_a_forecast_of_the_planner_is_made_once(tmp_path, monkeypatch):
+    forecast, made = plans.plan, []
+    monkeypatch.setattr(plans, "plan", lambda *a, **k: made.append(1) or forecast(*a, **k))
+    monkeypatch.setattr(answering, "_asymmetry_notes", None)  # so that the call fails at its end
+    for _ in range(2):
+        with pytest.raises(TypeError):
+            solve(DENSE, BITS, rounds=5, tolerance=0.1, budget=0.021, checkpoint=tmp_path / "c")
+        assert made == [1]
 
 
 def test_a_refusal_is_remembered(tmp_path):

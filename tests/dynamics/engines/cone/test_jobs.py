@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import dynamics
-import topo
 from dynamics import Budget
 from dynamics.engines.cone import attempts, shares
 from dynamics.engines.cone.meter import Cramped, JobMeter
