@@ -84,16 +84,15 @@ def networks():
             graph = topo.read_graph(NETWORKS / file, directed=False)
             cases.append((name, graph, signal, rounds, target))
     cases.append(("royal family", families.royal_family(1000), BITS, 5, ""))
+    cases.append(("star", families.star(10**6), "finite:5,3,2:2,3,5", 3, "100%"))
     ends = np.random.default_rng(0).integers(10**6, size=(2, 3 * 10**6))
     random = topo.Graph.from_edges(10**6, *ends, mutual=True)
     cases.append(("random, mean degree 6", random, BITS, 3, "90% in 5 min"))
     for name, graph, signal, rounds, target in cases:
         solve = partial(dynamics.solve, graph, signal, rounds=rounds, estimate=False)
         seconds, solution = timed(solve, 1)
-        exact, ratio = (
-            f"{solution.exact_share():.2%}",
-            forecast_ratio(graph, signal, rounds, solution),
-        )
+        exact = f"{solution.exact_share():.4%}"
+        ratio = forecast_ratio(graph, signal, rounds, solution)
         row(name, f"{graph.n:,}", rounds, exact, duration(seconds), target, ratio)
 
 

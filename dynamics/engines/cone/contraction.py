@@ -11,21 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynamics.engines.cone import symmetries
-from dynamics.engines.cone.joins import INDEXED_ROW_BYTES, Indexed, Overflow, Wiring, join
+from dynamics.engines.cone.joins import INDEXED_ROW_BYTES, Indexed, Overflow, join
 from dynamics.engines.cone.meter import STEP, JobMeter
 from dynamics.engines.cone.ordering import SLICE_ROWS, totals
 from dynamics.engines.cone.shapes import Network, Scope, Variable
-from dynamics.engines.cone.tables import (
-    KEY_BITS,
-    ROW_BYTES,
-    ROW_WORK,
-    Table,
-    collect,
-    gather,
-    remap,
-)
+from dynamics.engines.cone.tables import ROW_BYTES, ROW_WORK, Table, collect, gather, remap
+from dynamics.engines.cone.wiring import Wiring, wires_of, wiring_of
 from dynamics.numerics.masses import EPSILON, Masses, Ring
-from dynamics.query.budget import OutOfBudget
 from topo.runtime.arrays import Int64s
 
 _ACTIONS_AT_ONCE = 6
@@ -43,7 +35,7 @@ class _Operand(NamedTuple):
 
     def read(self, variables: list[Variable]) -> Int64s:
         """Return each row's values of these actions as the bits of a number, 0 where absent."""
-        wires = _wires(self.scope, {variable: 1 << k for k, variable in enumerate(variables)})
+        wires = wires_of(self.scope, {variable: 1 << k for k, variable in enumerate(variables)})
         return remap(self.table.keys, np.array(wires, np.int64))
 
     def where(self, wanted: NDArray[np.bool_]) -> "_Operand":
@@ -53,7 +45,7 @@ class _Operand(NamedTuple):
         )
 
 
-_Live = dict[int, _Operand]
+_Live = dict[int, _Operand]  # the operands that wait for a join, by their node in the order
 _Fixed = dict[Variable, int]  # the actions that a slice fixes, with their values
 
 
@@ -87,7 +79,7 @@ def contract(
         operand = _Operand(table, scope)
         if not scope.keys().isdisjoint(fixed):
             operand = operand.where(operand.read(list(fixed)) == 0)
-        live[node] = elimination.pruned(operand, elimination.tests(scope))
+        live[node] = elimination.pruned(operand, elimination.comparisons(scope))
     elimination.run(
         live, dict(enumerate(method.children[: len(tables) - 1], len(tables))), fixed, 1.0
     )
@@ -110,6 +102,8 @@ def _whole(pieces: list[Table], meter: JobMeter) -> Table:
 
 
 class _Elimination:
+    """Does a network's joins, slice by slice where it must, and collects the rows of the output."""
+
     def __init__(
         self,
         network: Network,
@@ -167,7 +161,7 @@ class _Elimination:
     def _indexed_bytes(self) -> int:
         return sum(indexed.nbytes for indexed in self._indexed.values())
 
-    def tests(self, scope: Scope) -> set[symmetries.Comparison]:
+    def comparisons(self, scope: Scope) -> set[symmetries.Comparison]:
         if not self._permutations:
             return set()
         return symmetries.comparisons(self._permutations, self._rounds, scope)
@@ -222,10 +216,16 @@ class _Elimination:
         self, left: Scope, right: Scope
     ) -> tuple[Wiring, Scope, set[symmetries.Comparison]]:
         """Return a join's wiring and scope, and the comparisons that it first makes possible."""
-        wiring, scope = _wire(left, right, self._totals)
-        return wiring, scope, self.tests(scope) - self.tests(left) - self.tests(right)
+        wiring, scope = wiring_of(left, right, self._totals)
+        return (
+            wiring,
+            scope,
+            self.comparisons(scope) - self.comparisons(left) - self.comparisons(right),
+        )
 
     def _choose(self, live: _Live, rows: float, free: list[Variable]) -> list[Variable]:
+        """Choose enough of the free actions to fix, for a product of so many rows to fit."""
+
         def merit(variable: Variable) -> tuple[bool, int, int]:
             # A table without the variable is read again by every slice.
             rows = sum(len(table) for table, scope, _ in live.values() if variable in scope)
@@ -242,6 +242,7 @@ class _Elimination:
         chosen: list[Variable],
         share: float,
     ) -> None:
+        """Run the remaining joins once for each value of the chosen actions that can occur."""
         meter, values = self._meter, np.arange(1 << len(chosen))
         self._sliced_at = self._sliced_at or meter.spent
         size = sum(len(operand.table) for operand in live.values())
@@ -249,7 +250,9 @@ class _Elimination:
         meter.held += size
         scope, before = dict.fromkeys([*chosen, *fixed], 1), enumerate(fixed.values(), len(chosen))
         keys = values + sum(bit << place for place, bit in before)
-        codes, masks, weights = {}, {}, symmetries.least_rows(keys, scope, self.tests(scope)) * 1.0
+        # A value's weight is its guessed share of the work, from the rows that agree with it.
+        weights = symmetries.least_rows(keys, scope, self.comparisons(scope)).astype(float)
+        codes, masks = {}, {}
         for node, operand in live.items():
             masks[node] = sum(1 << k for k, v in enumerate(chosen) if v in operand.scope)
             codes[node] = operand.read(chosen).astype(np.uint8)
@@ -266,6 +269,7 @@ class _Elimination:
             self.run(part, dict(joins), fixed | bits, share * weights[value])
 
     def _keep(self, operand: _Operand, fixed: _Fixed, share: float) -> None:
+        """Add a finished slice to the output."""
         meter, table = self._meter, operand.table
         self._pieces.append((operand.read(self._output), table.masses))
         self._slack, self._slices = max(self._slack, table.slack), self._slices + 1
@@ -286,54 +290,3 @@ class _Elimination:
 def _own_bytes(live: _Live) -> int:
     """Count the bytes of the operands that no enclosing slice has counted."""
     return sum(operand.table.nbytes for operand in live.values() if not operand.shared)
-
-
-def _wire(left: Scope, right: Scope, total: dict[Variable, int]) -> tuple[Wiring, Scope]:
-    """Lay out a join. Shared actions must agree; shared counts add, and match once complete.
-
-    The product's variables are sorted, so that it reads the same whichever table is on the left.
-    """
-    scope: Scope = {}
-    match: dict[Variable, int] = {}
-    output: dict[Variable, int] = {}
-    match_bits = bits = own_bits = offset = 0
-    adds = False
-    for variable in sorted(left | right):
-        in_left, in_right, is_action = left.get(variable, 0), right.get(variable, 0), variable.round
-        amount = in_left + in_right
-        if stays := amount < total[variable]:
-            scope[variable], output[variable] = amount, 1 << bits
-            bits += 1 if is_action else amount.bit_length()
-            if in_left and (is_action or not in_right):
-                own_bits += (1 << bits) - output[variable]
-        if not (in_left and in_right):
-            continue
-        if is_action:
-            match[variable] = 1 << match_bits
-            match_bits += 1
-        elif stays:
-            adds = True
-        else:
-            match[variable] = 1 << match_bits
-            offset += amount // 2 << match_bits
-            match_bits += (amount // 2).bit_length()
-    if max(bits, match_bits + 1) > KEY_BITS:
-        raise OutOfBudget
-    lefts = [_wires(left, match), _wires(left, output)]
-    # A complete count matches where left = total − right. A shared action is output only once.
-    match = {variable: bit if variable.round else -bit for variable, bit in match.items()}
-    output = {v: bit for v, bit in output.items() if not (v.round and v in left)}
-    rights = [_wires(right, match), _wires(right, output)]
-    wiring = Wiring(np.array(lefts, np.int64), np.array(rights, np.int64), own_bits, offset, adds)
-    return wiring, scope
-
-
-def _wires(scope: Scope, places: dict[Variable, int]) -> list[int]:
-    """Return what each bit of a key adds to a new key, whose variables start at these places."""
-    wires = []
-    for variable, amount in scope.items():
-        if variable.round:
-            wires.append(places.get(variable, 0))
-        else:
-            wires += [places.get(variable, 0) << k for k in range(amount.bit_length())]
-    return wires

@@ -1,4 +1,4 @@
-"""The error in round 3 of a hub with many equal branches.
+"""The error in round 3 of a hub with many equal branches: a *crowd* of them.
 
 Of n equal branches only the *type* matters: how many show each row of their message. For any s
 between 0 and 1, the smaller of two masses is at most μ0^(1 − s)·μ1^s (Chernoff's bound), which
@@ -26,7 +26,7 @@ from topo.runtime.arrays import Floats
 
 _COPIES = 5  # times 2^rows: fewer copies of a branch are as quickly multiplied one by one
 _FIRST_DEPTH, _NEGLIGIBLE = 40, math.log(1e-12)  # logs of shares of the bound, and of the error
-_WHOLE_BELOW = 2**40  # a mass with a smaller denominator can be told exactly from its float
+_WHOLE_BELOW = 2**36  # a mass with a smaller denominator can be told exactly from its float
 _TYPE_WORK, _TYPE_BYTES, _PRECISE_WORK = 6, 100, 30 * STEP
 SETUP_WORK = 150 * STEP  # about, for each class
 
@@ -64,6 +64,7 @@ class _Cell(NamedTuple):
 
 
 def is_crowd(copies: int, rows: float) -> bool:
+    """Whether it pays to list the types of so many equal branches, with so many rows each."""
     return rows < 60 and copies >= _COPIES * 2**rows
 
 
@@ -71,7 +72,7 @@ def log_error(
     cone: Cone, messages: Callable[[list[Branch]], list[Table]], players: Players, meter: JobMeter
 ) -> float | None:
     """Return what `last_round.log_error` would, if this is round 3 and some class is a crowd."""
-    if not _has_crowd(cone):
+    if not may_have_crowd(cone):
         return None
     tables, cells = messages(list(counts := Counter(cone.branches))), []
     for k in range(1 if players.symmetric else len(players[cone.kind].first.own)):
@@ -94,10 +95,11 @@ def log_error(
 
 def doubt(cone: Cone, players: Players) -> float:
     """Return how far the rounding of masses, raised to high powers, may have moved a log error."""
-    if not _has_crowd(cone):
+    if not may_have_crowd(cone):
         return 0.0
     crowds = [(branch, n) for branch, n in Counter(cone.branches).items() if is_crowd(n, 1)]
-    return 4 * EPSILON * sum(n for branch, n in crowds if not _denominator(branch, players))
+    rounded = [n * _agents(b).total() for b, n in crowds if not _denominator(b, players)]
+    return 4 * EPSILON * sum(rounded)
 
 
 def types(copies: int, rows: float) -> float:
@@ -106,13 +108,14 @@ def types(copies: int, rows: float) -> float:
     return float(window ** max(rows - 2, 0) * min(window, 4 * _FIRST_DEPTH))
 
 
-def _has_crowd(cone: Cone) -> bool:
+def may_have_crowd(cone: Cone) -> bool:
     """Tell at a glance whether the cone may have one. Equal branches are side by side."""
     branches = cone.branches
     return cone.round == 3 and any(map(is_, branches, branches[2 * _COPIES - 1 :]))
 
 
-def _denominator(branch: Branch, players: Players) -> int:
+def _agents(branch: Branch) -> Counter[int]:
+    """Count a branch's agents by kind."""
     agents: Counter[int] = Counter()
     for factor, _ in branch.factors:
         if isinstance(factor, Threshold):
@@ -120,8 +123,13 @@ def _denominator(branch: Branch, players: Players) -> int:
             agents[factor.kind] += 1
         elif isinstance(factor, Leaves):
             agents[factor.kind] += factor.count
+    return +agents
+
+
+def _denominator(branch: Branch, players: Players) -> int:
+    """Return that of the branch's masses, or 0 if it is too large or there is none."""
     whole = 1
-    for kind, count in (+agents).items():
+    for kind, count in _agents(branch).items():
         player = players.finite(kind)
         whole *= player.total ** min(count, _WHOLE_BELOW.bit_length()) if player else 0
     return whole if whole < _WHOLE_BELOW else 0

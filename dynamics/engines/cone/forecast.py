@@ -43,10 +43,13 @@ _LEAST_BITS = 0.34  # that an action adds, however late, except on a line
 _INTERVALS = 2.5  # about the most own histories that go with one view, on average
 _PLANNING = 3e7  # joins are ordered as if for a job of this much work, at most
 _WORTH_A_TRIAL, _TRIAL_SHARE = 3e5, 0.3  # a message's work, and the share of it for a trial
-_CLEARLY_FEWER = 4
+_CLEARLY_FEWER = 4  # times fewer rows than the model has, from which it is fitted again
 
 # The work and the bytes of each step that a job needs. Jobs may share steps.
 Steps = dict[Hashable, tuple[float, float]]
+
+# The part of a cone whose messages the last round reads, and that round's work and bytes.
+_LastRound = tuple[Cone, tuple[float, float]]
 
 
 def work_of(steps: Steps) -> float:
@@ -83,42 +86,42 @@ class Forecast:
     def steps(self, cone: Cone, done: Steps) -> Steps:
         """Return the steps of a cone's error, other than those already `done`."""
         steps: Steps = {}
-        round = cone.round
-        if cone.round == 3 and (work := self._crowds_work(cone)):
-            self._add_messages(cone, 3, steps, done)
-            return steps | {cone: (work, ROW_BYTES * work / ITEM_WORK)}
-        if plan := transfer.plan_of(cone, self._solver.players, self._meter):
-            items = self._cells(plan.rest, 3)
-            if ITEM_WORK * items < plan.join_work:
-                self._add_messages(plan.rest, 3, steps, done)
-                work = plan.order.work + plan.order.views * transfer.meeting_work(items)
-                size = plan.memory + ROW_BYTES * items
-                return steps | {cone: (2 / self._halving * work + ITEM_WORK * items, size)}
-        self._add_strategy(cone, cone.round - 2, steps, done)
-        self._add_messages(cone, cone.round, steps, done)
-        cells = self._cells(cone, cone.round - 2)
-        items = self._cells(cone, cone.round) / cells
-        work = self._interval_work * items
-        if self._levels < math.inf:
-            growths = (
-                self._views(b, round) / self._views(b, round - 2) for b in set(cone.branches)
-            )
-            longest = max(growths, default=1)
-            items = max(2 * math.sqrt(items), min(longest, items))
-            work = 2 * ITEM_WORK * items
-        steps[cone] = 4 * STEP + cells * (work + 20 * len(cone.branches)), ROW_BYTES * items
-        return steps
+        rest, last = self._by_types(cone) or self._by_transfer(cone) or self._by_cells(cone)
+        self._add_strategy(rest, cone.round - 2, steps, done)
+        self._add_messages(rest, cone.round, steps, done)
+        return steps | {cone: last}
 
-    def _crowds_work(self, cone: Cone) -> float:
-        """Return the work of the last round if some class is a crowd, and otherwise 0."""
+    def _by_types(self, cone: Cone) -> _LastRound | None:
+        if not crowds.may_have_crowd(cone):
+            return None
         sizes = [(n, self._views(branch, 3)) for branch, n in Counter(cone.branches).items()]
         types = [crowds.types(n, rows) for n, rows in sizes if crowds.is_crowd(n, rows)]
         others = [log_multisets(n, rows) for n, rows in sizes if not crowds.is_crowd(n, rows)]
         if not types:
-            return 0.0
-        items = math.exp(min(sum(map(math.log, types)) + sum(others), 600))
-        meeting = ITEM_WORK * max(2 * math.sqrt(items), *types) * math.log2(items)
-        return crowds.SETUP_WORK * len(sizes) + 10 * len(cone.branches) + meeting
+            return None
+        log_items = min(sum(map(math.log, types)) + sum(others), 600)
+        items = max(2 * math.exp(log_items / 2), *types)
+        work = crowds.SETUP_WORK * len(sizes) + 10 * len(cone.branches)
+        return cone, (work + ITEM_WORK * items * math.log2(items), ROW_BYTES * items)
+
+    def _by_transfer(self, cone: Cone) -> _LastRound | None:
+        plan = transfer.plan_of(cone, self._solver.players, self._meter)
+        if not plan or ITEM_WORK * (items := self._cells(plan.rest, 3)) > plan.join_work:
+            return None
+        work = plan.order.work + plan.order.views * transfer.meeting_work(items)
+        work = 2 / self._halving * work + ITEM_WORK * items
+        return plan.rest, (work, plan.memory + ROW_BYTES * items)
+
+    def _by_cells(self, cone: Cone) -> _LastRound:
+        now, before = cone.round, cone.round - 2
+        cells = self._cells(cone, before)
+        items = self._cells(cone, now) / cells
+        work = self._interval_work * items
+        if self._levels < math.inf:
+            runs = [self._views(b, now) / self._views(b, before) for b in set(cone.branches)]
+            items = max(2 * math.sqrt(items), min(max(runs, default=1), items))
+            work = 2 * ITEM_WORK * items
+        return cone, (4 * STEP + cells * (work + 20 * len(cone.branches)), ROW_BYTES * items)
 
     def _add_strategy(self, cone: Cone, round: int, steps: Steps, done: Steps) -> None:
         if round > 1 and (cone, round) not in done and (cone, round) not in steps:

@@ -115,6 +115,7 @@ class Hub:
         return Table(*collect(whole.keys, whole.masses, ring), slack)
 
     def _views(self, branches: list[int]) -> _GroupViews:
+        """List the views of these branches, after each first action of the hub."""
         inbox = self._inbox.part(branches)
         start = Strategy.first(len(branches), self._player, self._players.symmetric)
         cells, rows = strategies.next_views(start, inbox, self._meter)

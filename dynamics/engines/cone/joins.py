@@ -19,6 +19,7 @@ from dynamics.engines.cone.tables import (
     remap,
     sort_groups,
 )
+from dynamics.engines.cone.wiring import Wiring
 from dynamics.numerics.masses import (
     EPSILON,
     REAL,
@@ -42,24 +43,6 @@ _ROWS_IN_PART = 1 << 12  # so that grouping a part stays in the processor's cach
 _PAIRS_IN_TASK = 1 << 17
 _MAX_PARTS = 1 << 11
 _WAVE = 32  # tasks between two checks of memory
-
-
-class Wiring(NamedTuple):
-    """How a join reads keys. Each array gives what every bit of a key adds to a new key.
-
-    Attributes:
-        left: Two rows for the left table: its match key, and its share of the output key.
-        right: The same for the right table.
-        own_bits: The bits of the left share that the right table cannot alter.
-        offset: Added to the right match key.
-        adds: Whether both tables add to some count, so that different shares may have one sum.
-    """
-
-    left: Int64s
-    right: Int64s
-    own_bits: int
-    offset: int
-    adds: bool
 
 
 class Overflow(Exception):

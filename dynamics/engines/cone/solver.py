@@ -135,6 +135,7 @@ class Solver:
         return Solver(players_of(self.players.model, perturbed=True), self._meter)
 
     def inbox(self, cone: Cone, round: int, ring: Ring = REAL) -> Inbox:
+        """Return the messages behind the root's action in this round."""
         branches = list(dict.fromkeys(cone.branches))
         tables = self._messages(branches, round, ring)
         self._meter.reserve(2 * sum(table.nbytes for table in tables) if len(tables) > 1 else 0)
@@ -167,6 +168,7 @@ class Solver:
         return self.tables([Message(branch, round) for branch in branches], ring)
 
     def tables(self, factors: list[Factor], ring: Ring) -> list[Table]:
+        """Return each factor's table, counting those in hand as held while the next is made."""
         tables, held = [], self._meter.held
         for factor in factors:
             tables.append(self._remembered((factor, ring), partial(self._table, factor, ring)))

@@ -74,9 +74,8 @@ def pair(a: Diagram, b: Diagram, levels: Int64s, most: int) -> tuple[Diagram, In
         for k in range(len(numbers)):
             arcs[starts[layer] + k] = numbers[k]
         layer, i, j = layer + 1, i + in_a, j + in_b
-    return Diagram(
-        reads[:layer], starts[: layer + 1], arcs[: starts[layer]], len(nodes)
-    ), nodes >> 32
+    paired = Diagram(reads[:layer], starts[: layer + 1], arcs[: starts[layer]], len(nodes))
+    return paired, nodes >> 32
 
 
 @kernel
@@ -104,10 +103,8 @@ def relabelled(diagram: Diagram, labels: Int32s, levels: Int64s) -> Diagram:
                 numbers[node] = below[old[node * count]]
         else:
             kept -= 1
-            reads[kept], starts[kept] = (
-                diagram.reads[layer],
-                starts[kept + 1] - len(distinct) * count,
-            )
+            reads[kept] = diagram.reads[layer]
+            starts[kept] = starts[kept + 1] - len(distinct) * count
             for node in range(size):
                 for level in range(count):
                     arc = starts[kept] + numbers[node] * count + level
@@ -133,11 +130,9 @@ def weigh(diagram: Diagram, signals: Signals, chances: Masses, ring: Ring) -> Ma
             for level in range(count):
                 mass = times(load(nodes, node), load(chances, first + level), ring)
                 head = wide(arcs[starts[layer] + node * count + level])
-                store(
-                    following,
-                    head,
-                    mass if head == size else plus(load(following, head), mass, ring),
-                )
+                if head < size:
+                    mass = plus(load(following, head), mass, ring)
+                store(following, head, mass)
                 size += head == size
         nodes = following[:size]
     return nodes

@@ -21,6 +21,7 @@ from topo.runtime.arrays import Floats, Int32s, Int64s
 
 TURN_WORK = 10_000  # for the interpreter's part of one agent's round
 ARC_WORK = 1.2  # for one pass over one arc
+_AS_ROUND = 3  # `Agent.own` has two bits, as a history has in this round
 _PASS_WORK, _LAYER_WORK, _ARC_BYTES = 500, 20, 64
 
 
@@ -87,7 +88,7 @@ class Game:
         logs, own = masses.to_logs(self._weigh(cells, REAL)), agent.own[parents]
         split = np.flatnonzero(np.bincount(parents)[parents] > 1)
         played, signs = own & 1, self._signs(u, cells, split, logs[split, 1])
-        played[split] = actions(signs, self._players.model.ties.code, own[split], 3)
+        played[split] = actions(signs, self._players.model.ties.code, own[split], _AS_ROUND)
         changed = bool((played != own & 1).any())
         self._bytes += 2 * (cells.arcs.nbytes - agent.cells.arcs.nbytes)
         agent.news.append(self._news(cells, played) if changed else None)

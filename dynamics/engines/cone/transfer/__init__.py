@@ -5,8 +5,8 @@ that they share. So the ports are taken one at a time, by the transfer-matrix me
 what the leaves met so far add to the tallies of the ports still to come.
 
 `ports` reads a branch, `order` chooses the order of its ports, and `planning` decides whether the
-method pays. `walk` multiplies the `matrices` along the `tree` of first actions,
-into views that `outside` meets with the rest of the cone.
+method pays. `walk` multiplies the `matrices` along the `tree` of first actions, into views that
+`outside` meets with the rest of the cone.
 """
 
 from dynamics.engines.cone.transfer.outside import meeting_work

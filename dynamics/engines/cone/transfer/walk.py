@@ -23,12 +23,14 @@ from dynamics.engines.cone.transfer.order import ROW_COLUMNS, step_work
 from dynamics.engines.cone.transfer.outside import Outside, Sums, meet, meeting_work, outside_of
 from dynamics.engines.cone.transfer.planning import Plan
 from dynamics.engines.cone.transfer.tree import Tree, tree_of
-from topo.runtime import kernel, parallel_map
+from topo.runtime import chunks, kernel, parallel_map
 from topo.runtime.arrays import Floats, Int64s
 
 _TILE, _LEAST_TILE, _TILE_MASSES = 256, 32, 1 << 19  # columns, and fewer if the states are many
 _LINE = 8  # floats in a line of the cache. Rows are padded by one, or they would evict each other
 _PIECE_WORK, _PIECE_PATHS = 3e6, 20  # a piece repeats the work of one path from the root
+_LONGEST_PIECE = 2e8  # which Ctrl-C must wait for
+_SPACE_SHARE = 0.25  # of the memory, for the pieces that run side by side
 _LEAST_ERROR = 1e-250  # beside this, all the masses that underflow are nothing
 
 
@@ -66,7 +68,7 @@ def log_error(plan: Plan, items: dict[int, Floats], meter: JobMeter) -> float | 
     for done, (action, outside) in enumerate(items.items()):
         tree = tree_of(plan.ports, steps, action, meter)
         work, path = _work(matrices, tree, meeting_work(len(outside)))
-        runs = pieces(work, max(_PIECE_WORK, _PIECE_PATHS * path))
+        runs = pieces(work, min(max(_PIECE_WORK, _PIECE_PATHS * path), _LONGEST_PIECE))
         meter.expect((len(items) - done) * work.sum())
         meter.charge(STEP * (10 + len(runs)) + path * (len(runs) - 1) + work.sum())
         error += _error(matrices, tree, outside_of(outside), runs, meter)
@@ -79,13 +81,14 @@ def _error(
     matrices: Matrices, tree: Tree, outside: Outside, runs: list[slice], meter: JobMeter
 ) -> float:
     """Return the error, from one walk for each run of cases."""
-    tiles, starts, width = [1], [0, 2 * _LINE * 2], 1
+    tiles, starts, width = [1], [0, 4 * _LINE], 1
     for step, states in enumerate(np.diff(matrices.states).tolist()):
         width = tiles[-1] << int(tree.splits[slice(*tree.depths[step + 1 : step + 3])].any())
         tiles.append(min(width, _TILE, max(_TILE_MASSES >> states.bit_length(), _LEAST_TILE)))
         starts.append(starts[-1] + 2 * states * (max(width, _LINE) + _LINE))
     longest = int(np.diff(matrices.starts).max()) + 4
-    meter.reserve(8 * starts[-1])
+    at_once = max(int(_SPACE_SHARE * meter.room / (8 * starts[-1])), 1)
+    meter.reserve(8 * starts[-1] * min(at_once, len(runs)))
 
     def walk(run: slice) -> float:
         terms = Terms(np.empty(longest, np.uint64), np.empty(longest))
@@ -94,7 +97,8 @@ def _error(
         _walk(matrices, tree, _ancestors(tree, run.start, run.stop), outside, space, path, sums)
         return float(sums.errors.sum())
 
-    return math.fsum(parallel_map(walk, runs))
+    waves = (runs[start:stop] for start, stop in chunks(len(runs), at_once))
+    return math.fsum(error for wave in waves for error in parallel_map(walk, wave))
 
 
 @kernel
