@@ -19,6 +19,13 @@ def first_action(model: Model) -> Floats:
     return as_played(model, np.array(model.signal.log_mass([-np.inf, cut], [cut, np.inf])))
 
 
+def first_news(model: Model, n: int) -> Floats:
+    """Return log P[action | S = 1] / P[action | S = 0] in round 1, by vertex and action."""
+    logs = np.array([first_action(alone) for alone in model.each_alone()])
+    logs[np.isinf(logs)] = 0  # an action that is never played tells nothing
+    return np.asarray((logs[:, 1] - logs[:, 0])[model.signal_numbers(n)])
+
+
 def first_fractions(model: Model) -> tuple[Fraction, Fraction] | None:
     """Return the chance of playing 1 under each state, if the shared signal is finite."""
     if (signal := model.finite) is None:

@@ -109,12 +109,12 @@ def _bayesian_plan(query: Query) -> Iterator[Step]:
             raise ValueError('method="sampled" gives estimates, but they were turned off')
         yield Step(CLOSED_FORM, query)
         yield Step(BOUNDS, query)
-        yield Step(_sampling(), query)
+        yield Step(_estimator(query), query)
         return
     yield from _random_action_steps(query) if query.model.random else _bayesian_steps(query)
     if _may_sample(query):
         shared = query.graph.n <= _SHARING_AGENTS
-        yield Step(_sampling(), query.share(1 - _CONE_SHARE if shared else _LARGE_SHARE))
+        yield Step(_estimator(query), query.share(1 - _CONE_SHARE if shared else _LARGE_SHARE))
         if _cones_give_way(query) and not query.model.random:
             yield Step(WithWorkLeft(_cones()), query)
             yield Step(BOUNDS, query)
@@ -297,8 +297,19 @@ def _may_sample(query: Query) -> bool:
         return False
     if query.method != "auto":
         return query.method == "sampled"
-    later_rounds = bool(query.rounds) and query.graph.n > _RESAMPLED_AGENTS
-    return later_rounds or bool(RESAMPLING.obstacle(query))
+    if RESAMPLING.obstacle(query):
+        return True
+    return query.graph.n > _RESAMPLED_AGENTS and bool(query.rounds or not _cavity().obstacle(query))
+
+
+def _estimator(query: Query) -> Engine:
+    return _sampling() if query.model.atomic or _cavity().obstacle(query) else _cavity()
+
+
+def _cavity() -> Engine:
+    from dynamics.engines.cavity import CAVITY
+
+    return CAVITY
 
 
 def _sampling() -> Engine:

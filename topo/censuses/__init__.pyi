@@ -4,6 +4,7 @@ from .counting import census as census
 from .counting import sampled_census as sampled_census
 from .distances import DistanceMatrix as DistanceMatrix
 from .distances import distance_matrix as distance_matrix
+from .hashing import refined_colors as refined_colors
 from .properties import LocalProperty as LocalProperty
 from .properties import local_property as local_property
 from .rewiring import rewired as rewired

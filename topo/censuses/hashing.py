@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from topo.graph import Graph
 from topo.runtime import kernel
 from topo.runtime.arrays import Array, Int32s, Int64s, Rows, unsigned, wide
 from topo.runtime.bits import mix
@@ -25,6 +26,13 @@ def neighbor_sums(rows: Rows, marks: Array) -> Int64s:
 def combined(first: Array, second: Array) -> Int64s:
     """Hash two keys into one."""
     return first.astype(np.int64) * 0x2545F4914F6CDD1D + second
+
+
+def refined_colors(graph: Graph, colors: Array) -> Int64s:
+    """Take one step of colour refinement. After r steps, isomorphic r-balls have equal colours."""
+    return combined(
+        neighbor_sums((graph.indptr, graph.indices), colors), _mixed(colors.astype(np.int64))
+    )
 
 
 def find_twins(forward: Rows, backward: Rows, colors: Int32s, mask: int) -> Int32s:

@@ -3,8 +3,7 @@
 A run (`runs`) learns each agent's rule round by round. It draws `populations` of signal vectors,
 plays the earlier rounds on them (`playing`), sums their weights over the `views` (`tallies`), and
 turns the sums into beliefs (`fitting`, `regression`). Agents of one of the `classes` share a rule.
-The `ladder` makes runs of growing size until it meets its `goals`, and `bars` extrapolates their
-`figures`.
+The bar comes from `engines/extrapolation`.
 """
 
 from dynamics.engines.sampled.engine import Sampling

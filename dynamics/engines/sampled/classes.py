@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 import topo
-from topo.runtime import kernel
+from topo.censuses import refined_colors
 from topo.runtime.arrays import Int32s, Int64s
-from topo.runtime.bits import mix
 
 LABELLING_WORK, VERTEX_WORK = 4e4, 300  # of one canonical labelling, and of each vertex in it
 _MOST_SWAPPED = 8  # the largest degree at which interchangeable neighbours are looked for
@@ -49,7 +48,7 @@ class Classifier:
         graph, last = self._graph, int(horizons.max())
         colors = [self._signals.astype(np.int64)]
         for _ in range(last - 1):
-            colors.append(_refined(graph.indptr, graph.indices, colors[-1]))
+            colors.append(refined_colors(graph, colors[-1]))
         found: dict[int, list[AgentClass]] = {}
         classes: list[AgentClass] = []
         for t in range(last, first - 1, -1):
@@ -113,15 +112,3 @@ class Classifier:
         places = order.argsort()
         arcs = np.sort(places[ball.tails] * ball.n + places[ball.indices])
         return np.concatenate([[ball.n], colors[order], arcs]).tobytes(), places[inside]
-
-
-@kernel
-def _refined(indptr: Int64s, indices: Int32s, colors: Int64s) -> Int64s:
-    """Take one step of colour refinement. Agents whose colours differ cannot share a rule."""
-    refined = np.empty_like(colors)
-    for u in range(len(colors)):
-        total = colors[u]
-        for arc in range(indptr[u], indptr[u + 1]):
-            total += mix(colors[indices[arc]])
-        refined[u] = mix(total)
-    return refined

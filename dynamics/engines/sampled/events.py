@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from dynamics.engines.extrapolation.goals import EVENT_HALF_WIDTH
 from dynamics.engines.protocol import Engine
 from dynamics.engines.simulation.sampling import binomial_bars
 from dynamics.model import Model
@@ -13,7 +14,6 @@ from dynamics.results.probability import Probabilities
 from topo.runtime import generator
 from topo.runtime.arrays import Array
 
-EVENT_HALF_WIDTH = 0.02  # of the bar of an event, when no tolerance is given
 _WIDTH_OF_ONE = 2.05  # no bar is wider than this, over the root of the number of runs
 
 

@@ -14,7 +14,7 @@ from topo.runtime.hashing import group
 
 # In units of a typical belief, or of 1 if that is less:
 _SPREAD = 0.3  # the prior standard deviation of a view's Y about the regression
-_RESOLVED = 0.5  # a view is half in doubt if its own samples give its Y this standard error
+_RESOLVED = 0.5  # a view is half in shortfall if its own samples give its Y this standard error
 _NEGLIGIBLE = 0.05  # a view that was seen once is left to the regression if it is this close
 
 
@@ -29,7 +29,7 @@ class BeliefTable(NamedTuple):
         errors: The standard error of each Y.
         views: How many distinct views were sampled, which fixes the layout of the features.
         stake: The weight of the samples, each times the squared error of the belief in it.
-        doubt: The part of that in views with too few samples to fix their own Y.
+        shortfall: The part of that in views with too few samples to fix their own Y.
     """
 
     slots: Int32s
@@ -39,7 +39,7 @@ class BeliefTable(NamedTuple):
     errors: Floats
     views: int
     stake: float
-    doubt: float
+    shortfall: float
 
 
 def fit(found: Tally, roles: Int64s, seen: int, unit: float) -> BeliefTable:
@@ -58,10 +58,12 @@ def fit(found: Tally, roles: Int64s, seen: int, unit: float) -> BeliefTable:
     coefficients, noise = regress(sums, features, y / scale, y, layout, _SPREAD * unit)
     coefficients[:SLOPE_FEATURES] /= scale
     errors, listed = np.empty(count), np.empty(count, bool)
-    stake, doubt = _shrink(sums, y, errors, listed, noise, unit)
+    stake, shortfall = _shrink(sums, y, errors, listed, noise, unit)
     listed[0] = True  # so that no table is empty
     slots, keys, _ = group(found.keys[listed])
-    return BeliefTable(slots, keys, y[listed], coefficients, errors[listed], count, stake, doubt)
+    return BeliefTable(
+        slots, keys, y[listed], coefficients, errors[listed], count, stake, shortfall
+    )
 
 
 @kernel(borrows=True)
@@ -77,15 +79,15 @@ def _typical_y(sums: Floats) -> float:
 def _shrink(
     sums: Floats, y: Floats, errors: Floats, listed: Flags, noise: float, unit: float
 ) -> tuple[float, float]:
-    """Replace the regression's y by each view's own, and return the stake and the doubt."""
+    """Replace the regression's y by each view's own, and return the stake and the shortfall."""
     ridge, resolved = noise / (_SPREAD * unit) ** 2, noise / (_RESOLVED * unit) ** 2
-    stake = doubt = 0.0
+    stake = shortfall = 0.0
     for view in range(len(y)):
         zero, one, guess = sums[view, MASS0], sums[view, MASS1], y[view]
         p = logistic(guess)
         at_stake = zero * p * p + one * (1 - p) ** 2
         stake += at_stake
-        doubt += at_stake * resolved / (resolved + (zero + one) * p * (1 - p))
+        shortfall += at_stake * resolved / (resolved + (zero + one) * p * (1 - p))
         for _ in range(20):  # Newton's method, under a normal prior about the guess
             curvature = (zero + one) * p * (1 - p) + ridge
             step = (one - (zero + one) * p - ridge * (y[view] - guess)) / curvature
@@ -95,4 +97,4 @@ def _shrink(
             p = logistic(y[view])
         errors[view] = math.sqrt(variance(sums, view, p) + noise * ridge) / curvature
         listed[view] = sums[view, COUNT] > 1 or abs(y[view] - guess) > _NEGLIGIBLE * unit
-    return stake, doubt
+    return stake, shortfall

@@ -85,7 +85,7 @@ class Run:
 
     Attributes:
         learned: The rules of each round from the third.
-        doubts: For each of those rounds, the share of the stakes in views with too few samples.
+        shortfalls: For each of those rounds, the share of the stakes in views with too few samples.
         held: The most bytes that the tallies and the rules have taken.
     """
 
@@ -103,7 +103,7 @@ class Run:
         rounds = int(game.horizons.max())
         self._sums, self._scored = np.zeros((rounds, n + 2, 2)), np.zeros(rounds)
         self.learned: list[RoundTables] = []
-        self.doubts: list[float] = []
+        self.shortfalls: list[float] = []
         self.held = 0
         self._wave(FIRST_LEARNED - 1)  # only to choose the first shares of the tilts
 
@@ -142,7 +142,7 @@ class Run:
         sizes = zip(rules, classes, strict=True)
         self._meter.charge(sum(r.views * (_FIT + _FIT_WORD * len(c.roles)) for r, c in sizes))
         self.learned.append(self._with_ties(rules, classes))
-        self.doubts.append(sum(r.doubt for r in rules) / (sum(r.stake for r in rules) or 1))
+        self.shortfalls.append(sum(r.shortfall for r in rules) / (sum(r.stake for r in rules) or 1))
 
     def score(self) -> None:
         """Play one more population, which is the first to try the last rules."""

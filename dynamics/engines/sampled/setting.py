@@ -1,5 +1,7 @@
 """Choose the graph and the rounds on which a query is played."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 import topo
@@ -12,21 +14,29 @@ CLASSING_SHARE = 0.1  # of the work, for finding agents that can share a rule
 _WIDER, _WIDEST = 12, 4000  # times the vertices of an agent's own ball, and vertices in all
 
 
-def game_for(query: Query, rounds: int) -> tuple[Game, Int64s]:
-    """Return the game, and its vertices that are asked about.
+class Setting(NamedTuple):
+    """A game, its vertices that are asked about, and how many disjoint copies of their cones fit."""
+
+    game: Game
+    agents: Int64s
+    copies: float = 1.0
+
+
+def game_for(query: Query, rounds: int) -> Setting:
+    """Choose the game.
 
     On an infinite graph, the balls of the agents around the one asked about are often the same as
     its own. A wider ball then gives many samples of its view for the price of a few.
     """
     scope, graph, work = query.scope, query.graph, query.budget.work * CLASSING_SHARE
     if scope.entire:
-        return Game(graph, query.model, np.full(graph.n, rounds), work), query.agents
+        return Setting(Game(graph, query.model, np.full(graph.n, rounds), work), query.agents)
     game = Game(graph, query.model, rounds - _distances(graph, query.agents), work)
     alone = len(query.agents) == len(query.model.signals) == 1
     classable = int(work / 2 / (LABELLING_WORK + VERTEX_WORK * graph.n))
     widest = min(_WIDER * graph.n, _WIDEST, classable)
     if scope.source is None or not alone or 2 * graph.n > widest or not _shares_rules(game):
-        return game, query.agents
+        return Setting(game, query.agents)
     label = graph.labels[query.agents[0]]
     reach = topo.largest_ball(scope.source, label, None, widest)
     ball, root = reach.ball, np.array([reach.ball.index(label)])
@@ -38,16 +48,8 @@ def game_for(query: Query, rounds: int) -> tuple[Game, Int64s]:
     twins = next(len(each.watched) for each in wide.classes[rounds] if root in each.watched[:, 0])
     if twins * graph.n < 2 * ball.n:
         game.work = wide.work
-        return game, query.agents
-    return wide, root
-
-
-def diameter(graph: topo.Graph) -> int:
-    """Return the most steps that news needs to reach an agent that it reaches at all."""
-    from scipy.sparse.csgraph import shortest_path
-
-    distances = shortest_path(graph.to_scipy(), unweighted=True)
-    return int(distances[np.isfinite(distances)].max())
+        return Setting(game, query.agents)
+    return Setting(wide, root, twins / graph.n)
 
 
 def _distances(graph: topo.Graph, sources: Int64s) -> Int64s:

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import topo
+from dynamics.engines.extrapolation.bars import Record, bends, extrapolate
 from dynamics.engines.sampled import populations
-from dynamics.engines.sampled.bars import Record, bends, extrapolate
 from dynamics.engines.sampled.classes import Classifier
 from dynamics.engines.sampled.game import Game
 from dynamics.engines.sampled.scores import score
@@ -83,33 +83,35 @@ def test_scores_are_the_weights_of_the_errors_and_the_events():
         assert sums[:, :, state] == pytest.approx(expected)
 
 
-def ladder_of(figure, doubts=(0.6, 0.4, 0.2)):
-    sizes = [(100, doubts[0])] * 4 + [(400, doubts[1])] * 4 + [(1600, doubts[2])] * 2
-    return [Record(n, np.array([doubt]), np.array([figure(n, doubt)])) for n, doubt in sizes]
+def ladder_of(figure, shortfalls=(0.6, 0.4, 0.2)):
+    sizes = [(100, shortfalls[0])] * 4 + [(400, shortfalls[1])] * 4 + [(1600, shortfalls[2])] * 2
+    return [
+        Record(n, np.array([shortfall]), np.array([figure(n, shortfall)])) for n, shortfall in sizes
+    ]
 
 
-def test_a_bias_in_proportion_to_the_doubt_is_removed():
-    bars = extrapolate(ladder_of(lambda n, doubt: [0.1 + 0.05 * doubt]), ties=False)
+def test_a_bias_in_proportion_to_the_shortfall_is_removed():
+    bars = extrapolate(ladder_of(lambda n, shortfall: [0.1 + 0.05 * shortfall]), ties=False)
     assert [bars.value.item(), bars.correction.item()] == pytest.approx([0.1, 0.01])
     assert bars.sound.all()
 
 
 def test_the_noise_is_covered_at_the_stated_rate():
     rng = np.random.default_rng(0)
-    records = ladder_of(lambda n, doubt: rng.normal(doubt, n ** (-1 / 3), 4000))
+    records = ladder_of(lambda n, shortfall: rng.normal(shortfall, n ** (-1 / 3), 4000))
     for ties, truth in ((False, 0), (True, rng.normal(0, 1600 ** (-1 / 3), 4000))):
         bars = extrapolate(records, ties=ties)
         assert np.mean(abs(bars.value - truth) <= bars.noise) == pytest.approx(0.95, abs=0.015)
 
 
-def test_a_doubt_that_does_not_fall_gives_no_line():
+def test_a_shortfall_that_does_not_fall_gives_no_line():
     assert not extrapolate(
-        ladder_of(lambda n, doubt: [0.1], (0.99, 0.98, 0.97)), ties=False
+        ladder_of(lambda n, shortfall: [0.1], (0.99, 0.98, 0.97)), ties=False
     ).sound.any()
 
 
 def test_a_bend_is_told_from_noise():
     rng = np.random.default_rng(0)
     for power, bent in ((1, False), (3, True)):
-        records = ladder_of(lambda n, doubt, k=power: [rng.normal(doubt**k, 1e-3)])
+        records = ladder_of(lambda n, shortfall, k=power: [rng.normal(shortfall**k, 1e-3)])
         assert bends(records, 0).item() is bent

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from dynamics.engines.sampled.events import EVENT_HALF_WIDTH
-from dynamics.engines.sampled.figures import EVENTS, MEAN, Figures
+from dynamics.engines.extrapolation.figures import EVENTS, MEAN, Figures
 from dynamics.query.query import Query
 from dynamics.results.curves import Curves
 from dynamics.results.probability import Probabilities
 from topo.runtime.arrays import Flags, Floats
 
 # The half-widths aimed at when no tolerance is given:
-_MEAN_SHARE, _FINEST_MEAN = 0.05, 0.0005
+_MEAN_SHARE, _FINEST_MEAN, EVENT_HALF_WIDTH = 0.05, 0.0005, 0.02
 
 
 class Goal:

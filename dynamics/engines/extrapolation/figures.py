@@ -8,13 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynamics.engines.sampled.bars import Record, bends, extrapolate
-from dynamics.engines.sampled.game import FIRST_LEARNED
-from dynamics.engines.sampled.populations import LEAST_SHARES
-from dynamics.engines.sampled.runs import Run
-from dynamics.query.query import Query
+from dynamics.engines.extrapolation.bars import Record, bends, extrapolate
 from dynamics.results.probability import Probabilities
-from topo.runtime.arrays import Flags, Floats, Int64s
+from topo.runtime.arrays import Flags, Floats
 
 AGENTS, MEAN, EVENTS = slice(-4), -4, [-1, -3, -2]  # the events in the order of `Curves`
 _MOST_TO_COME = 0.2  # of the mean error; if later rounds may move it more, there is no limit
@@ -35,12 +31,9 @@ class Figures(NamedTuple):
         return found
 
 
-def record_of(run: Run, query: Query, agents: Int64s) -> Record:
-    """Read a finished run. `agents` are the vertices of its game that were asked about."""
-    chances = run.chances() @ np.array(query.weights, float)
-    errors, events = chances[:, agents], chances[:, -2:]
-    figures = np.column_stack([errors, errors.mean(axis=1), events, 1 - events.sum(axis=1)])
-    return Record(run.vectors, np.array([0.0] * (FIRST_LEARNED - 1) + run.doubts), figures)
+def figures_of(errors: Floats, events: Floats) -> Floats:
+    """Lay out a run's errors by round and agent, and its chances of all wrong and of disagreement."""
+    return np.column_stack([errors, errors.mean(axis=1), events, 1 - events.sum(axis=1)])
 
 
 def by_round(records: list[Record], floors: Floats, *, ties: bool) -> Figures:
@@ -49,7 +42,7 @@ def by_round(records: list[Record], floors: Floats, *, ties: bool) -> Figures:
     `floors` are proved lower bounds on the errors and their mean, by round or for all rounds.
     """
     value, correction, noise, sound = extrapolate(records, ties=ties)
-    # The smallest runs can be so starved that their bias is out of proportion to their doubt.
+    # The smallest runs can be so starved that their bias is out of proportion to their shortfall.
     smallest, bent = min(record.vectors for record in records), bends(records, MEAN)
     larger = extrapolate([record for record in records if record.vectors > smallest], ties=ties)
     value[bent], correction[bent], noise[bent] = (part[bent] for part in larger[:3])
@@ -68,7 +61,7 @@ def by_round(records: list[Record], floors: Floats, *, ties: bool) -> Figures:
     half_width = np.hypot(correction, noise)
     # An event that is too rare to be measured may hold three of the heaviest samples.
     rare = 2 * half_width >= np.minimum(value, 1 - value)
-    half_width += rare * 3 / (LEAST_SHARES[0] * sum(record.vectors for record in records))
+    half_width += rare * 3 / sum(record.trials for record in records)
     vouched = np.repeat(sound[:, None], value.shape[1], axis=1)
     vouched[:, : MEAN + 1] &= measured[:, : MEAN + 1] > 0
     return Figures(value, half_width, vouched)

@@ -1,0 +1,159 @@
+"""What two neighbours know of each other, from the actions that both have played.
+
+An arc's history holds every action of its speaker and its listener. Both know it. Given the history
+and the speaker's next action, the chance of S = 1 is the mean of the speaker's own belief. So a rule
+is learned by predicting that belief, which takes far fewer samples than predicting S.
+
+Every signed number here is in the direction of the speaker's last action. In a symmetric model a
+history and its mirror image are then one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dynamics.engines.cavity import polynomials
+from dynamics.engines.cavity.polynomials import Singles
+from dynamics.engines.cavity.population import (
+    CONFIDENCE,
+    COUNT,
+    FAR_NEWS,
+    SQUARE,
+    WEIGHT,
+    Population,
+    Round,
+)
+from dynamics.engines.cavity.tree import Tree
+from dynamics.model.first_actions import first_news
+from topo.runtime.arrays import Floats, Int32s, Int64s
+
+COMMON = 16  # samples from which a statement's own means are used, and not the regression
+PREDICTED = FAR_NEWS + 1 - CONFIDENCE
+_MOST_COUNTED = 4  # of one statement's samples in the regression, which serves the rare ones
+
+# The bits of a history's context. Each context has a regression of its own.
+_DISAGREE, _SPEAKER_CHANGED, _LISTENER_CHANGED, _LEAF, _PLAYED_ONE = 1, 2, 4, 8, 16
+
+
+class Histories(NamedTuple):
+    """The histories that occur in a population.
+
+    Attributes:
+        news: The term of the listener's Y that comes from the speaker's side of the tree.
+        log_odds: Those on S of an onlooker who knows only the history.
+        predictions: What that onlooker expects of the speaker's side, in the rows of `Round.sums`
+            from `CONFIDENCE` on. The regression knows a history by these.
+        contexts: The last actions, as bits.
+        arcs: An arc on which the history may occur.
+        opposites: The same history as the reverse arc has it.
+    """
+
+    news: Floats
+    log_odds: Floats
+    predictions: Singles
+    contexts: NDArray[np.uint8]
+    arcs: Int64s
+    opposites: Int32s
+
+
+def first_histories(tree: Tree, population: Population, predicted: int) -> Histories:
+    """Return the histories of round 1, and write their numbers into the population."""
+    graph, model, actions = tree.graph, tree.model, population.actions
+    either = 1 - model.symmetric  # whether the speaker's own action tells histories apart
+    spoken = actions[:, graph.indices]
+    disagree = spoken != actions[:, graph.tails]
+    population.histories[:] = 4 * tree.arc_classes + 2 * either * (spoken > 0) + disagree
+    classes, one, disagree = np.indices((len(tree.examples), 2, 2)).reshape(3, -1)
+    arcs, by_action, sign = tree.examples[classes], first_news(model, graph.n), 2 * one - 1
+    news = sign * by_action[graph.indices[arcs], one]
+    log_odds = news + sign * (model.log_odds + by_action[graph.tails[arcs], one ^ disagree])
+    leaf = graph.degrees[graph.indices[arcs]] == 1
+    contexts = _DISAGREE * disagree + _LEAF * leaf + _PLAYED_ONE * one
+    reverse = tree.arc_classes[tree.arcs.reverse[arcs]]
+    opposites = 4 * reverse + 2 * either * (one ^ disagree) + disagree
+    unknown = np.zeros((predicted, len(arcs)), np.float32)
+    return Histories(
+        news, log_odds, unknown, contexts.astype(np.uint8), arcs, opposites.astype(np.int32)
+    )
+
+
+def predictions_for(histories: Histories, played: Round, sizes: Singles) -> tuple[Floats, float]:
+    """Predict the speaker's side in each statement. Also return the shortfall of those predictions.
+
+    Args:
+        histories: The histories before the round.
+        played: The round.
+        sizes: Features of each arc, in rows.
+    """
+    sums, before, changed = played.sums, played.origins >> 1, played.origins & 1
+    rows = slice(CONFIDENCE, CONFIDENCE + len(histories.predictions))
+    means = sums.T[rows] / sums[:, WEIGHT]
+    weights = sums[:, WEIGHT] * np.minimum(_MOST_COUNTED / sums[:, COUNT], 1)
+    # If nothing were learned, the speaker would be as confident as the onlooker was.
+    offsets = _confidence_odds((1 - 2 * changed) * histories.log_odds[before])
+    features, fitted = _features(histories, sizes), np.empty(means.shape)
+    contexts = 2 * histories.contexts[before] + changed.astype(np.uint8)
+    order = np.argsort(contexts, kind="stable")
+    for part in np.split(order, np.bincount(contexts).cumsum()[:-1]):
+        if len(part):
+            known = features.take(before[part], 1), means.take(part, 1), weights[part]
+            fitted[:, part] = polynomials.predict(*known, offsets[part])
+    common = sums[:, COUNT] >= COMMON
+    shortfall = _shortfall(sums, means[0] - fitted[0], common)
+    return np.where(common, means, fitted), shortfall
+
+
+def next_histories(
+    histories: Histories, played: Round, predictions: Floats, *, symmetric: bool
+) -> Histories:
+    """Extend the histories by both actions of the round."""
+    statements, opposites = played.statements, played.opposites
+    origins = played.origins[statements]
+    before, changed = origins >> 1, (origins & 1).astype(np.uint8)
+    contexts, turn = histories.contexts[before], 1.0 - 2 * changed
+    disagree = contexts & _DISAGREE ^ changed ^ changed[opposites]
+    lasting = contexts & (_LEAF | _PLAYED_ONE) ^ np.uint8(_PLAYED_ONE * (not symmetric)) * changed
+    contexts = (
+        lasting | disagree | _SPEAKER_CHANGED * changed | _LISTENER_CHANGED * changed[opposites]
+    )
+    confidence = predictions[0].clip(1e-6, 1 - 1e-9)
+    # The two actions are independent given the history and S, so what each shows adds up.
+    shown = 2 * np.arctanh(confidence)[statements] - turn * histories.log_odds[before]
+    news = turn * histories.news[before] + shown
+    log_odds = turn * histories.log_odds[before] + shown + (1.0 - 2 * disagree) * shown[opposites]
+    kept = predictions.astype(np.float32)
+    kept[0] = np.sqrt(confidence)  # the root spreads out the beliefs near 1/2, which matter most
+    return Histories(
+        news, log_odds, kept.take(statements, 1), contexts, histories.arcs[before], opposites
+    )
+
+
+def _features(histories: Histories, sizes: Singles) -> Singles:
+    log_odds, predictions = histories.log_odds.astype(np.float32), histories.predictions
+    lean = np.tanh(log_odds / 2)
+    onlooker = [lean, np.copysign(np.sqrt(abs(lean)), lean), _confidence_odds(log_odds) / 4]
+    sides = predictions, predictions.take(histories.opposites, 1), sizes.take(histories.arcs, 1)
+    return np.vstack([*onlooker, *sides])
+
+
+def _confidence_odds(log_odds: Floats) -> Floats:
+    """Return the log-odds of the confidence of this belief, smoothed to be finite from 0 down."""
+    positive = (log_odds + np.sqrt(log_odds**2 + 0.04)) / 2 + 0.02
+    return np.asarray(np.log(np.expm1(np.minimum(positive, 20)) / 2))
+
+
+def _shortfall(sums: Floats, misses: Floats, common: NDArray[np.bool_]) -> float:
+    """Estimate the mean squared distance of the predicted confidence from its true expectation.
+
+    Two samples of one statement miss the regression in the same direction only as far as the
+    regression is wrong. That share of the squared misses is measured on the rare statements that
+    occur again, and taken to hold for all the rare ones. Common ones have the noise of a mean.
+    """
+    count, weight = sums[:, COUNT], sums[:, WEIGHT]
+    scatter = np.maximum(sums[:, SQUARE] - sums[:, CONFIDENCE] ** 2 / weight, 0)
+    shared, again = weight * misses**2, ~common & (count > 1)
+    wrong = (shared[again] - scatter[again] / (count[again] - 1)).sum()
+    share = max(wrong, 0) / ((shared + scatter)[again].sum() + 1e-300)
+    total = share * (shared + scatter)[~common].sum() + (scatter / count)[common].sum()
+    return float(total / weight.sum())

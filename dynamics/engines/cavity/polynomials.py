@@ -1,0 +1,137 @@
+"""Ridge regression on polynomials of a few features, with the same result on any number of cores.
+
+Arrays hold one row for each feature, term or target, and one column for each case.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topo.runtime import kernel
+from topo.runtime.arrays import Floats
+
+Singles = NDArray[np.float32]
+
+_CASES_PER_TERM = 20  # a degree is used only with this many cases for each of its terms
+_RIDGE, _LEAST_SPREAD, _FURTHEST = 1.0, 0.03, 4.0  # the last is in standard deviations
+_NEWTON_STEPS, _LOG_ODDS = 2, (-8.0, 20.0)
+_FEWEST_FITTED, _THINNING, _MOST_FITTED = 2800, 6, 20_000
+_BLOCK = 256
+
+
+def _term_count(features: int, degree: int) -> int:
+    return (1, 1 + features, (features + 1) * (features + 2) // 2)[degree]
+
+
+def predict(features: Singles, targets: Floats, weights: Floats, offsets: Floats) -> Floats:
+    """Return the fitted targets. `features` is overwritten.
+
+    The first target lies between 0 and 1, and its log-odds are the offset plus the polynomial.
+    The degree is 2 if there are enough cases. Of many cases, only a share are fitted.
+    """
+    cases, degree = len(weights), 2
+    step = max(min(cases // _FEWEST_FITTED, _THINNING), cases // _MOST_FITTED, 1)
+    known, weights = targets[:, ::step], weights[::step]
+    while degree and _CASES_PER_TERM * _term_count(len(features), degree) > len(weights):
+        degree -= 1
+    features -= features[:, ::step].mean(axis=1, keepdims=True)
+    features /= features[:, ::step].std(axis=1, keepdims=True) + _LEAST_SPREAD
+    features.clip(-_FURTHEST, _FURTHEST, out=features)
+    terms = np.empty((_term_count(len(features), degree), len(weights)), np.float32)
+    _expand(np.ascontiguousarray(features[:, ::step]), 0, terms)
+    chance = known[0].clip(0.02, 1 - 1e-6)
+    start = np.vstack([np.log(chance / (1 - chance)) - offsets[::step], known[1:]])
+    coefficients = _least_squares(terms, start, weights)
+    for _ in range(_NEWTON_STEPS):
+        odds = np.einsum("tc,t->c", terms, coefficients[:, 0])
+        chance = 1 / (1 + np.exp(-(odds + offsets[::step]).clip(*_LOG_ODDS)))
+        slope = np.maximum(chance * (1 - chance), abs(known[0] - chance) / 2)
+        working = odds + ((known[0] - chance) / slope)
+        coefficients[:, :1] = _least_squares(terms, working[None], 5 * weights * slope)
+    fitted = _evaluate(features, coefficients).astype(float)
+    fitted[0] = 1 / (1 + np.exp(-(fitted[0] + offsets).clip(*_LOG_ODDS)))
+    return fitted
+
+
+def _least_squares(terms: Singles, targets: Floats, weights: Floats) -> Singles:
+    return _solve(_products(terms, targets, weights)).astype(np.float32)
+
+
+@kernel
+def _solve(products: Floats) -> Floats:
+    """Solve the normal equations by elimination. LAPACK's rounding would depend on its threads."""
+    count = len(products)
+    for j in range(count):
+        products[j, j] = max(products[j, j], 0.0) + (_RIDGE if j else 1e-9)
+        for k in range(j + 1, count):
+            factor, pivot, row = products[j, k] / products[j, j], products[j, k:], products[k, k:]
+            for column in range(len(row)):
+                row[column] -= factor * pivot[column]
+    solution = products[:, count:].copy()
+    for j in range(count - 1, -1, -1):
+        for target in range(solution.shape[1]):
+            for k in range(j + 1, count):
+                solution[j, target] -= products[j, k] * solution[k, target]
+            solution[j, target] /= products[j, j]
+    return solution
+
+
+@kernel(borrows=True)
+def _expand(features: Singles, start: int, terms: Singles) -> None:
+    """Write as many terms as there is room for, of the cases from `start` on."""
+    size, count = min(terms.shape[1], features.shape[1] - start), len(features)
+    terms[0] = 1
+    for j in range(min(count, len(terms) - 1)):
+        source, copy = features[j, start:], terms[1 + j]
+        for case in range(size):
+            copy[case] = source[case]
+    term = 1 + count
+    for j in range(count if len(terms) > term else 0):
+        for k in range(j, count):
+            left, right, product = terms[1 + j], terms[1 + k], terms[term]
+            for case in range(size):
+                product[case] = left[case] * right[case]
+            term += 1
+
+
+@kernel
+def _evaluate(features: Singles, coefficients: Singles) -> Singles:
+    cases = features.shape[1]
+    fitted = np.zeros((coefficients.shape[1], cases), np.float32)
+    terms = np.empty((len(coefficients), _BLOCK), np.float32)
+    for start in range(0, cases, _BLOCK):
+        _expand(features, start, terms)
+        for target in range(len(fitted)):
+            total = fitted[target, start : start + _BLOCK]
+            for term in range(len(terms)):
+                factor, values = coefficients[term, target], terms[term]
+                for case in range(len(total)):
+                    total[case] += factor * values[case]
+    return fitted
+
+
+@kernel
+def _products(terms: Singles, targets: Floats, weights: Floats) -> Floats:
+    """Sum each term times each target, and times each term from itself on, with these weights."""
+    count, width = len(terms), len(terms) + len(targets)
+    totals, part = np.zeros((count, width)), np.empty(width, np.float32)
+    rows = np.empty((_BLOCK, width), np.float32)
+    for start in range(0, len(weights), _BLOCK):
+        size = min(_BLOCK, len(weights) - start)
+        rows[size:] = 0
+        for case in range(size):
+            root = np.sqrt(weights[start + case])
+            for j in range(count):
+                rows[case, j] = root * terms[j, start + case]
+            for j in range(count, width):
+                rows[case, j] = root * targets[j - count, start + case]
+        for j in range(count):
+            first, part[:] = j & -8, 0
+            sums = part[first:]
+            for case in range(0, size, 4):
+                a, b = rows[case, first:], rows[case + 1, first:]
+                c, d = rows[case + 2, first:], rows[case + 3, first:]
+                p, q, r, s = rows[case, j], rows[case + 1, j], rows[case + 2, j], rows[case + 3, j]
+                for k in range(len(sums)):
+                    sums[k] += (p * a[k] + q * b[k]) + (r * c[k] + s * d[k])
+            totals[j] += part
+    return totals
