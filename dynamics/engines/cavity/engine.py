@@ -3,7 +3,6 @@
 import numpy as np
 
 from dynamics.engines.cavity import histories, population
-from dynamics.engines.cavity.polynomials import Singles
 from dynamics.engines.cavity.tree import Tree, cones_are_trees, tree_for
 from dynamics.engines.extrapolation import Estimator, Record, figures_of
 from dynamics.query.budget import Meter
@@ -71,7 +70,7 @@ class _Sampler:
         meter.charge(_SAMPLE * vectors * self._samples / population.LEAST_CHANCE / 4)
         drawn = population.draw(tree, vectors, rng)
         samples, prior = len(drawn.weights) * self._samples, np.array(tree.model.weights(), float)
-        known, reach = histories.first_histories(tree, drawn, predicted), _Reach(tree)
+        known, sources = histories.first_histories(tree, drawn, predicted), tree.sources()
         wrong, shortfalls = [population.first_errors(drawn)], [0.0, 0.0]
         for t in range(2, rounds + 1):
             most = min(2 * len(known.news), samples)  # new histories, as a rule
@@ -82,7 +81,7 @@ class _Sampler:
             if t < rounds:
                 each = _HISTORY + _HISTORY_PREDICTION * predicted
                 meter.charge(_ROUND + each * len(played.origins))
-                found, shortfall = histories.predictions_for(known, played, reach.grow())
+                found, shortfall = histories.predictions_for(known, played, next(sources))
                 known = histories.next_histories(
                     known, played, found, symmetric=tree.model.symmetric
                 )
@@ -100,18 +99,3 @@ class _Sampler:
         classes = self._tree.agent_classes
         sums = [np.bincount(classes, row[:-2])[classes[self._agents]] for row in chances]
         return figures_of(sums / self._class_sizes(), chances[:, -2:])
-
-
-class _Reach:
-    """How many signals can have reached each speaker from its own side of the tree."""
-
-    def __init__(self, tree: Tree) -> None:
-        self._tree, self._counts = tree, np.ones(len(tree.arcs.speakers))
-
-    def grow(self) -> Singles:
-        """Go on by a round, and return that as features of each arc and of its reverse."""
-        graph, reverse, counts = self._tree.graph, self._tree.arcs.reverse, self._counts
-        self._counts = (
-            1 + np.bincount(graph.tails, counts, graph.n)[graph.indices] - counts[reverse]
-        )
-        return np.array([self._counts, self._counts[reverse]], np.float32) ** np.float32(-0.5)

@@ -1,8 +1,8 @@
 """What two neighbours know of each other, from the actions that both have played.
 
 An arc's history holds every action of its speaker and its listener. Both know it. Given the history
-and the speaker's next action, the chance of S = 1 is the mean of the speaker's own belief. So a rule
-is learned by predicting that belief, which takes far fewer samples than predicting S.
+and the speaker's next action, the chance of S = 1 is the mean of the speaker's own belief. So a
+rule is learned by predicting that belief, which takes far fewer samples than predicting S.
 
 Every signed number here is in the direction of the speaker's last action. In a symmetric model a
 history and its mirror image are then one.
@@ -78,21 +78,21 @@ def first_histories(tree: Tree, population: Population, predicted: int) -> Histo
     )
 
 
-def predictions_for(histories: Histories, played: Round, sizes: Singles) -> tuple[Floats, float]:
+def predictions_for(histories: Histories, played: Round, sources: Floats) -> tuple[Floats, float]:
     """Predict the speaker's side in each statement. Also return the shortfall of those predictions.
 
     Args:
         histories: The histories before the round.
         played: The round.
-        sizes: Features of each arc, in rows.
+        sources: How many signals can be behind the action on each arc.
     """
     sums, before, changed = played.sums, played.origins >> 1, played.origins & 1
     rows = slice(CONFIDENCE, CONFIDENCE + len(histories.predictions))
-    means = sums.T[rows] / sums[:, WEIGHT]
+    means = np.divide(sums.T[rows], sums[:, WEIGHT], order="C")
     weights = sums[:, WEIGHT] * np.minimum(_MOST_COUNTED / sums[:, COUNT], 1)
     # If nothing were learned, the speaker would be as confident as the onlooker was.
-    offsets = _confidence_odds((1 - 2 * changed) * histories.log_odds[before])
-    features, fitted = _features(histories, sizes), np.empty(means.shape)
+    offsets = _confidence_odds(((1 - 2 * changed) * histories.log_odds[before]).astype(np.float32))
+    features, fitted = _features(histories, sources), np.empty(means.shape)
     contexts = 2 * histories.contexts[before] + changed.astype(np.uint8)
     order = np.argsort(contexts, kind="stable")
     for part in np.split(order, np.bincount(contexts).cumsum()[:-1]):
@@ -129,12 +129,12 @@ def next_histories(
     )
 
 
-def _features(histories: Histories, sizes: Singles) -> Singles:
+def _features(histories: Histories, sources: Floats) -> Singles:
     log_odds, predictions = histories.log_odds.astype(np.float32), histories.predictions
     lean = np.tanh(log_odds / 2)
     onlooker = [lean, np.copysign(np.sqrt(abs(lean)), lean), _confidence_odds(log_odds) / 4]
-    sides = predictions, predictions.take(histories.opposites, 1), sizes.take(histories.arcs, 1)
-    return np.vstack([*onlooker, *sides])
+    fewness = (sources**-0.5).astype(np.float32)[histories.arcs]
+    return np.vstack([*onlooker, predictions, predictions.take(histories.opposites, 1), fewness])
 
 
 def _confidence_odds(log_odds: Floats) -> Floats:

@@ -15,11 +15,7 @@ _CASES_PER_TERM = 20  # a degree is used only with this many cases for each of i
 _RIDGE, _LEAST_SPREAD, _FURTHEST = 1.0, 0.03, 4.0  # the last is in standard deviations
 _NEWTON_STEPS, _LOG_ODDS = 2, (-8.0, 20.0)
 _FEWEST_FITTED, _THINNING, _MOST_FITTED = 2800, 6, 20_000
-_BLOCK = 256
-
-
-def _term_count(features: int, degree: int) -> int:
-    return (1, 1 + features, (features + 1) * (features + 2) // 2)[degree]
+_BLOCK, _LANES = 256, 32  # cases in hand at once, and floats in one pass of a vectorised loop
 
 
 def predict(features: Singles, targets: Floats, weights: Floats, offsets: Floats) -> Floats:
@@ -28,32 +24,34 @@ def predict(features: Singles, targets: Floats, weights: Floats, offsets: Floats
     The first target lies between 0 and 1, and its log-odds are the offset plus the polynomial.
     The degree is 2 if there are enough cases. Of many cases, only a share are fitted.
     """
-    cases, degree = len(weights), 2
-    step = max(min(cases // _FEWEST_FITTED, _THINNING), cases // _MOST_FITTED, 1)
-    known, weights = targets[:, ::step], weights[::step]
-    while degree and _CASES_PER_TERM * _term_count(len(features), degree) > len(weights):
-        degree -= 1
-    features -= features[:, ::step].mean(axis=1, keepdims=True)
-    features /= features[:, ::step].std(axis=1, keepdims=True) + _LEAST_SPREAD
+    cases, count = len(weights), len(features)
+    some = slice(0, cases, max(min(cases // _FEWEST_FITTED, _THINNING), cases // _MOST_FITTED, 1))
+    targets, weights = targets[:, some], weights[some]
+    counts = (count + 1) * (count + 2) // 2, count + 1
+    count = next((k for k in counts if _CASES_PER_TERM * k <= len(weights)), 1)
+    terms = np.empty((count, len(weights)), np.float32)
+    features -= features[:, some].mean(axis=1, keepdims=True)
+    features /= features[:, some].std(axis=1, keepdims=True) + _LEAST_SPREAD
     features.clip(-_FURTHEST, _FURTHEST, out=features)
-    terms = np.empty((_term_count(len(features), degree), len(weights)), np.float32)
-    _expand(np.ascontiguousarray(features[:, ::step]), 0, terms)
-    chance = known[0].clip(0.02, 1 - 1e-6)
-    start = np.vstack([np.log(chance / (1 - chance)) - offsets[::step], known[1:]])
-    coefficients = _least_squares(terms, start, weights)
+    _expand(np.ascontiguousarray(features[:, some]), 0, terms)
+    chances = targets[0].clip(0.02, 1 - 1e-6)
+    linear = np.vstack([np.log(chances / (1 - chances)) - offsets[some], targets[1:]])
+    coefficients = _solve(_products(terms, linear, weights))
     for _ in range(_NEWTON_STEPS):
-        odds = np.einsum("tc,t->c", terms, coefficients[:, 0])
-        chance = 1 / (1 + np.exp(-(odds + offsets[::step]).clip(*_LOG_ODDS)))
-        slope = np.maximum(chance * (1 - chance), abs(known[0] - chance) / 2)
-        working = odds + ((known[0] - chance) / slope)
-        coefficients[:, :1] = _least_squares(terms, working[None], 5 * weights * slope)
-    fitted = _evaluate(features, coefficients).astype(float)
-    fitted[0] = 1 / (1 + np.exp(-(fitted[0] + offsets).clip(*_LOG_ODDS)))
+        log_odds = np.einsum("tc,t->c", terms, coefficients[:, 0].astype(np.float32))
+        chances = _chances(log_odds + offsets[some])
+        misses = targets[0] - chances
+        # A large miss is given more curvature than it has, or the step would overshoot.
+        curvatures = np.maximum(chances * (1 - chances), abs(misses) / 2)
+        aims = log_odds + misses / curvatures
+        coefficients[:, :1] = _solve(_products(terms, aims[None], 5 * weights * curvatures))
+    fitted = _evaluate(features, coefficients.astype(np.float32)).astype(float)
+    fitted[0] = _chances(fitted[0] + offsets)
     return fitted
 
 
-def _least_squares(terms: Singles, targets: Floats, weights: Floats) -> Singles:
-    return _solve(_products(terms, targets, weights)).astype(np.float32)
+def _chances(log_odds: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-log_odds.clip(*_LOG_ODDS))))
 
 
 @kernel
@@ -113,8 +111,9 @@ def _evaluate(features: Singles, coefficients: Singles) -> Singles:
 def _products(terms: Singles, targets: Floats, weights: Floats) -> Floats:
     """Sum each term times each target, and times each term from itself on, with these weights."""
     count, width = len(terms), len(terms) + len(targets)
-    totals, part = np.zeros((count, width)), np.empty(width, np.float32)
-    rows = np.empty((_BLOCK, width), np.float32)
+    padded = (width + _LANES - 1) & -_LANES
+    totals, part = np.zeros((count, padded)), np.empty(padded, np.float32)
+    rows = np.zeros((_BLOCK, padded), np.float32)
     for start in range(0, len(weights), _BLOCK):
         size = min(_BLOCK, len(weights) - start)
         rows[size:] = 0
@@ -124,14 +123,22 @@ def _products(terms: Singles, targets: Floats, weights: Floats) -> Floats:
                 rows[case, j] = root * terms[j, start + case]
             for j in range(count, width):
                 rows[case, j] = root * targets[j - count, start + case]
-        for j in range(count):
-            first, part[:] = j & -8, 0
-            sums = part[first:]
-            for case in range(0, size, 4):
-                a, b = rows[case, first:], rows[case + 1, first:]
-                c, d = rows[case + 2, first:], rows[case + 3, first:]
-                p, q, r, s = rows[case, j], rows[case + 1, j], rows[case + 2, j], rows[case + 3, j]
-                for k in range(len(sums)):
-                    sums[k] += (p * a[k] + q * b[k]) + (r * c[k] + s * d[k])
-            totals[j] += part
-    return totals
+        _add_products(rows, size, part, totals)
+    return totals[:, :width].copy()
+
+
+@kernel(borrows=True)
+def _add_products(rows: Singles, size: int, part: Singles, totals: Floats) -> None:
+    """Rows are taken four at a time and in whole passes, which suits vector instructions."""
+    for j in range(len(totals)):
+        first = j & -_LANES
+        sums, total = part[first:], totals[j, first:]
+        sums[:] = 0
+        for case in range(0, size, 4):
+            a, b = rows[case, first:], rows[case + 1, first:]
+            c, d = rows[case + 2, first:], rows[case + 3, first:]
+            p, q, r, s = rows[case, j], rows[case + 1, j], rows[case + 2, j], rows[case + 3, j]
+            for k in range(len(sums)):
+                sums[k] += (p * a[k] + q * b[k]) + (r * c[k] + s * d[k])
+        for k in range(len(sums)):
+            total[k] += sums[k]

@@ -1,5 +1,6 @@
 """The graph on which the runs are played, and which of its agents and arcs are alike."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import topo
 from dynamics.model import Model
 from dynamics.query.query import Query
 from topo.censuses import refined_colors
-from topo.runtime.arrays import Int32s, Int64s
+from topo.runtime.arrays import Floats, Int32s, Int64s
 
 _WIDER = 25  # a ball of an infinite graph is widened to this many times its vertices
 
@@ -46,6 +47,13 @@ class Tree:
         self.agent_classes: Int64s = np.unique(colors, return_inverse=True)[1]
         ends = self.agent_classes[listeners] * graph.n + self.agent_classes[graph.indices]
         _, self.examples, self.arc_classes = np.unique(ends, True, True)
+
+    def sources(self) -> Iterator[Floats]:
+        """Yield, from round 2 on, how many signals can be behind the action on each arc."""
+        graph, counts = self.graph, np.ones(len(self.arcs.speakers))
+        while True:
+            heard = np.bincount(graph.tails, counts, graph.n)
+            yield (counts := 1 + heard[graph.indices] - counts[self.arcs.reverse])
 
 
 def cones_are_trees(query: Query) -> bool:

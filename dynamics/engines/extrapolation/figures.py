@@ -32,7 +32,7 @@ class Figures(NamedTuple):
 
 
 def figures_of(errors: Floats, events: Floats) -> Floats:
-    """Lay out a run's errors by round and agent, and its chances of all wrong and of disagreement."""
+    """Lay out a run's errors by round and agent, and its chances of two of the events."""
     return np.column_stack([errors, errors.mean(axis=1), events, 1 - events.sum(axis=1)])
 
 

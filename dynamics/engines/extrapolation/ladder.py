@@ -132,7 +132,7 @@ class Ladder:
         return self._query.scope.strongly_connected and not self._query.model.atomic
 
     def _make_missing_runs(self, advance: Callable[[float], None]) -> None:
-        """Bring the three sizes up to their numbers of runs, as one batch with the largest first."""
+        """Bring the three sizes up to their numbers of runs, in one batch, the largest first."""
         meter, sampler = self._meter, self._sampler
         missing = [
             (size, k % 2)

@@ -14,7 +14,7 @@ from topo.runtime.hashing import group
 
 # In units of a typical belief, or of 1 if that is less:
 _SPREAD = 0.3  # the prior standard deviation of a view's Y about the regression
-_RESOLVED = 0.5  # a view is half in shortfall if its own samples give its Y this standard error
+_RESOLVED = 0.5  # a view is half resolved if its own samples give its Y this standard error
 _NEGLIGIBLE = 0.05  # a view that was seen once is left to the regression if it is this close
 
 

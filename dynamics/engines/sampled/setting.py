@@ -15,7 +15,7 @@ _WIDER, _WIDEST = 12, 4000  # times the vertices of an agent's own ball, and ver
 
 
 class Setting(NamedTuple):
-    """A game, its vertices that are asked about, and how many disjoint copies of their cones fit."""
+    """A game, its vertices that are asked about, and how many copies of their cones it holds."""
 
     game: Game
     agents: Int64s
