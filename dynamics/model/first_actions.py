@@ -19,11 +19,16 @@ def first_action(model: Model) -> Floats:
     return as_played(model, np.array(model.signal.log_mass([-np.inf, cut], [cut, np.inf])))
 
 
-def first_news(model: Model, n: int) -> Floats:
-    """Return log P[action | S = 1] / P[action | S = 0] in round 1, by vertex and action."""
+def first_news(model: Model) -> Floats:
+    """Return log P[action | S = 1] / P[action | S = 0] in round 1, by signal and action."""
     logs = np.array([first_action(alone) for alone in model.each_alone()])
     logs[np.isinf(logs)] = 0  # an action that is never played tells nothing
-    return np.asarray((logs[:, 1] - logs[:, 0])[model.signal_numbers(n)])
+    return np.asarray(logs[:, 1] - logs[:, 0])
+
+
+def belief_unit(model: Model) -> float:
+    """Return the size of the most telling first action, up to 1. It is the scale of beliefs."""
+    return min(float(abs(first_news(model)).max()), 1.0) or 1.0
 
 
 def first_fractions(model: Model) -> tuple[Fraction, Fraction] | None:

@@ -5,12 +5,13 @@ import numpy as np
 from dynamics.engines.cavity import histories, population
 from dynamics.engines.cavity.tree import Tree, cones_are_trees, tree_for
 from dynamics.engines.extrapolation import Estimator, Record, figures_of
+from dynamics.model.first_actions import belief_unit
 from dynamics.query.budget import Meter
 from dynamics.query.query import Query
 from topo.runtime.arrays import Floats
 
 # One variant predicts only the speaker's confidence, and the other all that is tallied. The first
-# falls short two or three times as far, which shows what a shortfall does to the figures.
+# falls further short, which shows what a shortfall does to the figures.
 _PREDICTED = (1, histories.PREDICTED)
 _FIRST_SAMPLES, _FEWEST_VECTORS = 8000, 8  # in the smallest population: of arcs, and of vectors
 _MOST_BRANCHING = 8  # a ball may have this many vertices for each round
@@ -65,7 +66,7 @@ class _Sampler:
     def run(
         self, vectors: int, rounds: int, variant: int, rng: np.random.Generator, meter: Meter
     ) -> Record:
-        tree, predicted = self._tree, _PREDICTED[variant]
+        tree, predicted, unit = self._tree, _PREDICTED[variant], belief_unit(self._tree.model)
         meter.reserve(held := _SAMPLE_BYTES * vectors * self._samples)
         meter.charge(_SAMPLE * vectors * self._samples / population.LEAST_CHANCE / 4)
         drawn = population.draw(tree, vectors, rng)
@@ -81,7 +82,7 @@ class _Sampler:
             if t < rounds:
                 each = _HISTORY + _HISTORY_PREDICTION * predicted
                 meter.charge(_ROUND + each * len(played.origins))
-                found, shortfall = histories.predictions_for(known, played, next(sources))
+                found, shortfall = histories.predictions_for(known, played, next(sources), unit)
                 known = histories.next_histories(
                     known, played, found, symmetric=tree.model.symmetric
                 )

@@ -30,6 +30,8 @@ from topo.runtime.arrays import Floats, Int32s, Int64s
 
 COMMON = 16  # samples from which a statement's own means are used, and not the regression
 PREDICTED = FAR_NEWS + 1 - CONFIDENCE
+_POWERS = np.array([0.5, 0.5, 0, 0.5, 1], np.float32)  # of the unit, in each of the predictions
+_LEAST_LEAN = 0.15
 _MOST_COUNTED = 4  # of one statement's samples in the regression, which serves the rare ones
 
 # The bits of a history's context. Each context has a regression of its own.
@@ -65,7 +67,8 @@ def first_histories(tree: Tree, population: Population, predicted: int) -> Histo
     disagree = spoken != actions[:, graph.tails]
     population.histories[:] = 4 * tree.arc_classes + 2 * either * (spoken > 0) + disagree
     classes, one, disagree = np.indices((len(tree.examples), 2, 2)).reshape(3, -1)
-    arcs, by_action, sign = tree.examples[classes], first_news(model, graph.n), 2 * one - 1
+    arcs, sign = tree.examples[classes], 2 * one - 1
+    by_action = first_news(model)[model.signal_numbers(graph.n)]
     news = sign * by_action[graph.indices[arcs], one]
     log_odds = news + sign * (model.log_odds + by_action[graph.tails[arcs], one ^ disagree])
     leaf = graph.degrees[graph.indices[arcs]] == 1
@@ -78,27 +81,31 @@ def first_histories(tree: Tree, population: Population, predicted: int) -> Histo
     )
 
 
-def predictions_for(histories: Histories, played: Round, sources: Floats) -> tuple[Floats, float]:
+def predictions_for(
+    histories: Histories, played: Round, sources: Floats, unit: float
+) -> tuple[Floats, float]:
     """Predict the speaker's side in each statement. Also return the shortfall of those predictions.
 
     Args:
         histories: The histories before the round.
         played: The round.
         sources: How many signals can be behind the action on each arc.
+        unit: The scale of beliefs.
     """
     sums, before, changed = played.sums, played.origins >> 1, played.origins & 1
     rows = slice(CONFIDENCE, CONFIDENCE + len(histories.predictions))
     means = np.divide(sums.T[rows], sums[:, WEIGHT], order="C")
     weights = sums[:, WEIGHT] * np.minimum(_MOST_COUNTED / sums[:, COUNT], 1)
     # If nothing were learned, the speaker would be as confident as the onlooker was.
-    offsets = _confidence_odds(((1 - 2 * changed) * histories.log_odds[before]).astype(np.float32))
-    features, fitted = _features(histories, sources), np.empty(means.shape)
+    guesses = histories.predictions.take(before, 1).astype(float)
+    guesses[0] = _confidence((1 - 2 * changed) * histories.log_odds[before], unit)
+    features, fitted = _features(histories, sources, unit), np.empty(means.shape)
     contexts = 2 * histories.contexts[before] + changed.astype(np.uint8)
     order = np.argsort(contexts, kind="stable")
     for part in np.split(order, np.bincount(contexts).cumsum()[:-1]):
         if len(part):
             known = features.take(before[part], 1), means.take(part, 1), weights[part]
-            fitted[:, part] = polynomials.predict(*known, offsets[part])
+            fitted[:, part] = polynomials.predict(*known, guesses.take(part, 1))
     common = sums[:, COUNT] >= COMMON
     shortfall = _shortfall(sums, means[0] - fitted[0], common)
     return np.where(common, means, fitted), shortfall
@@ -117,7 +124,7 @@ def next_histories(
     contexts = (
         lasting | disagree | _SPEAKER_CHANGED * changed | _LISTENER_CHANGED * changed[opposites]
     )
-    confidence = predictions[0].clip(1e-6, 1 - 1e-9)
+    confidence = predictions[0].clip(1e-12, 1 - 1e-9)
     # The two actions are independent given the history and S, so what each shows adds up.
     shown = 2 * np.arctanh(confidence)[statements] - turn * histories.log_odds[before]
     news = turn * histories.news[before] + shown
@@ -129,18 +136,24 @@ def next_histories(
     )
 
 
-def _features(histories: Histories, sources: Floats) -> Singles:
-    log_odds, predictions = histories.log_odds.astype(np.float32), histories.predictions
+def _features(histories: Histories, sources: Floats, unit: float) -> Singles:
+    """Describe each history by numbers whose spread does not depend on the signals' strength."""
+    log_odds, predictions = histories.log_odds.astype(np.float32) / unit, histories.predictions
     lean = np.tanh(log_odds / 2)
-    onlooker = [lean, np.copysign(np.sqrt(abs(lean)), lean), _confidence_odds(log_odds) / 4]
+    onlooker = [lean, np.copysign(np.sqrt(abs(lean)), lean), np.log(_positive(log_odds))]
+    predictions = predictions / np.float32(unit) ** _POWERS[: len(predictions), None]
     fewness = (sources**-0.5).astype(np.float32)[histories.arcs]
     return np.vstack([*onlooker, predictions, predictions.take(histories.opposites, 1), fewness])
 
 
-def _confidence_odds(log_odds: Floats) -> Floats:
-    """Return the log-odds of the confidence of this belief, smoothed to be finite from 0 down."""
-    positive = (log_odds + np.sqrt(log_odds**2 + 0.04)) / 2 + 0.02
-    return np.asarray(np.log(np.expm1(np.minimum(positive, 20)) / 2))
+def _confidence(log_odds: Floats, unit: float) -> Floats:
+    return np.asarray(np.tanh(unit * _positive(log_odds / unit) / 2))
+
+
+def _positive(values: Floats) -> Floats:
+    """A strictly positive form of max(values, 0)."""
+    values = np.maximum(values, 0)
+    return np.asarray(values + _LEAST_LEAN * np.exp(-values / _LEAST_LEAN))
 
 
 def _shortfall(sums: Floats, misses: Floats, common: NDArray[np.bool_]) -> float:

@@ -13,45 +13,58 @@ Singles = NDArray[np.float32]
 
 _CASES_PER_TERM = 20  # a degree is used only with this many cases for each of its terms
 _RIDGE, _LEAST_SPREAD, _FURTHEST = 1.0, 0.03, 4.0  # the last is in standard deviations
-_NEWTON_STEPS, _LOG_ODDS = 2, (-8.0, 20.0)
+_NEWTON_STEPS = 2
 _FEWEST_FITTED, _THINNING, _MOST_FITTED = 2800, 6, 20_000
 _BLOCK, _LANES = 256, 32  # cases in hand at once, and floats in one pass of a vectorised loop
 
 
-def predict(features: Singles, targets: Floats, weights: Floats, offsets: Floats) -> Floats:
-    """Return the fitted targets. `features` is overwritten.
+def predict(features: Singles, targets: Floats, weights: Floats, guesses: Floats) -> Floats:
+    """Improve on guesses at the targets. `features` is overwritten.
 
-    The first target lies between 0 and 1, and its log-odds are the offset plus the polynomial.
-    The degree is 2 if there are enough cases. Of many cases, only a share are fitted.
+    The first target lies between 0 and 1, and a polynomial is added to its log-odds. The degree is
+    2 if there are enough cases. At most half of them are fitted, and as many others then decide
+    how far to trust the fit. Otherwise each round would add noise to guesses that are already good.
     """
-    cases, count = len(weights), len(features)
-    some = slice(0, cases, max(min(cases // _FEWEST_FITTED, _THINNING), cases // _MOST_FITTED, 1))
-    targets, weights = targets[:, some], weights[some]
-    counts = (count + 1) * (count + 2) // 2, count + 1
-    count = next((k for k in counts if _CASES_PER_TERM * k <= len(weights)), 1)
-    terms = np.empty((count, len(weights)), np.float32)
+    cases = len(weights)
+    step = max(min(cases // _FEWEST_FITTED, _THINNING), cases // _MOST_FITTED, 2)
+    some, others = slice(0, cases, step), slice(1, cases, step)
     features -= features[:, some].mean(axis=1, keepdims=True)
     features /= features[:, some].std(axis=1, keepdims=True) + _LEAST_SPREAD
     features.clip(-_FURTHEST, _FURTHEST, out=features)
-    _expand(np.ascontiguousarray(features[:, some]), 0, terms)
-    chances = targets[0].clip(0.02, 1 - 1e-6)
-    linear = np.vstack([np.log(chances / (1 - chances)) - offsets[some], targets[1:]])
-    coefficients = _solve(_products(terms, linear, weights))
+    coefficients = _fit(features[:, some], targets[:, some], weights[some], guesses[:, some])
+    moves = _evaluate(features, coefficients.astype(np.float32)).astype(float)
+    moves[0] = _chances(_log_odds(guesses[0]) + moves[0]) - guesses[0]
+    tried, misses = moves[:, others], targets[:, others] - guesses[:, others]
+    gains, sizes = (tried * misses * weights[others]).sum(1), (tried**2 * weights[others]).sum(1)
+    return np.asarray(guesses + (gains / (sizes + 1e-300)).clip(0, 1)[:, None] * moves)
+
+
+def _fit(features: Singles, targets: Floats, weights: Floats, guesses: Floats) -> Floats:
+    counts = (len(features) + 1) * (len(features) + 2) // 2, len(features) + 1
+    count = next((k for k in counts if _CASES_PER_TERM * k <= len(weights)), 1)
+    terms, offsets = np.empty((count, len(weights)), np.float32), _log_odds(guesses[0])
+    _expand(np.ascontiguousarray(features), 0, terms)
+    moves, weights = targets - guesses, weights / weights.mean()
+    moves[0] = _log_odds(np.maximum(targets[0], np.median(targets[0]) / 10)) - offsets
+    coefficients = _solve(_products(terms, moves, weights))
     for _ in range(_NEWTON_STEPS):
-        log_odds = np.einsum("tc,t->c", terms, coefficients[:, 0].astype(np.float32))
-        chances = _chances(log_odds + offsets[some])
+        move = np.einsum("tc,t->c", terms, coefficients[:, 0].astype(np.float32))
+        chances = _chances(offsets + move)
         misses = targets[0] - chances
         # A large miss is given more curvature than it has, or the step would overshoot.
         curvatures = np.maximum(chances * (1 - chances), abs(misses) / 2)
-        aims = log_odds + misses / curvatures
-        coefficients[:, :1] = _solve(_products(terms, aims[None], 5 * weights * curvatures))
-    fitted = _evaluate(features, coefficients.astype(np.float32)).astype(float)
-    fitted[0] = _chances(fitted[0] + offsets)
-    return fitted
+        aims, stakes = move + misses / curvatures, weights * curvatures
+        coefficients[:, :1] = _solve(_products(terms, aims[None], stakes / stakes.mean()))
+    return coefficients
+
+
+def _log_odds(chances: Floats) -> Floats:
+    chances = chances.clip(1e-9, 1 - 1e-9)
+    return np.asarray(np.log(chances / (1 - chances)))
 
 
 def _chances(log_odds: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-log_odds.clip(*_LOG_ODDS))))
+    return np.asarray(1 / (1 + np.exp(-log_odds.clip(-20, 20))))
 
 
 @kernel

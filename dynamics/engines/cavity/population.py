@@ -59,7 +59,7 @@ class Round(NamedTuple):
 
 
 def draw(tree: Tree, vectors: int, rng: np.random.Generator) -> Population:
-    """Draw about this many vectors, favouring those that would leave even a pooler in doubt."""
+    """Draw about this many vectors, favouring those that say little even when they are pooled."""
     model, n = tree.model, tree.graph.n
     numbers, half = model.signal_numbers(n), -(-vectors // (2 * _BATCHES))
     parts: list[tuple[Singles, Floats]] = []

@@ -7,7 +7,7 @@ import numpy as np
 import topo
 from dynamics.engines.sampled.classes import AgentClass, Classifier
 from dynamics.model import Model
-from dynamics.model.first_actions import first_news
+from dynamics.model.first_actions import belief_unit, first_news
 from dynamics.model.signals import Finite
 from topo.runtime.arrays import Floats, Int32s, Int64s
 
@@ -55,7 +55,7 @@ class Game:
         classes: The classes of agents in each learned round.
         lineups: The same, flattened.
         first_news: What each action in round 1 tells, by vertex and action.
-        unit: The size of the most telling first action, up to 1. It is the scale of beliefs.
+        unit: The scale of beliefs.
         known_views: For each class of round 3, the hashes of views whose Y is exact, and that Y.
         work: What it cost to find the classes.
     """
@@ -70,8 +70,8 @@ class Game:
         self.known_views: list[tuple[Int64s, Floats]] = []
         ties, tremble = np.array(model.ties.plays, float), float(model.tremble)
         self.habits = Habits(model.log_odds, ties, tremble, model.random, int(model.symmetric))
-        self.first_news = first_news(model, graph.n)
-        self.unit = min(float(abs(self.first_news).max()), 1.0) or 1.0
+        self.first_news = first_news(model)[self.signal_numbers]
+        self.unit = belief_unit(model)
 
     def tie_points(self, signal_number: int) -> Floats:
         """Return the values of Y at which some private signal leaves an agent indifferent."""
