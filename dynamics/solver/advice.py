@@ -28,7 +28,7 @@ def require_served(engine: Engine, query: Query) -> None:
         raise ValueError(f"the rule {query.model.rule!r} cannot be solved here: {reason}")
 
 
-def not_exact(query: Query, exact_rounds: int) -> topo.TooLarge:
+def not_exact(query: Query, exact_rounds: int, notes: tuple[str, ...] = ()) -> topo.TooLarge:
     """Say why the exact answer is out of reach, given how many rounds were found exactly."""
     asked = f"round {query.rounds}" if query.rounds else "the limit"
     if query.model.rule != "bayes":
@@ -36,8 +36,10 @@ def not_exact(query: Query, exact_rounds: int) -> topo.TooLarge:
     fewer = f"With rounds={exact_rounds} it can; without" if exact_rounds else "Without"
     if not exact_rounds and not query.rounds:
         fewer = "Ask for the first few rounds; without"
+    # An engine that stops for any cause but the budget says so in a note.
+    cause = notes[0][0].lower() + notes[0][1:-1] if notes and query.rounds else _cause(query)
     return topo.TooLarge(
-        f"{asked} cannot be solved exactly here: {_cause(query)}. "
+        f"{asked} cannot be solved exactly here: {cause}. "
         f"{fewer} exact=True it is bounded or estimated"
     )
 
@@ -54,7 +56,10 @@ def missing_events(query: Query, held: int) -> str:
         return f"the budget reached round {held}: ask for that round or an earlier one"
     if sure < 2 or query.model.rule != "bayes":
         return "it does not fit the budget: ask for fewer rounds, on fewer agents"
-    return f"it does not fit the budget, which holds {sure} agents for sure"
+    return (
+        f"it does not fit the budget, which holds {sure} agents for sure; "
+        "method='sampled' estimates it"
+    )
 
 
 def _cause(query: Query) -> str:

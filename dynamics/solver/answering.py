@@ -20,7 +20,7 @@ def answer(query: Query) -> Curves:
         query = replace(query, state=None)
     curves, exact, exact_rounds = run_steps(query, steps_for(query), event_step_for(query))
     if query.exact and not exact:
-        raise advice.not_exact(query, exact_rounds)
+        raise advice.not_exact(query, exact_rounds, curves.notes)
     if curves.vertices is None:
         curves = curves.columns(query.agents)
     if not query.may_estimate and curves.events is not None:

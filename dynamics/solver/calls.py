@@ -13,7 +13,7 @@ from dynamics.numerics.rationals import Number
 from dynamics.query.budget import Budget
 from dynamics.query.query import as_query
 from dynamics.solver import resuming
-from dynamics.solver.planner import steps_for
+from dynamics.solver.planner import event_step_for, steps_for
 from dynamics.solver.plans import Plan
 from dynamics.solver.solution import Solution
 from topo.runtime import Seed
@@ -132,7 +132,7 @@ def plan(graph: Any, signal: Signals, **options: Any) -> Plan:
     for name in "checkpoint", "scheduler":  # they change no step
         options.pop(name, None)
     query = as_query(graph, signal, **options)
-    return Plan.of(query, steps_for(query))
+    return Plan.of(query, filter(None, [*steps_for(query), event_step_for(query)]))
 
 
 def checked_cache(cache: object, checkpoint: object) -> object:

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from dynamics.engines.bounds import BOUNDS, CLOSED_FORM, POOLING, SURE_LEARNING
 from dynamics.engines.herds import BOX_HERDS, PUBLIC_HERDS
-from dynamics.engines.protocol import Engine
+from dynamics.engines.protocol import Engine, Forecast
 from dynamics.engines.whole import RESAMPLING, WHOLE, may_fit
 from dynamics.query.query import MAX_FIGURES, Query
 from dynamics.solver import advice
@@ -24,6 +24,7 @@ OPEN_ROUNDS = 10  # the most that a run plays where its limit is asked for but o
 _CHEAP, _CHEAP_NON_ATOMIC, _CHEAP_BALL = 1e8, 1e7, 1e5
 _SIDE_SHARE = 0.05  # of the budget, for cones that only tighten a limit or replace an estimate
 _HERD_SHARE, _HERD_TOLERANCE = 0.0025, 5e-4  # for herds on boxes, down to this tolerance
+_PIECE_SHARE = 0.25  # for small parts of a graph, before its cones
 _RANDOM_SHARE = 0.005  # for a first try with random actions
 _DIAGRAM_SHARE, _MANY_ROUNDS = 0.04, 32  # for limits, and for rounds past those of light cones
 _SHORT_SHARE = 0.002  # for cones that are forecast to end before the round that is estimated
@@ -111,7 +112,10 @@ def _bayesian_plan(query: Query) -> Iterator[Step]:
         yield Step(BOUNDS, query)
         yield Step(_estimator(query), query)
         return
-    yield from _random_action_steps(query) if query.model.random else _bayesian_steps(query)
+    if query.model.random:
+        yield from _random_action_steps(query)
+    else:
+        yield from _round_steps(query) if query.rounds else _limit_steps(query)
     if _may_sample(query):
         shared = query.graph.n <= _SHARING_AGENTS
         yield Step(_estimator(query), query.share(1 - _CONE_SHARE if shared else _LARGE_SHARE))
@@ -131,55 +135,99 @@ def event_step_for(query: Query) -> Step | None:
     return None if query.method != "auto" or step.obstacle() else step
 
 
-def _bayesian_steps(query: Query) -> Iterator[Step]:
-    """The whole graph where it is cheap, light cones elsewhere, and bounds for the rest."""
-    scope, rounds = query.scope, query.rounds
-    learns_surely = not SURE_LEARNING.obstacle(query)
-    if query.exact and not learns_surely:
-        scope.require(rounds)
+def _round_steps(query: Query) -> Iterator[Step]:
+    """For some rounds: the whole graph or light cones, the cheaper first, and then bounds."""
+    assert query.rounds
+    if query.exact:
+        query.scope.require(query.rounds)
     cost = WHOLE.forecast(query)
-    whole = query.method != "cone" and (scope.horizon or math.inf) >= (rounds or math.inf)
-    if whole and cost.complete and query.method == "auto" and cost.work <= _cheap_work(query):
-        yield Step(WHOLE, query.allowed(min(2 * _cheap_work(query), query.budget.work)))
+    yield from _cheap_whole_step(query, cost)
+    resampled, as_one = _is_resampled(query), _is_solved_whole(query, cost)
+    cones_first = query.method != "whole" and (
+        query.rounds <= 2 or ((as_one or resampled) and _cones_fit(query, cost.work))
+    )
+    if not cones_first:
+        yield from _whole_steps(query) if as_one else _piece_step(query.share(_PIECE_SHARE))
+    yield from _closed_forms(query)
+    if query.method != "whole":
+        if query.model.atomic and query.rounds > _MANY_ROUNDS:
+            yield Step(_diagrams(), query.share(_DIAGRAM_SHARE))
+        if as_one and resampled and not cones_first:
+            yield Step(_cones(), query.share(_SHORT_SHARE))
+        else:
+            yield from _cone_steps(query)
+    if as_one and cones_first:
+        yield from _whole_steps(query)
+    yield from _bound_steps(query)
 
-    estimable = whole and not Step(RESAMPLING, query).obstacle() and not _may_sample(query)
-    herding = not (rounds or query.exact or query.model.atomic or BOX_HERDS.obstacle(query))
-    hopeful = cost.complete or ((query.exact or query.model.levels < math.inf) and may_fit(query))
-    as_one = whole and (hopeful or ((estimable or herding) and scope.strongly_connected))
-    if query.method == "whole":
-        cones_first = False
-    elif rounds is None:
-        cones_first, as_one = False, as_one and scope.strongly_connected
-    else:
-        cones_first = rounds <= 2 or ((as_one or estimable) and _cones_fit(query, cost.work))
-    exact_limit = query.exact and rounds is None and not learns_surely
-    if exact_limit and not (as_one or _one_sees_all(query)) and advice.limit_is_large(query):
+
+def _limit_steps(query: Query) -> Iterator[Step]:
+    """For the limit: the whole graph or its pieces, diagrams, and then bounds from both sides."""
+    needs_exact = query.exact and bool(SURE_LEARNING.obstacle(query))
+    if needs_exact:
+        query.scope.require(None)
+    cost = WHOLE.forecast(query)
+    yield from _cheap_whole_step(query, cost)
+    herds = not (query.exact or query.model.atomic or BOX_HERDS.obstacle(query))
+    as_one = query.scope.strongly_connected or query.method == "whole"
+    as_one = as_one and _is_solved_whole(query, cost, herds=herds)
+    if needs_exact and not (as_one or _one_sees_all(query)) and advice.limit_is_large(query):
         if query.method == "whole" or _diagrams().obstacle(query):
             raise advice.not_exact(query, 0)
         yield Step(_diagrams(), query.share(_DIAGRAM_SHARE))
         return
-    if as_one and not cones_first:
-        yield from _whole_steps(query)
-    elif whole and not cones_first and _may_have_pieces(query):
-        yield Step(Pieces(_whole_steps), query.share(0.25 if rounds else 1))
-
-    yield Step(CLOSED_FORM, query)
-    if learns_surely:
-        yield Step(SURE_LEARNING, query)
-    if _one_sees_all(query):  # the bounds then meet, which spares the cones
-        yield Step(BOUNDS, query)
-    if query.method != "whole" and query.model.atomic and (rounds or math.inf) > _MANY_ROUNDS:
+    yield from _whole_steps(query) if as_one else _piece_step(query)
+    yield from _closed_forms(query)
+    if query.method != "whole" and query.model.atomic:
         yield Step(_diagrams(), query.share(_DIAGRAM_SHARE))
-    if query.method != "whole" and not exact_limit:
-        beside_estimates = as_one and estimable and not cones_first
-        in_earnest = rounds is not None and not beside_estimates
-        side = query.share(_SHORT_SHARE if rounds else _SIDE_SHARE)
-        yield from _cone_steps(query) if in_earnest else [Step(_cones(), side)]
-    if as_one and cones_first:
-        yield from _whole_steps(query)
+    if query.method != "whole" and not needs_exact:
+        yield Step(_cones(), query.share(_SIDE_SHARE))
+    yield from _bound_steps(query)
+
+
+def _bound_steps(query: Query) -> Iterator[Step]:
     if not query.exact:
         yield Step(PUBLIC_HERDS, query)
     yield Step(BOUNDS, query)
+
+
+def _closed_forms(query: Query) -> Iterator[Step]:
+    yield Step(CLOSED_FORM, query)
+    yield Step(SURE_LEARNING, query)
+    if _one_sees_all(query):  # the bounds then meet, which spares the cones
+        yield Step(BOUNDS, query)
+
+
+def _cheap_whole_step(query: Query, cost: Forecast) -> Iterator[Step]:
+    cheap = _CHEAP if query.model.atomic else _CHEAP_NON_ATOMIC
+    cheap = cheap if query.scope.entire else _CHEAP_BALL
+    if query.method == "auto" and _whole_serves(query) and cost.complete and cost.work <= cheap:
+        yield Step(WHOLE, query.allowed(min(2 * cheap, query.budget.work)))
+
+
+def _piece_step(query: Query) -> Iterator[Step]:
+    if _whole_serves(query) and _may_have_pieces(query):
+        yield Step(Pieces(_whole_steps), query)
+
+
+def _whole_serves(query: Query) -> bool:
+    """Whether the scope, solved whole, would answer the query."""
+    long_enough = (query.scope.horizon or math.inf) >= (query.rounds or math.inf)
+    return long_enough and query.method != "cone"
+
+
+def _is_resampled(query: Query) -> bool:
+    served = _whole_serves(query) and not Step(RESAMPLING, query).obstacle()
+    return served and not _may_sample(query)
+
+
+def _is_solved_whole(query: Query, cost: Forecast, *, herds: bool = False) -> bool:
+    """Whether the whole graph may give exact values, or else an estimate or herds."""
+    if not _whole_serves(query):
+        return False
+    if cost.complete or ((query.exact or query.model.levels < math.inf) and may_fit(query)):
+        return True
+    return query.scope.strongly_connected and (herds or _is_resampled(query))
 
 
 def _random_action_steps(query: Query) -> Iterator[Step]:
@@ -292,7 +340,9 @@ def _diagrams() -> Engine:
 
 
 def _may_sample(query: Query) -> bool:
-    """Whether signals may be sampled. Resampling is better for limits, and on small graphs."""
+    """Whether signals may be sampled. Resampling is better on small graphs, and for
+    limits except on trees.
+    """
     if query.model.rule != "bayes" or not query.may_estimate:
         return False
     if query.method != "auto":
@@ -316,12 +366,6 @@ def _sampling() -> Engine:
     from dynamics.engines.sampled import Sampling
 
     return Sampling(_cones())
-
-
-def _cheap_work(query: Query) -> float:
-    if not query.scope.entire:
-        return _CHEAP_BALL
-    return _CHEAP if query.model.atomic else _CHEAP_NON_ATOMIC
 
 
 def _cones_fit(query: Query, rival: float) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dynamics.engines.cavity import histories, population
-from dynamics.engines.cavity.tree import Tree, cones_are_trees, tree_for
+from dynamics.engines.cavity.tree import cones_are_trees, tree_for
 from dynamics.engines.extrapolation import Estimator, Record, figures_of
 from dynamics.model.first_actions import belief_unit
 from dynamics.query.budget import Meter

@@ -26,7 +26,7 @@ from dynamics.engines.cavity.population import (
 )
 from dynamics.engines.cavity.tree import Tree
 from dynamics.model.first_actions import first_news
-from topo.runtime.arrays import Floats, Int32s, Int64s
+from topo.runtime.arrays import Array, Floats, Int32s, Int64s
 
 COMMON = 16  # samples from which a statement's own means are used, and not the regression
 PREDICTED = FAR_NEWS + 1 - CONFIDENCE
@@ -150,7 +150,7 @@ def _confidence(log_odds: Floats, unit: float) -> Floats:
     return np.asarray(np.tanh(unit * _positive(log_odds / unit) / 2))
 
 
-def _positive(values: Floats) -> Floats:
+def _positive(values: Array) -> Array:
     """A strictly positive form of max(values, 0)."""
     values = np.maximum(values, 0)
     return np.asarray(values + _LEAST_LEAN * np.exp(-values / _LEAST_LEAN))

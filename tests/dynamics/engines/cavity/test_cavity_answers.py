@@ -9,7 +9,7 @@ from topo import families, infinite
 
 SMALL = {"method": "sampled", "budget": 0.02}
 METHOD = "sampled signals on a tree"
-MIXED = dict(enumerate(["gaussian:1", "linear:0.6", "gaussian:3"] * 2))
+MIXED = dict(enumerate(["gaussian:1", "linear:1", "gaussian:3"] * 2))
 FOREST = nx.disjoint_union_all([nx.path_graph(4), nx.empty_graph(1), nx.star_graph(3)])
 
 

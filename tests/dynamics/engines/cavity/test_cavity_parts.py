@@ -18,11 +18,12 @@ def played_rounds(graph, model, rounds, vectors):
     tree = Tree(graph, model, rounds + 1)
     drawn = population.draw(tree, vectors, np.random.default_rng(0))
     known, sources = histories.first_histories(tree, drawn, histories.PREDICTED), tree.sources()
-    for _ in range(rounds):
-        yield tree, drawn, known
+    yield tree, drawn, known
+    for _ in range(rounds - 1):
         played = population.play(tree.arcs, drawn, known.news, np.array(model.weights(), float))
         found, _ = histories.predictions_for(known, played, next(sources), 1.0)
         known = histories.next_histories(known, played, found, symmetric=model.symmetric)
+        yield tree, drawn, known
 
 
 @pytest.mark.parametrize("prior", ["1/2", "1/3"])
