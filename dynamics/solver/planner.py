@@ -374,7 +374,7 @@ def _cones_fit(query: Query, rival: float) -> bool:
 
     if CONES.obstacle(query):
         return False
-    cost = query.remembered(lambda: CONES.forecast(query, trials=False))  # it can take seconds
+    cost = query.remembered(lambda: CONES.forecast(query, quick=True))  # it can take seconds
     # Only for two levels is the forecast of the whole graph more than a floor.
     return cost.complete and (cost.work < rival or query.model.levels > 2)
 

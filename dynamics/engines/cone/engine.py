@@ -29,9 +29,9 @@ class _LightCones(Engine):
     def obstacle(self, query: Query) -> str | None:
         return "it needs actions without coins or trembles" if query.model.random else None
 
-    def forecast(self, query: Query, *, trials: bool = True) -> Forecast:
+    def forecast(self, query: Query, *, quick: bool = False) -> Forecast:
         options = query.model, _rounds(query), query.budget
-        plan = plans.plan(query.graph, query.agents, *options, trials=trials)
+        plan = plans.plan(query.graph, query.agents, *options, quick=quick)
         if plan.rounds == query.rounds:
             return plan
         return Cost(sum(row.work for row in plan.by_round), plan.memory, False, plan.by_round)

@@ -10,6 +10,8 @@ from collections.abc import Hashable
 from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
+
 from dynamics.engines.cone import crowds, hubs, ordering, symmetries, transfer
 from dynamics.engines.cone.last_round import ITEM_WORK
 from dynamics.engines.cone.meter import STEP, JobMeter
@@ -94,7 +96,7 @@ class Forecast:
     def _by_types(self, cone: Cone) -> _LastRound | None:
         if not crowds.may_have_crowd(cone):
             return None
-        sizes = [(n, self._views(branch, 3)) for branch, n in Counter(cone.branches).items()]
+        sizes = [(n, self._true_views(branch)) for branch, n in Counter(cone.branches).items()]
         types = [crowds.types(n, rows) for n, rows in sizes if crowds.is_crowd(n, rows)]
         others = [log_multisets(n, rows) for n, rows in sizes if not crowds.is_crowd(n, rows)]
         if not types:
@@ -224,6 +226,15 @@ class Forecast:
         if round <= 2:
             return 2.0 ** (len(branch.ports) * (round - 1))
         return self._contraction(Message(branch, round)).views
+
+    def _true_views(self, branch: Branch) -> float:
+        """Count the views of round 3 by a small trial, since each adds a dimension of types."""
+        self._trials.allow(_WORTH_A_TRIAL)
+        try:
+            [table] = self._solver.tables([Message(branch, 3)], REAL)
+        except OutOfBudget:
+            return self._views(branch, 3)
+        return float(np.bincount(table.keys >> 2 * len(branch.ports)).max())
 
     def _bits(self, branch: Branch) -> dict[Variable, float]:
         """The bits that each action adds to a table, as in a trial of an earlier round if any."""

@@ -22,7 +22,6 @@ from dynamics.engines.cone.store import Store
 from dynamics.engines.protocol import RoundPlan
 from dynamics.model import Model
 from dynamics.query.budget import GIB, Budget, OutOfBudget
-from topo.runtime.arrays import Int64s
 
 if TYPE_CHECKING:
     import pandas
@@ -85,62 +84,55 @@ def plan(
     rounds: int,
     budget: Budget,
     *,
-    trials: bool = True,
+    quick: bool = False,
 ) -> ConePlan:
     """Class the agents' cones and order their joins, and forecast what `errors` would spend.
 
-    Without `trials` it makes no large table, and is quicker, but may be far too high.
+    A `quick` plan is only good for whether everything fits. It stops at the first cone that does
+    not, and it makes no trials, so its work may be far too high.
     """
     waiting = by_degree(graph, agents)
     asked, budget, rows = len(waiting), widened(budget, len(waiting)), []
     meter = JobMeter(budget, Store())
     classifier = Classifier(graph, model.assignment, Classes(), meter)
-    forecast = Forecast(model, meter, _TRIALS_SHARE * budget.work if trials else 1)
+    forecast = Forecast(model, meter, 1 if quick else _TRIALS_SHARE * budget.work)
     done: Steps = {}
     for round in range(3, rounds + 1):
         before, fit, cones, memory = meter.spent, [], 0, 0.0
-        jobs = _cheapest_first(classifier, forecast, meter, waiting, round, done)
-        completes = round == rounds and _completes(jobs, asked, forecast, done, meter)
-        for cone, served in jobs:
+        groups = sorted(groups_of(classifier, waiting, round, meter.left / 4, meter), reverse=quick)
+        served: dict[Cone, list[int]] = defaultdict(list)
+        costs: dict[Cone, float] = {}
+        for _, alike in groups:
+            meter.allow(fair_share(meter, len(alike), len(waiting)))
+            cost = math.inf
+            with suppress(OutOfBudget):
+                cone = classifier.place(alike[0], round).cone
+                cost = costs[cone] = costs.get(cone) or work_of(forecast.steps(cone, done))
+                served[cone] += alike
+            if quick and cost > meter.left:
+                break
+        completes = round == rounds and _completes(served, asked, forecast, done, meter)
+        for cone in sorted(served, key=costs.__getitem__):
             steps = forecast.steps(cone, done)
             work, size = work_of(steps), bytes_of(steps)
-            share = math.inf if completes else fair_share(meter, len(served), asked)
+            share = math.inf if completes else fair_share(meter, len(served[cone]), asked)
             if work <= min(meter.left, share) and size <= budget.memory:
                 meter.spent += work
                 done |= steps
-                fit += served
+                fit += served[cone]
                 cones, memory = cones + 1, max(memory, size)
         rows.append(RoundPlan(round, len(fit), cones, meter.spent - before, memory))
-        if not fit:
+        if not fit or (quick and len(fit) < asked):
             break
         waiting = waiting[np.isin(waiting, fit)]
     return ConePlan(asked, rounds, budget, tuple(rows))
 
 
 def _completes(
-    jobs: list[tuple[Cone, list[int]]], asked: int, forecast: Forecast, done: Steps, meter: JobMeter
+    served: dict[Cone, list[int]], asked: int, forecast: Forecast, done: Steps, meter: JobMeter
 ) -> bool:
     """Whether the last round's shares would be lifted, since that makes the whole answer exact."""
-    if sum(len(served) for _, served in jobs) < asked:
+    if sum(map(len, served.values())) < asked:
         return False
-    steps = {key: step for cone, _ in jobs for key, step in forecast.steps(cone, done).items()}
+    steps = {key: step for cone in served for key, step in forecast.steps(cone, done).items()}
     return work_of(steps) <= COMPLETING_SHARE * meter.left
-
-
-def _cheapest_first(
-    classifier: Classifier,
-    forecast: Forecast,
-    meter: JobMeter,
-    agents: Int64s,
-    round: int,
-    done: Steps,
-) -> list[tuple[Cone, list[int]]]:
-    served: dict[Cone, list[int]] = defaultdict(list)
-    costs: dict[Cone, float] = {}
-    for group in sorted(groups_of(classifier, agents, round, meter.left / 4, meter)):
-        meter.allow(fair_share(meter, len(group.agents), len(agents)))
-        with suppress(OutOfBudget):
-            cone = classifier.place(group.agents[0], round).cone
-            costs[cone] = costs.get(cone) or work_of(forecast.steps(cone, done))
-            served[cone] += group.agents
-    return sorted(served.items(), key=lambda item: costs[item[0]])

@@ -109,6 +109,15 @@ def test_trials_show_how_few_histories_a_close_knit_group_has():
     assert work / 3 < dynamics.plan(*arguments, **options).work < 3 * work
 
 
+def test_a_quick_plan_stops_at_the_first_cone_that_does_not_fit():
+    tails, heads = topo.families.complete(40).edge_numbers()
+    graph = topo.Graph.from_edges(60, tails, heads, mutual=True)
+    arguments = graph, np.arange(60), as_model(BINARY), 5, AMPLE
+    assert [row.agents for row in cone.plan(*arguments).by_round] == [20, 20, 20]
+    assert [row.agents for row in cone.plan(*arguments, quick=True).by_round] == [0]
+    assert cone.plan(graph, np.arange(40, 60), *arguments[2:], quick=True).complete
+
+
 def test_a_cache_solves_isomorphic_cones_once():
     cache, graph = ConeCache(), topo.families.grid(3, 7)
     first = errors(graph, 4, cache=cache)

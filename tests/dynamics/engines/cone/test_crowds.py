@@ -95,3 +95,8 @@ def test_rounded_masses_to_a_huge_power_are_not_called_exact():
     star, signal = topo.families.star(200_000), "binary:1000000000000001/1500000000000000"
     with pytest.raises(topo.TooLarge, match="precisely"):
         hub_error(star, as_model(signal))
+
+
+def test_a_huge_star_is_forecast_to_fit():
+    star, model = topo.families.star(300_000), as_model(THREE)
+    assert cone.plan(star, [0], model, 3, Budget(2e8)).complete
