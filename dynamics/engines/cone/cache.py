@@ -54,8 +54,7 @@ class ConeCache:
                 classifier = Classifier(graph, model.assignment, self._classes, meter)
                 yield Parts(classifier, Solver(players_of(model), meter), meter)
             finally:
-                self._store.forget_needs()
-                self._store.shrink(KEPT_BYTES)
+                self._store.end_call(KEPT_BYTES)
 
     def __len__(self) -> int:
         """The number of errors known."""

@@ -3,10 +3,9 @@
 import math
 import threading
 from collections.abc import Callable, Hashable
-from functools import cache
 from typing import Any, TypeVar
 
-from dynamics.engines.cone.store import ABSENT, Store, number_of
+from dynamics.engines.cone.store import ABSENT, Store
 from dynamics.query.budget import Budget, Meter, OutOfBudget
 
 T = TypeVar("T")
@@ -41,7 +40,6 @@ class JobMeter(Meter):
     ) -> None:
         super().__init__(budget)
         self.store, self._part, self._stop = store, part, stop or threading.Event()
-        self._number_of = cache(number_of)
         self._used: dict[Hashable, Any] = {}  # tables whose entries are up to date
         self._paid = False  # whether the table in the making is, so that nothing may refuse it
         self.allow(self.work)
@@ -84,11 +82,11 @@ class JobMeter(Meter):
             self.store.shrink(size)
 
     def has_paid(self, key: Hashable) -> bool:
-        return self.store.entry(self._number_of(key)) is not None
+        return self.store.entry(self.store.number_of(key)) is not None
 
     def known_need(self, key: Hashable) -> float:
         """Return the work that a table is known to need, from tries that were given up."""
-        return self.store.need(self._number_of(key))
+        return self.store.need(self.store.number_of(key))
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """Return a table, which is charged for unless the store shows it as paid.
@@ -99,7 +97,7 @@ class JobMeter(Meter):
         table: T = self._used.get(key, ABSENT)
         if table is not ABSENT:
             return table
-        number, store = self._number_of(key), self.store
+        number, store = self.store.number_of(key), self.store
         if entry := store.entry(number):
             table, work = store.table(number, key), entry.work
             table = self._made_again(make) if table is ABSENT else table

@@ -90,7 +90,9 @@ class Schedule:
         self._model, self._state, self._graph = model, state, parts.classifier.graph
         self._attempts = Attempts(solver, self.meter, state, jobs)
         self._forecast = Forecast(model, self.meter)
-        self._experience = Experience(self._forecast, self.meter, self._attempts.spent)
+        self._experience = Experience(
+            self._forecast, self.meter, solver.unpaid, self._attempts.spent
+        )
         self._solved, self._jobs = solved, jobs
         self._sharpened: dict[Cone, LogError] = {}
         self.logs: dict[int, Floats] = {}

@@ -10,7 +10,7 @@ from dynamics.engines.cone.classing import Classifier
 from dynamics.engines.cone.forecast import Forecast, work_of
 from dynamics.engines.cone.grouping import Group
 from dynamics.engines.cone.meter import JobMeter
-from dynamics.engines.cone.shapes import Cone
+from dynamics.engines.cone.shapes import Cone, Factor, Marginal
 from dynamics.query.budget import Budget, OutOfBudget
 
 AGENT_SHARE = 1e-6  # of the budget's work, added for each agent
@@ -20,6 +20,7 @@ COMPLETING_SHARE = 0.3  # of the work left, for cones that would make the whole 
 FIRST_TRY = 1e6  # the least work that a cone is allowed
 _OVERRUN = 2  # a cone may take this many times its share, rather than waste what it has done
 _PATIENCE = 8  # and this many times what it is known to need, before it queues again
+_STRATEGY_COST = 2  # an agent's strategy takes at least this many times the work of its error
 _COSTLY = 5e7  # work beside which a forecast costs nothing
 
 _MOST_TRIED = 256  # cones in one batch
@@ -49,17 +50,26 @@ class Experience:
 
     A forecast can be far too high, but it ranks similar cones well. So once a round has wasted
     much work on a cone, a forecast is trusted, scaled as far down as any costly cone has proved.
+    And a cone is judged by those given up whose roots' strategies it needs.
 
     Args:
         forecast: Makes the forecasts.
         meter: Is charged for them.
+        unpaid: Lists the factors whose tables a cone lacks.
         spent: The work spent on each cone, which the caller keeps up to date.
     """
 
-    def __init__(self, forecast: Forecast, meter: JobMeter, spent: Mapping[Cone, float]) -> None:
+    def __init__(
+        self,
+        forecast: Forecast,
+        meter: JobMeter,
+        unpaid: Callable[[Cone], list[Factor]],
+        spent: Mapping[Cone, float],
+    ) -> None:
         self._forecast, self._meter, self._spent = forecast, meter, spent
         self._forecasts: dict[Cone, float] = {}
         self._took: dict[Cone, float] = {}
+        self._unpaid, self._given_up = unpaid, dict[Cone, float]()
         self._wasteful_round = 0
 
     def solved(self, cone: Cone) -> None:
@@ -67,11 +77,20 @@ class Experience:
             self._took[cone] = self._spent[cone]
 
     def gave_up(self, cone: Cone, need: float, share: float) -> None:
+        self._given_up[cone] = need
         if self._spent.get(cone, 0) >= max(_COSTLY, share / 2) and need < math.inf:
             self._took[cone], self._wasteful_round = need, cone.round
 
+    def skipped(self, cone: Cone, likely_need: float) -> None:
+        self._given_up[cone] = likely_need
+
     def likely_need(self, cone: Cone) -> float:
         """Return the least work that the cone is likely to need; 0 if nothing speaks against it."""
+        inner = [factor.cone for factor in self._unpaid(cone) if isinstance(factor, Marginal)]
+        inherited = max((self._given_up.get(other, 0.0) for other in inner), default=0.0)
+        return max(_STRATEGY_COST * inherited, self._scaled_forecast(cone))
+
+    def _scaled_forecast(self, cone: Cone) -> float:
         if cone.round != self._wasteful_round:
             return 0.0
         try:
@@ -174,7 +193,8 @@ class Queue:
             return 0.0
         allowance = max(min(_PATIENCE * need, _OVERRUN * share), FIRST_TRY)
         costly = allowance >= _COSTLY and k in self._cones
-        if costly and self._experience.likely_need(self._cones[k]) > _OVERRUN * share:
+        if costly and (likely := self._experience.likely_need(self._cones[k])) > _OVERRUN * share:
+            self._experience.skipped(self._cones[k], likely)
             return 0.0
         return min(allowance, self._meter.left)
 

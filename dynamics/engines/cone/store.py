@@ -8,7 +8,8 @@ the entries: a table that is paid for but absent is made again, free of charge.
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ _ENTRY_BYTES = 1_000  # beside a table's arrays
 _SHRUNK = 0.8  # a full store is cut to this share, so that it is seldom sorted
 
 
-def number_of(key: Hashable) -> int:
+def _number_of(key: Hashable) -> int:
     """Number a table alike in every process. Only costs rest on this: tables go by their keys."""
     digest = hashlib.blake2b(repr(key).encode(), digest_size=8).digest()
     return int.from_bytes(digest, "little", signed=True)
@@ -55,6 +56,7 @@ class Store:
     rule of Cao and Irani).
 
     Attributes:
+        number_of: Gives the number of a table's key.
         bytes: The size of all tables that have entries.
         added: The part of that which this draft added.
     """
@@ -64,6 +66,9 @@ class Store:
         self._entries: dict[int, Entry] = {}
         self._needs: dict[int, float] = {}
         self._tables: dict[int, tuple[Hashable, Any]] = original._tables if original else {}
+        self.number_of: Callable[[Hashable], int] = (
+            original.number_of if original else cache(_number_of)
+        )
         self._floor: float = original._floor if original else 0.0
         self.bytes: float = original.bytes if original else 0.0
         self.added = 0.0
@@ -108,9 +113,11 @@ class Store:
     def note_need(self, number: int, work: float) -> None:
         self._needs[number] = work
 
-    def forget_needs(self) -> None:
-        """Needs hold for one budget only."""
+    def end_call(self, size: float) -> None:
+        """Keep this many bytes of tables for later calls. Needs hold for one budget only."""
         self._needs.clear()
+        self.number_of = cache(_number_of)
+        self.shrink(size)
 
     def changes(self) -> Changes:
         """Describe what this store holds beyond any original."""
@@ -122,7 +129,10 @@ class Store:
         """Take over what was done in a draft."""
         for number, entry in zip(changes.numbers.tolist(), changes.entries.tolist(), strict=True):
             self._enter(number, Entry(*entry))
-        self._needs |= changes.needs
+        for number, need in changes.needs.items():
+            self._needs[number] = need
+            if not need:
+                del self._needs[number]
         self._floor = max(self._floor, changes.floor)
 
     def discard(self) -> None:

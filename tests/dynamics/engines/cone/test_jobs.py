@@ -11,6 +11,7 @@ import dynamics
 from dynamics import Budget
 from dynamics.engines.cone import attempts, shares
 from dynamics.engines.cone.meter import Cramped, JobMeter
+from dynamics.engines.cone.shapes import Marginal
 from dynamics.engines.cone.store import Store
 from dynamics.jobs import batches
 from dynamics.query.budget import OutOfBudget
@@ -141,8 +142,8 @@ def test_the_deepest_cone_can_be_sent_to_a_worker():
 class Shape:
     """A stand-in for a cone, with its forecast."""
 
-    def __init__(self, round, forecast):
-        self.round, self.forecast = round, forecast
+    def __init__(self, round, forecast, unpaid=()):
+        self.round, self.forecast, self.unpaid = round, forecast, unpaid
 
 
 class Forecasts:
@@ -153,10 +154,13 @@ class Forecasts:
 def test_forecasts_count_only_after_a_costly_failure_and_then_leniently():
     solved, failed, brief, other = Shape(5, 1e14), Shape(6, 1e12), Shape(6, 1e9), Shape(6, 1e15)
     spent = {solved: 1e8, failed: 6e8, brief: 1e6}
-    experience = shares.Experience(Forecasts(), JobMeter(Budget(), Store()), spent)
+    experience = shares.Experience(
+        Forecasts(), JobMeter(Budget(), Store()), lambda cone: cone.unpaid, spent
+    )
     experience.solved(solved)
     experience.gave_up(brief, 1e12, 1e9)
     assert experience.likely_need(other) == 0
     experience.gave_up(failed, 2e9, 1e9)
     assert experience.likely_need(other) == pytest.approx(1e9)
     assert experience.likely_need(Shape(7, 1e15)) == 0
+    assert experience.likely_need(Shape(7, 1, [Marginal(failed, ())])) == 4e9
