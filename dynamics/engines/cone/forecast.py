@@ -82,6 +82,7 @@ class Forecast:
         self._levels = max(model.levels, 2)
         self._meter, self._interval_work = meter, max(s.mass_work for s in model.signals)
         self._halving = 1 + model.symmetric
+        self._counted: dict[Message, float] = {}
         self._decays: dict[Branch, float] = {}
         self._messages: dict[Message, _Contraction] = {}
 
@@ -96,7 +97,8 @@ class Forecast:
     def _by_types(self, cone: Cone) -> _LastRound | None:
         if not crowds.may_have_crowd(cone):
             return None
-        sizes = [(n, self._true_views(branch)) for branch, n in Counter(cone.branches).items()]
+        copies = Counter(cone.branches).items()
+        sizes = [(n, math.ceil(self._tried_views(b, 3, crowds.SETUP_WORK))) for b, n in copies]
         types = [crowds.types(n, rows) for n, rows in sizes if crowds.is_crowd(n, rows)]
         others = [log_multisets(n, rows) for n, rows in sizes if not crowds.is_crowd(n, rows)]
         if not types:
@@ -216,25 +218,35 @@ class Forecast:
 
     def _cells(self, cone: Cone, round: int) -> float:
         """Count the cells of the root's strategy: multisets of views, with some intervals each."""
-        log = math.log(min(self._levels, round + 1, _INTERVALS))
-        for branch, count in Counter(cone.branches).items():
-            log += log_multisets(count, self._views(branch, round))
-        return math.exp(min(log, cone.agents * math.log(self._levels), 600))
+        intervals, copies = min(self._levels, round + 1, _INTERVALS), Counter(cone.branches).items()
+
+        def count(stake: float) -> float:
+            log = sum(log_multisets(n, self._tried_views(b, round, stake)) for b, n in copies)
+            return intervals * math.exp(min(log, cone.agents * math.log(self._levels), 600))
+
+        return count(count(0) if len(copies) > 1 else 0)
 
     def _views(self, branch: Branch, round: int) -> float:
         """Count the rows of a message that go with one history of the root."""
         if round <= 2:
             return 2.0 ** (len(branch.ports) * (round - 1))
-        return self._contraction(Message(branch, round)).views
+        return (
+            self._counted.get(message := Message(branch, round)) or self._contraction(message).views
+        )
 
-    def _true_views(self, branch: Branch) -> float:
-        """Count the views of round 3 by a small trial, since each adds a dimension of types."""
-        self._trials.allow(_WORTH_A_TRIAL)
-        try:
-            [table] = self._solver.tables([Message(branch, 3)], REAL)
-        except OutOfBudget:
-            return self._views(branch, 3)
-        return float(np.bincount(table.keys >> 2 * len(branch.ports)).max())
+    def _tried_views(self, branch: Branch, round: int, stake: float) -> float:
+        """Count the same rows by a trial, where so much work depends on their number."""
+        if round <= 2 or stake < _WORTH_A_TRIAL:
+            return self._views(branch, round)
+        if (message := Message(branch, round)) not in self._counted:
+            self._trials.allow(_TRIAL_SHARE * stake)
+            try:
+                [table] = self._solver.tables([message], REAL)
+            except OutOfBudget:
+                return self._views(branch, round)
+            heard = table.keys >> len(branch.ports) * (round - 1)
+            self._counted[message] = len(table) / (1 + np.count_nonzero(np.diff(heard)))
+        return self._counted[message]
 
     def _bits(self, branch: Branch) -> dict[Variable, float]:
         """The bits that each action adds to a table, as in a trial of an earlier round if any."""
