@@ -39,7 +39,7 @@ nav:
       - paper.md
   - Pessimal graphs: [search/pessimal.md, search/atlas.md]
   - Data: [data/files.md, data/datasets.md, data/report.md]
-  - Algorithms: [methods/whole-graph.md, methods/light-cone.md, methods/diagrams.md, methods/views.md, methods/sampled.md, methods/bounds.md, methods/herds.md, methods/search.md]
+  - Algorithms: [methods/whole-graph.md, methods/light-cone.md, methods/diagrams.md, methods/views.md, methods/sampled.md, methods/cavity.md, methods/bounds.md, methods/herds.md, methods/search.md]
   - Reference:
       - commands.md
       - reference/topo.md

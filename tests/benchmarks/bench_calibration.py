@@ -1,11 +1,9 @@
 """How often the bars of estimates from sampled signals hold an exact answer.
 
-The cases come in similar pairs, and a coin sent one of each pair aside before the engine was tuned.
-The allowance for ties was added after their first run. Only estimated values count.
-`python -m tests.benchmarks.bench_calibration tuned` runs the others.
+Only estimated values count. No engine has been tuned on the cases that are set aside: whoever tunes
+on them must write new ones. `python -m tests.benchmarks.bench_calibration tuned` runs the others.
 """
 
-import random
 import sys
 
 import numpy as np
@@ -19,100 +17,58 @@ from topo import infinite
 BUDGET = 0.08  # which buys some 10⁴ to 10⁵ vectors a round, out of 10⁶ to 10⁷ or more
 
 # graph, signal, ties, and rounds or None for the limit
-PAIRS = [
-    (
-        (f.erdos_renyi(22, 0.19, rng=1), "binary:7/10", "own", 12),
-        (f.erdos_renyi(22, 0.19, rng=2), "binary:2/3", "own", 12),
-    ),
-    (
-        (f.erdos_renyi(20, 0.3, rng=3), "binary:3/5", "previous", None),
-        (f.erdos_renyi(21, 0.25, rng=4), "binary:11/20", "previous", None),
-    ),
-    (
-        (f.random_regular(22, 3, rng=1), "binary:2/3", "zero", 10),
-        (f.random_regular(22, 3, rng=2), "binary:7/10", "one", 10),
-    ),
-    (
-        (f.random_regular(20, 4, rng=1), "binary:4/5", "own", None),
-        (f.random_regular(20, 5, rng=2), "binary:4/5", "own", None),
-    ),
-    (
-        (f.scale_free(22, 2, rng=1), "binary:2/3", "own", 10),
-        (f.scale_free(22, 2, rng=2), "binary:3/5", "previous", 10),
-    ),
-    (
-        (f.scale_free(20, 3, rng=3), "binary:3/5", "one", None),
-        (f.scale_free(21, 2, rng=4), "binary:7/10", "zero", None),
-    ),
-    (
-        (f.random_digraph(22, 0.15, rng=1), "binary:2/3", "own", 10),
-        (f.random_digraph(22, 0.12, rng=2), "binary:7/10", "previous", 10),
-    ),
-    (
-        (f.random_digraph(20, 0.2, rng=3), "binary:3/5", "own", None),
-        (f.random_digraph(20, 0.25, rng=4), "finite:7,3:4,6", "own", None),
-    ),
-    (
-        (f.small_world(22, 4, 0.2, rng=1), "binary:11/20", "own", 12),
-        (f.small_world(22, 4, 0.1, rng=2), "binary:3/5", "own", 12),
-    ),
-    (
-        (f.grid(4, 5), "binary:2/3", "own", None),
-        (f.grid(3, 7), "binary:7/10", "own", None),
-    ),
-    (
-        (f.torus(4, 5), "finite:7,3:4,6", "own", 8),
-        (f.torus(3, 7), "binary:5/6", "previous", 8),
-    ),
-    (
-        (f.random_tree(24, rng=1), "binary:2/3", "previous", 10),
-        (f.random_tree(24, rng=2), "binary:3/4", "own", 10),
-    ),
-    (
-        (f.circular_ladder(20), "binary:2/3", "own", None),
-        (f.ladder(20), "binary:3/5", "own", None),
-    ),
-    (
-        (f.royal_family(40, 3), "binary:7/10", "own", 8),
-        (f.royal_family(30, 5), "binary:3/5", "own", 7),
-    ),
-    (
-        (f.royal_family(20, 2), "gaussian:2", "own", 6),
-        (f.royal_family(24, 3), "linear:0.5", "own", 5),
-    ),
-    (
-        (f.cycle(40), "gaussian:2", "own", 12),
-        (f.path(30), "gaussian:1.5", "own", 11),
-    ),
-    (
-        (infinite.line(), "linear:1", "own", 11),
-        (infinite.line(), "gaussian:3", "own", 12),
-    ),
-    (
-        (infinite.line(), "binary:2/3", "zero", 16),
-        (infinite.line(), "finite:5,3,2:2,3,5", "own", 12),
-    ),
-    (
-        (infinite.ladder(), "binary:2/3", "own", 12),
-        (infinite.ladder(), "binary:7/10", "previous", 11),
-    ),
-    (
-        (infinite.regular_tree(3), "binary:3/5", "own", 7),
-        (infinite.regular_tree(3), "gaussian:3", "own", 6),
-    ),
-    (
-        (infinite.lattice(2), "binary:2/3", "own", 5),
-        (infinite.honeycomb(), "binary:2/3", "one", 6),
-    ),
-    (
-        (f.balanced_tree(2, 4), "gaussian:2", "own", 7),
-        (f.random_tree(40, rng=3), "gaussian:2", "own", 6),
-    ),
+TUNED = [
+    (f.erdos_renyi(22, 0.19, rng=1), "binary:7/10", "own", 12),
+    (f.erdos_renyi(21, 0.25, rng=4), "binary:11/20", "previous", None),
+    (f.random_regular(22, 3, rng=2), "binary:7/10", "one", 10),
+    (f.random_regular(20, 5, rng=2), "binary:4/5", "own", None),
+    (f.scale_free(22, 2, rng=1), "binary:2/3", "own", 10),
+    (f.scale_free(20, 3, rng=3), "binary:3/5", "one", None),
+    (f.random_digraph(22, 0.12, rng=2), "binary:7/10", "previous", 10),
+    (f.random_digraph(20, 0.25, rng=4), "finite:7,3:4,6", "own", None),
+    (f.small_world(22, 4, 0.2, rng=1), "binary:11/20", "own", 12),
+    (f.grid(3, 7), "binary:7/10", "own", None),
+    (f.torus(4, 5), "finite:7,3:4,6", "own", 8),
+    (f.random_tree(24, rng=2), "binary:3/4", "own", 10),
+    (f.circular_ladder(20), "binary:2/3", "own", None),
+    (f.royal_family(40, 3), "binary:7/10", "own", 8),
+    (f.royal_family(24, 3), "linear:0.5", "own", 5),
+    (f.cycle(40), "gaussian:2", "own", 12),
+    (infinite.line(), "linear:1", "own", 11),
+    (infinite.line(), "finite:5,3,2:2,3,5", "own", 12),
+    (infinite.ladder(), "binary:7/10", "previous", 11),
+    (infinite.regular_tree(3), "binary:3/5", "own", 7),
+    (infinite.honeycomb(), "binary:2/3", "one", 6),
+    (f.random_tree(40, rng=3), "gaussian:2", "own", 6),
 ]
-COIN = random.Random(14)
-TUNED, SET_ASIDE = zip(
-    *[pair if COIN.random() < 0.5 else pair[::-1] for pair in PAIRS], strict=True
-)
+SET_ASIDE = [
+    (f.erdos_renyi(23, 0.17, rng=31), "binary:13/20", "own", 12),
+    (f.erdos_renyi(20, 0.22, rng=32), "binary:5/8", "previous", None),
+    (f.random_regular(24, 3, rng=33), "binary:3/5", "zero", 10),
+    (f.random_regular(21, 4, rng=34), "binary:3/4", "own", None),
+    (f.scale_free(23, 2, rng=35), "binary:7/10", "previous", 10),
+    (f.scale_free(20, 2, rng=36), "binary:5/9", "one", None),
+    (f.random_digraph(21, 0.16, rng=37), "binary:3/5", "own", 10),
+    (f.random_digraph(21, 0.2, rng=38), "finite:3,2:1,4", "own", None),
+    (f.small_world(20, 4, 0.3, rng=39), "binary:8/15", "own", 12),
+    (f.grid(4, 6), "binary:3/5", "previous", None),
+    (f.torus(4, 5), "binary:4/5", "one", 8),
+    (f.random_tree(23, rng=40), "binary:7/10", "own", 10),
+    (f.circular_ladder(22), "binary:3/4", "previous", None),
+    (f.royal_family(36, 4), "binary:2/3", "own", 7),
+    (f.royal_family(22, 2), "gaussian:3", "own", 6),
+    (infinite.line(), "binary:3/5", "one", 14),
+    (infinite.ladder(), "binary:3/5", "own", 12),
+    (infinite.ladder(), "gaussian:2.5", "own", 6),
+    (infinite.regular_tree(4), "binary:4/7", "previous", 6),
+    (infinite.lattice(2), "binary:3/5", "zero", 5),
+    (infinite.honeycomb(), "linear:0.7", "own", 5),
+    (infinite.line(), "gaussian:1.2", "own", 13),
+    (f.path(22), "linear:0.8", "own", 12),
+    (f.cycle(31), "gaussian:5", "own", 13),
+    (f.random_tree(36, rng=41), "gaussian:2.5", "own", 6),
+    (f.balanced_tree(2, 3), "gaussian:4", "own", 7),
+]
 KINDS = ("means", "agents", "events")
 
 
