@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import pickle
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -64,9 +65,11 @@ def outcomes(
     waiting: dict[Any, int] = {}
     try:
         parcels = [cloudpickle.dumps(job) for job in jobs.values()]
-        waiting = dict(
-            zip(client.map(_worker_function(LOADED_SOURCE), parcels, pure=False), jobs, strict=True)
-        )
+        with warnings.catch_warnings():
+            # Dask advises sending large data to a worker, with which it would then be lost.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            futures = client.map(_worker_function(LOADED_SOURCE), parcels, pure=False)
+        waiting = dict(zip(futures, jobs, strict=True))
         for number, (worker, outcome) in _results(client, waiting):
             if outcome is None:
                 raise _Stopped(
