@@ -284,7 +284,8 @@ class _Elimination:
         rest = max(1 / self._done - 1, 0) * min(0.3 + 3 * self._done, 0.8)
         meter.reserve(ROW_BYTES * sum(len(keys) for keys, _ in self._pieces) * (2 + rest))
         if (work := meter.spent - self._sliced_at) > _FAIR_TRIAL * meter.allowance:
-            meter.expect(work * rest)
+            # So short a trial cannot vouch for a far larger need, which would forgo a longer one.
+            meter.expect(work * min(rest, 1 / _FAIR_TRIAL))
 
 
 def _own_bytes(live: _Live) -> int:

@@ -11,7 +11,7 @@ import dynamics
 import topo
 from dynamics import Budget, ConeCache, as_signal
 from dynamics.engines import cone
-from dynamics.engines.cone import joins
+from dynamics.engines.cone import contraction, joins
 from dynamics.model import as_model
 
 BINARY = as_signal("binary:2/3")
@@ -58,6 +58,17 @@ def test_the_last_hard_cone_may_pass_its_share_to_complete_the_answer():
     budget = Budget(5 * dynamics.solve(graph, BINARY, **options).curves.work)
     assert np.isfinite(errors(graph, 3, budget)[2]).all()
     assert not np.isfinite(errors(graph, 4, budget)[2]).all()
+
+
+def test_a_poor_guess_from_the_first_slices_does_not_give_a_cone_up(monkeypatch):
+    def run(self, live, joins, fixed, share):
+        whole(self, live, joins, fixed, share * (1e-6 if fixed else 1))
+
+    whole, ball = contraction._Elimination.run, lattice(4)
+    arguments = ball, [ball.root_index], as_model(BINARY), 5, Budget(1e10, 1e18)
+    expected = cone.errors(*arguments)
+    monkeypatch.setattr(contraction._Elimination, "run", run)
+    np.testing.assert_allclose(cone.errors(*arguments), expected, rtol=1e-12)
 
 
 def test_hopeless_cones_are_refused_and_their_neighbours_served():
