@@ -67,9 +67,15 @@ def _early_round(parts: Parts, private: Floats, own: Int64s, round: int) -> tupl
     players = parts.solver.players
     played, y, runs = np.empty_like(own), np.empty(own.shape), own.shape[1]
     seen = own.astype(np.int8)  # these are read in scattered order, so small is quick
+    search, totals = parts.classifier.search, None
+    if round == 2 and not len(search.kinds):  # one pass over the edges in order is quickest
+        everybody = np.arange(len(own), dtype=np.int32)
+        totals = _ones_seen(search, np.zeros(1, np.int32), everybody, seen).reshape(own.shape)
     for (kind, observed), agents in _alike(parts.classifier, round).items():
-        columns = np.array([kind for kind, _ in observed], np.int32)
-        ones = _ones_seen(parts.classifier.search, columns, agents, seen)
+        if totals is not None and observed:
+            ones = totals.take(agents, 0).reshape(-1, 1)
+        else:
+            ones = _ones_seen(search, np.array([k for k, _ in observed], np.int32), agents, seen)
         evidence = FirstActions(players, kind, observed, ones)
         before, signals = own.take(agents, 0).ravel(), private.take(agents, 0).ravel()
         actions = players[kind].play(before, signals, evidence, round)
