@@ -42,8 +42,13 @@ class Jobs:
         self._run(dict(enumerate(batch)), finish, one_at_a_time)
         return [outcomes[number] for number in range(len(batch))]
 
-    def stage(self, compute: Callable[[], T], replays: Callable[[], bool] = lambda: False) -> T:
+    def stage(
+        self, compute: Callable[[], T], name: str = "", replays: Callable[[], bool] = lambda: False
+    ) -> T:
         """Compute something here. It may run jobs, and its outcome then takes their place.
+
+        A stage with a `name` outlives this version of the code, so the name must say all that sets
+        it apart within the call, and its outcome must be data that saved results hold too.
 
         `replays` is asked afterwards whether the work changed something besides, such as a cache.
         A resumed call must then go through it again, so only the jobs inside are remembered.

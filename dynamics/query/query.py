@@ -97,7 +97,7 @@ class Query:
         """Ask the same with this part of the budget's work."""
         return self.allowed(self.budget.work * fraction)
 
-    def remembered(self, compute: Callable[[], T]) -> T:
+    def remembered(self, compute: Callable[[], T], name: str = "") -> T:
         """Compute plain data as a stage of `jobs`, which a resumed call skips if it was finished.
 
         A generator in `rng` is then moved on as the work moved it. Work that used the cache is gone
@@ -107,6 +107,7 @@ class Query:
         uses = getattr(self.cache, "uses", 0)
         found, state = self.jobs.stage(
             lambda: (compute(), bits and bits.state),
+            name,
             replays=lambda: getattr(self.cache, "uses", 0) != uses,
         )
         if bits and state:

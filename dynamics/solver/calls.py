@@ -102,7 +102,7 @@ def solve(
     )
     facts = partial(resuming.describe, [query], rng, law)
     with resuming.long_run([query], facts, checkpoint, scheduler) as [query]:
-        return Solution.of(query) if law is None else averages.solve_law(law, query)
+        return Solution.of(query, "answer") if law is None else averages.solve_law(law, query)
 
 
 def solve_each(
@@ -117,7 +117,8 @@ def solve_each(
     asked = [as_query(graph, signal, **options) for graph in graphs]
     facts = partial(resuming.describe, asked, options.get("rng"))
     with resuming.long_run(asked, facts, checkpoint, scheduler) as queries:
-        yield from map(Solution.of, queries)
+        for place, query in enumerate(queries):
+            yield Solution.of(query, f"answer {place}")
 
 
 def plan(graph: Any, signal: Signals, **options: Any) -> Plan:

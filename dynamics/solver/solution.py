@@ -53,10 +53,10 @@ class Solution(Saved):
     curves: Curves
 
     @staticmethod
-    def of(query: Query) -> Solution:
-        """Solve a checked query."""
+    def of(query: Query, name: str = "") -> Solution:
+        """Solve a checked query. A `name` tells it from the call's others in a checkpoint."""
         with task("Solving"):
-            return Solution(query, query.remembered(lambda: answer(query)))
+            return Solution(query, query.remembered(lambda: answer(query), name))
 
     @property
     def signal(self) -> Signal | dict[Hashable, Signal]:

@@ -34,7 +34,9 @@ class Step(NamedTuple):
             except topo.TooLarge as refusal:
                 return str(refusal)
 
-        return self.query.remembered(attempt)
+        query = self.query
+        asked = f"rounds {query.rounds}, state {query.state}, work {query.budget.work:.6g}"
+        return query.remembered(attempt, f"{self.engine.name}, {asked}")
 
 
 class WithWorkLeft(Engine):

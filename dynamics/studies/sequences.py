@@ -314,7 +314,7 @@ def sequence(
         checkpoint,
         scheduler,
     ) as queries:
-        solutions = _each_size(sizes, order, lambda k: Solution.of(queries[k]))
+        solutions = _each_size(sizes, order, lambda k: Solution.of(queries[k], f"answer {k}"))
     return Sequence(sizes, graphs, solutions, budget)
 
 

@@ -3,7 +3,9 @@
 import itertools
 import json
 import pickle
+import shutil
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ import topo
 from dynamics import Budget, sequence, solve
 from dynamics.engines.cone import attempts, plans
 from dynamics.jobs.checkpoints import Checkpoint
+from dynamics.query.query import Query
 from dynamics.results.encoding import encode
 from dynamics.solver import answering, steps
 from dynamics.solver.resuming import journal
@@ -151,6 +154,53 @@ def test_a_result_lets_go_of_its_checkpoint(tmp_path):
     assert path.read_bytes() == saved
 
 
+def stages_computed(monkeypatch):
+    """Return the list of the names of the stages that are really computed from now on."""
+    remembered, ran = Query.remembered, []
+
+    def watched(query, compute, name=""):
+        return remembered(query, lambda: ran.append(name.split(",")[0]) or compute(), name)
+
+    monkeypatch.setattr(Query, "remembered", watched)
+    return ran
+
+
+@pytest.mark.parametrize("name", ["given a state", "a law", "sizes that share cones", "samples"])
+def test_another_version_keeps_finished_answers(tmp_path, monkeypatch, name):
+    first = CALLS[name](checkpoint=tmp_path / "c")
+    monkeypatch.setattr(journal, "LOADED_SOURCE", "later")
+    ran = stages_computed(monkeypatch)
+    with pytest.warns(UserWarning, match="another version"):
+        assert everything(CALLS[name](checkpoint=tmp_path / "c")) == everything(first)
+    assert everything(CALLS[name](checkpoint=tmp_path / "c")) == everything(first)
+    assert not ran
+
+
+def test_another_version_takes_no_step_of_a_graph_that_the_code_chose():
+    inner = {"whole graph, rounds 3 #1": ["of some piece"]}
+    answer = {"closed form #1": ["kept"], "small components #1": inner, "#1": ["a forecast"]}
+    kept = journal._named({"answer #1": answer, "#1": ["unnamed"]}, journal._NAMED_DEPTH)
+    assert kept == {"answer #1": {"closed form #1": ["kept"], "small components #1": {}}}
+
+
+def stored_call(**more):
+    """The call of the stored checkpoint, which was stopped in the light cones of the last size."""
+    options = {"rounds": 4, "method": "cone", "estimate": False}
+    return sequence(lambda n: families.grid(3, n), [2, 4, 7], BITS, **options, **more)
+
+
+def test_a_stored_half_done_checkpoint_resumes(tmp_path, monkeypatch):
+    path = shutil.copy(Path(__file__).with_name("half-done-checkpoint.json"), tmp_path)
+    expected, ran = stored_call(), stages_computed(monkeypatch)
+    with pytest.warns(UserWarning, match="another version"):
+        found = stored_call(checkpoint=path)
+    assert [name for name in ran if name.startswith("answer")] == ["answer 2"]
+    assert "light cones" in ran and "closed form" not in ran
+    for ours, theirs in zip(found.solutions, expected.solutions, strict=True):
+        assert ours.exact_share() == 1
+        np.testing.assert_allclose(ours.errors().log, theirs.errors().log, rtol=1e-12)
+
+
 def assert_refused(path, message, call, **arguments):
     before = path.read_bytes()
     with pytest.raises(ValueError, match=message):
@@ -242,15 +292,12 @@ def test_another_sequence_is_refused(tmp_path):
         assert_refused(tmp_path / str(k), "different problem", sequence, **first | change)
 
 
-def test_damaged_and_foreign_files_are_left_alone(tmp_path, monkeypatch):
+def test_damaged_and_foreign_files_are_left_alone(tmp_path):
     path, search = tmp_path / "c", tmp_path / "search"
     solve(**QUESTION, checkpoint=path).save(tmp_path / "result")
     dynamics.pessimal(3, BITS, checkpoint=search)
     saved = path.read_bytes()
     assert_refused(path, "not a search checkpoint", dynamics.pessimal, n=3, signal=BITS)
-    with monkeypatch.context() as patch:
-        patch.setattr(journal, "LOADED_SOURCE", "other")
-        assert_refused(path, "another version", solve, **QUESTION)
     for text, message in [
         (b"my notes", "not a solve checkpoint"),
         (bytes(range(256)), "not a solve checkpoint"),

@@ -59,9 +59,9 @@ def test_a_notebook_shows_tables_with_labels_as_text():
 def test_an_exact_size_that_cannot_fit_is_refused_before_the_others_are_solved(monkeypatch):
     tried, solved = [], sequences.Solution.of
 
-    def watched(query):
+    def watched(query, name):
         tried.append(query.graph.n)
-        return solved(query)
+        return solved(query, name)
 
     monkeypatch.setattr(sequences.Solution, "of", watched)
     with pytest.raises(TooLarge, match="at size 9"):

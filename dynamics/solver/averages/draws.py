@@ -52,7 +52,8 @@ def solve_draws(draws: Draws, query: Query) -> MeanSolution:
                 agents = np.sort(random.choice(graph.n, MAX_AGENTS, replace=False))
                 asked = replace(asked, scope=Scope(graph, agents))
                 notes.append(f"In a larger graph, {MAX_AGENTS:,} random agents stand for all.")
-            row_of_means, method, its_notes = asked.remembered(partial(_means, asked))
+            name = f"draw of size {draws.size}"
+            row_of_means, method, its_notes = asked.remembered(partial(_means, asked), name)
             rows.append(row_of_means)
             methods.append(method)
             notes += its_notes

@@ -44,14 +44,14 @@ def solve_law(law: Law, query: Query) -> MeanSolution:
     """Answer a query on a law. Of the query's graph, only round 1 is used."""
     again = partial(solve_law, law)
     if law.graph is not None:
-        whole = Solution.of(asked_of(law.graph, query))
+        whole = Solution.of(asked_of(law.graph, query), "answer on the law's graph")
         means = [whole.mean_error(t) for t in whole.times()]
         return MeanSolution.from_means(query, means, law.name, whole.method, whole.notes, again)
     if query.rounds is None:
         raise ValueError(f"the limit depends on all of {law.name}; ask for a number of rounds")
     if query.rounds > MAX_ROUNDS:
         raise topo.TooLarge(f"at most {MAX_ROUNDS:,} rounds fit on a law")
-    means, method, notes = query.remembered(partial(_study, law, query, query.rounds))
+    means, method, notes = query.remembered(partial(_study, law, query, query.rounds), "law")
     return MeanSolution.from_means(query, means, law.name, method, notes, again)
 
 

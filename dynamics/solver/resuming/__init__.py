@@ -33,5 +33,6 @@ def long_run(
 
     with journal_for(problem, checkpoint, scheduler) as jobs:
         queries = [replace(query, jobs=jobs) for query in queries]
-        queries[0].remembered(lambda: None)  # puts a generator back where the first run found it
+        # This puts a generator back where the first run found it.
+        queries[0].remembered(lambda: None, "start")
         yield queries
