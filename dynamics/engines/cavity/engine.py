@@ -24,7 +24,7 @@ _RARE_SHARE = 0.25  # histories for each sample, in a forecast
 
 class _Cavity(Estimator):
     name, max_rounds = "sampled signals on a tree", 600
-    crossings = 6  # on a long path, news needs many rounds for each step
+    crossings = 8  # on a long path, news needs many rounds for each step
 
     def obstacle(self, query: Query) -> str | None:
         if query.model.atomic or query.model.tremble:

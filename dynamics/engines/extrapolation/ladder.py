@@ -160,7 +160,9 @@ class Ladder:
         """Start again with more rounds, if those not played make up much of the limit's bar."""
         rounds, work = min(self._rounds * 3 // 2, self._most_rounds), self._sampler.work
         to_come = columns.still_to_come(found)[MEAN]
-        matters = to_come > min(found.half_width[-1, MEAN], 0.1 * found.value[-1, MEAN])
+        value, width = found.value[-1, MEAN], found.half_width[-1, MEAN]
+        # Where the bar is still very wide, that fall is mostly noise.
+        matters = to_come > (min(width, 0.1 * value) if width < value / 4 else 2 * width)
         cost = 4 * self._work * work(self.vectors, rounds) / work(self.vectors, self._rounds)
         if rounds == self._rounds or not matters or cost > self._meter.left / 4:
             return False
