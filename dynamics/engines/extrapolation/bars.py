@@ -25,7 +25,8 @@ class Record(NamedTuple):
         figures: Its figures by round and column.
         trials: One over the most that a single sample can add to a figure.
         held: The most bytes that it held.
-        kind: Runs of one size and kind are expected to have one shortfall.
+        kind: Where an engine has simpler and richer rules, 0 or 1 for those. Runs of one size and
+            kind are expected to have one shortfall.
     """
 
     vectors: int

@@ -59,6 +59,13 @@ def by_round(records: list[Record], floors: Floats, *, ties: bool) -> Figures:
     share = correction[:, [MEAN]] / np.maximum(measured[:, [MEAN]], 1e-300)
     correction[:, AGENTS] = np.maximum(correction[:, AGENTS], share * measured[:, AGENTS])
     half_width = np.hypot(correction, noise)
+    best = {record.kind: record.figures for record in records if record.vectors == largest}
+    if len(best) == 2:
+        # Simpler agents stop learning too soon, and noise makes the others learn too much. So
+        # once the simpler ones err more, the truth may lie between the two, and off their line.
+        between = best[0][:, MEAN] > best[1][:, MEAN]
+        value[between] = best[1][between]
+        half_width[between] = np.hypot(half_width, best[0] - best[1])[between]
     # An event that is too rare to be measured may hold three of the heaviest samples.
     rare = 2 * half_width >= np.minimum(value, 1 - value)
     half_width += rare * 3 / sum(record.trials for record in records)

@@ -125,7 +125,7 @@ class Ladder:
     def _is_hopeless(self, limit: Figures) -> bool:
         """Whether the last round is still known to no digit, after a fair trial."""
         tried = self._meter.spent > _TRIAL_SHARE * self._meter.work
-        return tried and bool(limit.half_width[-2, MEAN] > max(limit.value[-2, MEAN], 1e-3))
+        return tried and bool(limit.half_width[-2, MEAN] > max(2 * limit.value[-2, MEAN], 1e-3))
 
     def _agree(self) -> bool:
         """Whether all agents share one limit action, by Theorem 1."""

@@ -6,6 +6,7 @@ import pytest
 
 import topo
 from dynamics.engines.extrapolation.bars import Record, bends, extrapolate
+from dynamics.engines.extrapolation.figures import MEAN, by_round
 from dynamics.engines.sampled import populations
 from dynamics.engines.sampled.classes import Classifier
 from dynamics.engines.sampled.game import Game
@@ -115,3 +116,16 @@ def test_a_bend_is_told_from_noise():
     for power, bent in ((1, False), (3, True)):
         records = ladder_of(lambda n, shortfall, k=power: [rng.normal(shortfall**k, 1e-3)])
         assert bends(records, 0).item() is bent
+
+
+@pytest.mark.parametrize(("simpler", "value"), [(0.08, 0.12), (0.12, 0.1)])
+def test_the_line_is_followed_only_while_simpler_rules_err_less(simpler, value):
+    errors, shortfalls = (simpler, 0.1), (0.4, 0.2)
+    records = [
+        Record(n, np.array([shortfalls[kind]]), np.full((1, 5), errors[kind]), kind=kind)
+        for n in (100, 100, 400, 400, 1600)
+        for kind in (0, 1)
+    ]
+    found = by_round(records, np.zeros((1, 2)), ties=False)
+    assert found.value[0, MEAN] == pytest.approx(value)
+    assert found.half_width[0, MEAN] >= 0.02 - 1e-9
