@@ -56,10 +56,9 @@ def missing_events(query: Query, held: int) -> str:
         return f"the budget reached round {held}: ask for that round or an earlier one"
     if sure < 2 or query.model.rule != "bayes":
         return "it does not fit the budget: ask for fewer rounds, on fewer agents"
-    return (
-        f"it does not fit the budget, which holds {sure} agents for sure; "
-        "method='sampled' estimates it"
-    )
+    cause = f"it does not fit the budget, which holds {sure} agents for sure"
+    untried = query.rounds and query.may_estimate and query.method != "sampled"
+    return f"{cause}; method='sampled' may estimate it" if untried else cause
 
 
 def _cause(query: Query) -> str:

@@ -238,3 +238,17 @@ def test_a_comparison_names_its_rule():
     assert "rule pooled" in repr(solution)
     assert solution.plot().get_title().startswith("Pooling of signals")
     assert f"{solution.error():.3f}" == "0.259"
+
+
+@pytest.mark.parametrize("estimate", [True, False])
+def test_sampling_is_advised_for_missing_events_only_where_it_is_allowed(estimate):
+    solution = solve(families.path(40), BITS, rounds=3, estimate=estimate)
+    with pytest.raises(ValueError, match="agents for sure") as refusal:
+        solution.all_correct()
+    assert ("method='sampled'" in str(refusal.value)) is estimate
+
+
+def test_a_refusal_gives_the_engines_own_cause():
+    signals = dict(enumerate(["gaussian:1", "linear:0.6", "gaussian:3"] * 2))
+    with pytest.raises(topo.TooLarge, match="could not be told from indifference"):
+        solve(families.path(6), signals, rounds=5, prior="1/5", exact=True, method="whole")
